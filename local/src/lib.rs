@@ -1,0 +1,1 @@
+//! An embedded Beakr engine over SQLite, for use with no account.

@@ -1,0 +1,2 @@
+//! Runs the generator.
+fn main() {}
