@@ -1,0 +1,194 @@
+//! One operation with its arguments, ready to be checked, previewed or sent.
+
+use std::{fmt, time::Duration};
+
+use bytes::Bytes;
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::{Error, Field, Formats, Location, Object, Operation, Result};
+
+/// A file in a multipart body.
+#[derive(Debug, Clone, Default)]
+pub struct Part {
+    pub(crate) file_name: String,
+    pub(crate) bytes: Bytes,
+}
+
+impl Part {
+    /// A file with this name and content.
+    pub fn new(file_name: impl Into<String>, bytes: impl Into<Bytes>) -> Self {
+        Self { file_name: file_name.into(), bytes: bytes.into() }
+    }
+}
+
+/// An operation and the values of its inputs, as untyped JSON.
+#[derive(Clone)]
+pub struct Call {
+    pub(crate) operation: Operation,
+    pub(crate) target: Option<String>,
+    pub(crate) parameters: Vec<(&'static Field, Value)>,
+    pub(crate) body: Option<Value>,
+    pub(crate) bytes: Option<Bytes>,
+    pub(crate) parts: Vec<(&'static str, Part)>,
+    pub(crate) headers: Vec<(String, String)>,
+    pub(crate) timeout: Option<Duration>,
+}
+
+impl Call {
+    /// A call with no input set.
+    pub fn new(operation: &Operation) -> Self {
+        let mut call = Self {
+            operation: *operation,
+            target: None,
+            parameters: Vec::new(),
+            body: None,
+            bytes: None,
+            parts: Vec::new(),
+            headers: Vec::new(),
+            timeout: None,
+        };
+        if let Some((name, value)) = operation.selector {
+            call.fields().insert(name.into(), value.into());
+        }
+        call
+    }
+
+    /// A call to a literal `/path?query` of the API, with the traits of `operation`.
+    pub fn to(operation: &Operation, target: impl Into<String>) -> Self {
+        Self { target: Some(target.into()), ..Self::new(operation) }
+    }
+
+    /// The operation that this calls.
+    pub fn operation(&self) -> &Operation {
+        &self.operation
+    }
+
+    /// Sets the input with this wire name; any other name becomes a field of the body.
+    pub fn set(&mut self, name: &str, value: impl Serialize) -> &mut Self {
+        let value = serde_json::to_value(value).unwrap_or_default();
+        match self.operation.input(name) {
+            Some(field) => self.put(field, value),
+            None => _ = self.fields().insert(name.into(), value),
+        }
+        self
+    }
+
+    /// [`set`](Self::set), by value.
+    #[must_use]
+    pub fn with(mut self, name: &str, value: impl Serialize) -> Self {
+        self.set(name, value);
+        self
+    }
+
+    /// Sets exactly this input. A `null` is sent in a body and left out anywhere else.
+    pub fn put(&mut self, field: &'static Field, value: Value) {
+        match field.location {
+            Location::Body => _ = self.fields().insert(field.name.into(), value),
+            Location::Within(key) => {
+                let nested = self.fields().entry(key).or_insert(Value::Null);
+                object(nested).insert(field.name.into(), value);
+            }
+            _ => {
+                self.parameters.retain(|(set, _)| !same(set, field));
+                if !value.is_null() {
+                    self.parameters.push((field, value));
+                }
+            }
+        }
+    }
+
+    /// Sets the input at this position of the descriptor. For generated code.
+    #[doc(hidden)]
+    pub fn put_at(&mut self, index: usize, value: impl Serialize) {
+        self.put(&self.operation.inputs[index], serde_json::to_value(value).unwrap_or_default());
+    }
+
+    /// The value of the input with this wire name, or of an undeclared body field.
+    pub fn get(&self, name: &str) -> Option<&Value> {
+        match self.operation.input(name) {
+            Some(field) => self.value_of(field),
+            None => self.body.as_ref()?.get(name),
+        }
+    }
+
+    /// The value of exactly this input.
+    pub fn value_of(&self, field: &Field) -> Option<&Value> {
+        match field.location {
+            Location::Body => self.body.as_ref()?.get(field.name),
+            Location::Within(key) => self.body.as_ref()?.get(key)?.get(field.name),
+            _ => self.parameters.iter().find(|(set, _)| same(set, field)).map(|(_, value)| value),
+        }
+    }
+
+    /// Lays an object over the body's top-level fields; any other value replaces the body.
+    pub fn merge_body(&mut self, body: impl Serialize) {
+        match serde_json::to_value(body).unwrap_or_default() {
+            Value::Object(fields) => self.fields().extend(fields),
+            other => self.body = Some(other),
+        }
+    }
+
+    /// The JSON body, as set so far.
+    pub fn body(&self) -> Option<&Value> {
+        self.body.as_ref()
+    }
+
+    /// Sends these bytes as the whole body.
+    pub fn set_bytes(&mut self, bytes: impl Into<Bytes>) {
+        self.bytes = Some(bytes.into());
+    }
+
+    /// Adds files to a multipart body, under one field name.
+    pub fn add_parts(&mut self, name: &'static str, parts: impl IntoIterator<Item = Part>) {
+        self.parts.extend(parts.into_iter().map(|part| (name, part)));
+    }
+
+    /// Adds a header, replacing one of the same name that the client would send.
+    pub fn set_header(&mut self, name: impl Into<String>, value: impl Into<String>) {
+        self.headers.push((name.into(), value.into()));
+    }
+
+    /// Limits each wait for the server: connecting, the first byte and each further read.
+    pub fn set_timeout(&mut self, timeout: Duration) {
+        self.timeout = Some(timeout);
+    }
+
+    /// Refuses a missing required input, or a value outside the contract's types and limits.
+    pub fn check(&self, formats: Formats) -> Result<()> {
+        let refuse = |problem| Error::usage(problem).with_code("invalid_arguments");
+        for field in self.operation.inputs {
+            match self.value_of(field) {
+                Some(value) => field.shape.check(field.name, value, formats).map_err(refuse)?,
+                None if field.required => return Err(refuse(format!("{} is required.", field.name))),
+                None => {}
+            }
+        }
+        match (&self.operation.body, &self.body) {
+            (Some(body), Some(value)) => body.shape.check("", value, formats).map_err(refuse),
+            _ => Ok(()),
+        }
+    }
+
+    fn fields(&mut self) -> &mut Object {
+        object(self.body.get_or_insert_default())
+    }
+}
+
+fn same(a: &Field, b: &Field) -> bool {
+    a.name == b.name && a.location == b.location
+}
+
+fn object(value: &mut Value) -> &mut Object {
+    if !value.is_object() {
+        *value = Object::new().into();
+    }
+    value.as_object_mut().expect("made an object above")
+}
+
+// Arguments may hold secrets, so only the route is shown.
+impl fmt::Debug for Call {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Call({} {})", self.operation.method, self.operation.path)
+    }
+}
