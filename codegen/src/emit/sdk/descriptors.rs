@@ -1,0 +1,127 @@
+//! Operations and their input shapes as static data for the runtime.
+
+use proc_macro2::{Literal, TokenStream};
+use quote::quote;
+
+use super::Options;
+use crate::{
+    emit::name,
+    model::{Api, Audience, Definition, Field, Kind, Location, Operation, Output, Shape},
+};
+
+/// One static for each named type that a request can hold.
+pub(super) fn named_shapes(api: &Api, options: Options<'_>) -> TokenStream {
+    let sent = api.types.values().filter(|named| named.sent && options.visibility(named.audience).is_some());
+    let statics = sent.map(|named| {
+        let kind = match &named.definition {
+            Definition::Struct { fields, closed, .. } => {
+                let fields = fields.iter().filter(|field| !field.read_only).map(|each| field(each, &Location::Body));
+                quote!(Object { fields: &[#(#fields),*], closed: #closed })
+            }
+            Definition::Enum(variants) => {
+                let values = variants.iter().map(|variant| &variant.value);
+                quote!(Enum(&[#(#values),*]))
+            }
+            Definition::Union { members, .. } => {
+                let members = members.iter().map(|member| shape(&member.shape));
+                quote!(Either(&[#(#members),*]))
+            }
+        };
+        let ident = name(&named.name);
+        quote!(pub(super) static #ident: rt::Shape = rt::Shape::of(rt::Kind::#kind);)
+    });
+    quote! {
+        use ::beakr_runtime as rt;
+        use super::__shapes as shapes;
+        #(#statics)*
+    }
+}
+
+/// The `rt::Operation` expression for `operation`, naming only what differs from the blank one.
+pub(super) fn operation(api: &Api, operation: &Operation) -> TokenStream {
+    let Operation { method, path, summary, description, traits, .. } = operation;
+    let id = operation.id();
+    let inputs = operation.inputs.iter().map(|input| field(&input.field, &input.location));
+    let output = name(output_name(&operation.output));
+    let mut set = vec![quote!(id: #id, method: #method, path: #path, summary: #summary, description: #description)];
+    set.push(quote!(inputs: &[#(#inputs),*], output: rt::Output::#output));
+    set.extend(operation.scope.as_ref().map(|scope| quote!(scope: Some(#scope))));
+    set.extend(operation.selector.as_ref().map(|(field, value)| quote!(selector: Some((#field, #value)))));
+    set.extend(operation.body.as_ref().map(|body| {
+        let (media_type, required, shape) = (&body.media_type, body.required, shape(&body.shape));
+        quote!(body: Some(rt::Body { media_type: #media_type, required: #required, shape: #shape }))
+    }));
+    set.extend(api.row(operation).map(
+        |_| quote!(paging: Some(rt::Paging { cursor: "cursor", rows: "data", next: "next_cursor", more: "has_more" })),
+    ));
+    set.extend(traits.timeout.map(|seconds| quote!(timeout: Some(::std::time::Duration::from_secs(#seconds)))));
+    set.extend(flags([
+        ("reads", traits.reads),
+        ("destructive", traits.destructive),
+        ("replays", traits.replays),
+        ("mints", traits.mints),
+        ("anonymous", traits.anonymous),
+        ("private", operation.audience != Audience::Public),
+    ]));
+    quote!(rt::Operation { #(#set,)* ..rt::Operation::BLANK })
+}
+
+pub(super) fn output_name(output: &Output) -> &'static str {
+    match output {
+        Output::Empty => "Empty",
+        Output::Json(_) => "Json",
+        Output::Text => "Text",
+        Output::Bytes => "Bytes",
+        Output::Events => "Events",
+    }
+}
+
+fn field(field: &Field, location: &Location) -> TokenStream {
+    let Field { name: wire, required, docs, .. } = field;
+    let location = match location {
+        Location::JoinedQuery(separator) => quote!(JoinedQuery(#separator)),
+        Location::Within(key) => quote!(Within(#key)),
+        plain => {
+            let variant = name(&format!("{plain:?}"));
+            quote!(#variant)
+        }
+    };
+    let shape = shape(&field.shape);
+    quote!(rt::Field { name: #wire, location: rt::Location::#location, required: #required, docs: #docs, shape: #shape })
+}
+
+fn shape(shape: &Shape) -> TokenStream {
+    let kind = match &shape.kind {
+        Kind::List(item) => {
+            let item = self::shape(item);
+            quote!(List(&#item))
+        }
+        Kind::Map(value) => {
+            let value = self::shape(value);
+            quote!(Map(&#value))
+        }
+        Kind::Named(named) => {
+            let named = name(named);
+            quote!(Named(&shapes::#named))
+        }
+        scalar => {
+            let variant = name(&format!("{scalar:?}"));
+            quote!(#variant)
+        }
+    };
+    let limits = &shape.limits;
+    let mut set: Vec<_> =
+        flags([("nullable", shape.nullable), ("above_min", limits.above_min), ("below_max", limits.below_max)])
+            .collect();
+    set.extend(limits.min.map(Literal::f64_unsuffixed).map(|min| quote!(min: Some(#min))));
+    set.extend(limits.max.map(Literal::f64_unsuffixed).map(|max| quote!(max: Some(#max))));
+    set.extend(limits.pattern.as_ref().map(|pattern| quote!(pattern: Some(#pattern))));
+    set.extend(limits.format.as_ref().map(|format| quote!(format: Some(#format))));
+    set.extend(shape.default.as_ref().map(ToString::to_string).map(|default| quote!(default: Some(#default))));
+    let plain = quote!(rt::Shape::of(rt::Kind::#kind));
+    if set.is_empty() { plain } else { quote!(rt::Shape { #(#set,)* ..#plain }) }
+}
+
+fn flags<const N: usize>(flags: [(&str, bool); N]) -> impl Iterator<Item = TokenStream> {
+    flags.into_iter().filter(|(_, on)| *on).map(|(flag, _)| name(flag)).map(|flag| quote!(#flag: true))
+}

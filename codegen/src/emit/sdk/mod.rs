@@ -1,0 +1,92 @@
+//! The typed SDK: models, static descriptors, and one request builder for each operation.
+//!
+//! The crate that includes these files provides `models` and `api` modules and a client type that
+//! is `AsRef<beakr_runtime::Client>`.
+
+mod areas;
+mod descriptors;
+mod models;
+mod types;
+
+use quote::quote;
+
+pub use types::rust_type;
+
+use super::{Files, descriptor_path, docs, name};
+use crate::{
+    Result, ident,
+    model::{Api, Audience},
+};
+
+/// What differs between generated SDKs.
+#[derive(Debug, Clone, Copy)]
+pub struct Options<'a> {
+    /// The name of the client type at the root of the crate.
+    pub client: &'a str,
+    /// Whether undocumented operations are offered.
+    pub private: bool,
+}
+
+impl Options<'_> {
+    /// The visibility of an item for `audience`, or `None` if it is left out.
+    fn visibility(&self, audience: Audience) -> Option<proc_macro2::TokenStream> {
+        match audience {
+            Audience::Private if !self.private => None,
+            Audience::Internal if !self.private => Some(quote!(pub(crate))),
+            _ => Some(quote!(pub)),
+        }
+    }
+}
+
+/// `models.rs`, `api.rs`, and under `api/` one file for each area.
+pub fn emit(api: &Api, options: Options<'_>) -> Result<Files> {
+    let mut files = Files::default();
+    files.add_rust("models.rs", models::emit(api, options))?;
+    files.add_rust("shapes.rs", descriptors::named_shapes(api, options))?;
+    let client = name(options.client);
+    let (mut modules, mut accessors) = (Vec::new(), Vec::new());
+    for (area, about) in &api.areas {
+        let operations: Vec<_> = (api.operations.iter())
+            .filter(|operation| operation.area == *area && options.visibility(operation.audience).is_some())
+            .collect();
+        let Some(visibility) =
+            operations.iter().map(|operation| operation.audience).min().and_then(|a| options.visibility(a))
+        else {
+            continue;
+        };
+        let file = format!("api/{area}.rs");
+        let handle = name(&format!("{}Api", ident::camel(area)));
+        files.add_rust(&file, areas::emit(api, &handle, &operations, options))?;
+        let (module, about) = (name(area), docs(if about.is_empty() { area } else { about }));
+        modules.push(quote! {
+            #about
+            #visibility mod #module {
+                include!(#file);
+            }
+        });
+        accessors.push(quote! {
+            #about
+            #visibility fn #module(&self) -> #module::#handle<'_> {
+                #module::#handle(self.as_ref())
+            }
+        });
+    }
+    let routes = api.operations.iter().filter(|operation| operation.selector.is_none());
+    let listed =
+        routes.filter(|operation| options.private || operation.audience == Audience::Public).map(descriptor_path);
+    let root = quote! {
+        mod __shapes {
+            include!("shapes.rs");
+        }
+        #(#modules)*
+
+        /// The descriptor of every route.
+        pub static OPERATIONS: &[&::beakr_runtime::Operation] = &[#(&#listed),*];
+
+        impl crate::#client {
+            #(#accessors)*
+        }
+    };
+    files.add_rust("api.rs", root)?;
+    Ok(files)
+}

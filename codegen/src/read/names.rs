@@ -1,0 +1,84 @@
+//! `names.toml`: the names that users' code depends on, held still while the contract moves.
+
+use std::{collections::BTreeMap, fmt::Write};
+
+use serde::Deserialize;
+
+use crate::{
+    ident,
+    model::{Api, Definition, Field},
+};
+
+/// The pinned names. Whatever is not pinned gets a derived one.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Names {
+    /// By `METHOD /path`.
+    pub operations: BTreeMap<String, Pin>,
+    /// Rust names, by the schema or derived name that they replace.
+    pub types: BTreeMap<String, String>,
+    /// The arguments of each model's `new`.
+    pub constructors: BTreeMap<String, Vec<String>>,
+}
+
+/// The names of one operation.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Pin {
+    /// `area.method`. Inline types are named after it.
+    pub method: String,
+    /// `AREA ACTION`.
+    pub command: Option<String>,
+    /// The method's arguments, in order.
+    #[serde(default)]
+    pub arguments: Vec<String>,
+}
+
+impl Names {
+    pub(super) fn type_name(&self, key: &str) -> String {
+        self.types.get(key).cloned().unwrap_or_else(|| ident::camel(key))
+    }
+
+    /// A pinned constructor never grows: a field that a reply gains must break nobody.
+    pub(super) fn constructor(&self, name: &str, fields: &[Field]) -> Vec<String> {
+        match self.constructors.get(name) {
+            Some(pinned) => {
+                pinned.iter().filter(|&name| fields.iter().any(|field| field.ident == *name)).cloned().collect()
+            }
+            None => fields
+                .iter()
+                .filter(|field| field.required && !field.shape.nullable)
+                .map(|field| field.ident.clone())
+                .collect(),
+        }
+    }
+
+    /// The text of a `names.toml` that pins every name in `api` as it stands.
+    pub fn pinning(&self, api: &Api) -> String {
+        let mut text = String::from(
+            "# The names that users' code and scripts depend on. `beakr-codegen pin` adds those of new\n\
+             # operations and models; edit a new line before it is released, never after.\n\n[types]\n",
+        );
+        for (key, name) in &self.types {
+            _ = writeln!(text, "{key:?} = {name:?}");
+        }
+        text.push_str("\n[operations]\n");
+        for operation in api.operations.iter().filter(|operation| operation.selector.is_none()) {
+            _ = write!(text, "{:?} = {{ method = {:?}", operation.route(), operation.id());
+            if let Some((area, action)) = &operation.command {
+                _ = write!(text, ", command = \"{area} {action}\"");
+            }
+            if !operation.arguments.is_empty() {
+                _ = write!(text, ", arguments = {:?}", operation.arguments);
+            }
+            text.push_str(" }\n");
+        }
+        text.push_str("\n[constructors]\n");
+        for named in api.types.values() {
+            if let Definition::Struct { arguments, .. } = &named.definition {
+                _ = writeln!(text, "{} = {arguments:?}", named.name);
+            }
+        }
+        text
+    }
+}

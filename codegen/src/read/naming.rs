@@ -1,0 +1,79 @@
+//! Gives each operation its method and command names: pinned where they are, else derived.
+
+use std::collections::BTreeMap;
+
+use heck::ToSnakeCase;
+use openapiv3::OpenAPI;
+
+use super::{Names, PRIVATE, Pin};
+use crate::ident::{self, Scope};
+
+/// Methods and modules that a generated client has already.
+const RESERVED_AREAS: [&str; 6] = ["as_ref", "builder", "clone", "from_env", "new", "transport"];
+
+/// An operation of the document, with its names.
+pub(super) struct Named<'a> {
+    pub method: &'a str,
+    pub path: &'a str,
+    pub source: &'a openapiv3::Operation,
+    pub pin: Option<&'a Pin>,
+    pub area: String,
+    pub name: String,
+    pub command: Option<(String, String)>,
+}
+
+pub(super) fn assign<'a>(document: &'a OpenAPI, names: &'a Names) -> Vec<Named<'a>> {
+    let mut all: Vec<_> =
+        document.operations().map(|(path, method, source)| derive(path, method, source, names)).collect();
+    all.sort_by_key(|named| (named.path, named.method));
+
+    let mut uses = BTreeMap::<_, usize>::new();
+    for command in all.iter().filter_map(|named| named.command.clone()) {
+        *uses.entry(command).or_default() += 1;
+    }
+    // Pinned names are claimed first, so a newcomer never displaces one.
+    let (mut methods, mut commands) = (BTreeMap::<String, Scope>::new(), BTreeMap::<String, Scope>::new());
+    let (pinned, derived): (Vec<_>, Vec<_>) = all.iter_mut().partition(|named| named.pin.is_some());
+    for named in pinned.into_iter().chain(derived) {
+        named.name = methods.entry(named.area.clone()).or_default().claim(named.name.clone());
+        let clashes = named.command.as_ref().is_some_and(|command| uses[command] > 1);
+        if let Some((area, action)) = &mut named.command {
+            if clashes && named.pin.is_none_or(|pin| pin.command.is_none()) {
+                let literal = named.path.rsplit('/').find(|segment| !segment.starts_with('{')).unwrap_or_default();
+                *action = ident::kebab(&format!("{action} {literal} {}", named.method));
+            }
+            *action = commands.entry(area.clone()).or_default().claim(action.clone());
+        }
+    }
+    all
+}
+
+fn derive<'a>(path: &'a str, method: &'a str, source: &'a openapiv3::Operation, names: &'a Names) -> Named<'a> {
+    let pin = names.operations.get(&format!("{} {path}", method.to_uppercase()));
+    let tag = source.tags.iter().filter(|tag| *tag != "public").min().map_or("general", String::as_str);
+    let action = action(path, method, source.operation_id.as_deref());
+    let (area, name) = pin.and_then(|pin| pin.method.split_once('.')).unwrap_or((tag, &action));
+    let area = ident::snake(area);
+    let offered = !source.deprecated
+        && !source.extensions.contains_key(PRIVATE)
+        && !["head", "options", "trace"].contains(&method);
+    let (group, verb) = pin.and_then(|pin| pin.command.as_ref()?.split_once(' ')).unwrap_or((tag, &action));
+    Named {
+        method,
+        path,
+        source,
+        pin,
+        area: if RESERVED_AREAS.contains(&area.as_str()) { format!("{area}_api") } else { area },
+        name: ident::snake(name),
+        command: offered.then(|| (ident::kebab(group), ident::kebab(verb))),
+    }
+}
+
+/// The operation id less the route that FastAPI appends to it; with no id, the route itself.
+fn action(path: &str, method: &str, id: Option<&str>) -> String {
+    let Some(id) = id else { return format!("{method} {path}").replace('{', "by ").to_snake_case() };
+    let suffix: String =
+        format!("{path}_{method}").chars().map(|c| if c.is_alphanumeric() { c } else { '_' }).collect();
+    let stem = id.strip_suffix(&suffix).unwrap_or(id).trim_matches('_');
+    stem.strip_suffix("_route").unwrap_or(stem).into()
+}

@@ -1,0 +1,203 @@
+//! Reads one operation: its inputs, body and replies.
+
+use openapiv3::{Content, OpenAPI, Parameter, ParameterSchemaOrContent, QueryStyle, ReferenceOr};
+
+use super::{
+    PRIVATE,
+    naming::Named,
+    pointer_segment,
+    schemas::{Reader, Site},
+};
+use crate::{
+    ident::{self, Scope},
+    model::{Audience, Body, Definition, Field, Input, Kind, Location, Operation, Output, Reply, Shape, Traits},
+};
+
+/// Methods that every request builder has.
+const RESERVED_SETTERS: &[&str] =
+    &["into_call", "into_future", "raw", "stream", "with_body", "with_field", "with_header", "with_timeout"];
+
+pub(super) fn read<'a>(document: &OpenAPI, named: &Named<'a>, schemas: &mut Reader<'a>) -> Operation {
+    let source = named.source;
+    let site = Site::new(
+        ident::camel(&format!("{} {}", named.area, named.name)),
+        format!("#/paths/{}/{}", pointer_segment(named.path), named.method),
+    );
+    let mut inputs = parameters(named, &site, schemas);
+    let body = source.request_body.as_ref().and_then(ReferenceOr::as_item);
+    let body = body.and_then(|body| request_body(&body.content, body.required, &site, schemas));
+    let replies = replies(source, &site, schemas);
+    schemas.drain();
+    if let Some(body @ Body { shape: Shape { kind: Kind::Named(name), .. }, opaque: false, .. }) = &body
+        && let Definition::Struct { fields, .. } = &schemas.types[name].definition
+    {
+        inputs.extend(fields.iter().filter(|field| !field.read_only).map(|field| Input {
+            location: Location::Body,
+            field: Field { required: field.required && body.required, ..field.clone() },
+        }));
+    }
+    let mut scope = Scope::reserving(RESERVED_SETTERS);
+    for Input { location, field } in &mut inputs {
+        let ident = ident::snake(&field.name);
+        field.ident =
+            scope.claim(if scope.has(&ident) && location.in_body() { format!("body_{ident}") } else { ident });
+    }
+    let extension = |name| source.extensions.get(name);
+    let security = source.security.as_ref().or(document.security.as_ref());
+    Operation {
+        method: named.method.to_uppercase(),
+        path: named.path.into(),
+        area: named.area.clone(),
+        name: named.name.clone(),
+        command: named.command.clone(),
+        summary: source.summary.clone().unwrap_or_default(),
+        description: source.description.clone().unwrap_or_default(),
+        scope: extension("x-beakr-scope").and_then(|scope| scope.as_str()).map(Into::into),
+        arguments: arguments(named.pin.map_or(&[], |pin| &pin.arguments), &inputs),
+        inputs,
+        selector: None,
+        body,
+        output: output(&replies),
+        replies,
+        traits: Traits {
+            reads: ["get", "head", "options"].contains(&named.method),
+            destructive: extension("x-beakr-destructive").is_some_and(|flag| flag != false),
+            anonymous: security.is_some_and(Vec::is_empty),
+            deprecated: source.deprecated,
+            ..Traits::default()
+        },
+        audience: if extension(PRIVATE).is_some() { Audience::Private } else { Audience::Public },
+    }
+}
+
+/// The pinned arguments that still exist, required or not, then any other required input.
+fn arguments(pinned: &[String], inputs: &[Input]) -> Vec<String> {
+    let fields = || inputs.iter().map(|input| &input.field);
+    let kept = pinned.iter().filter(|&name| fields().any(|field| field.ident == *name));
+    let added = fields().filter(|field| field.required && !pinned.contains(&field.ident)).map(|field| &field.ident);
+    kept.chain(added).cloned().collect()
+}
+
+fn parameters<'a>(named: &Named<'a>, site: &Site, schemas: &mut Reader<'a>) -> Vec<Input> {
+    let mut declared: Vec<_> = named.source.parameters.iter().filter_map(ReferenceOr::as_item).enumerate().collect();
+    declared.sort_by_key(|(_, parameter)| (location(parameter), &parameter.parameter_data_ref().name));
+    let mut inputs = Vec::new();
+    for (index, parameter) in declared {
+        let data = parameter.parameter_data_ref();
+        let ParameterSchemaOrContent::Schema(schema) = &data.format else { continue };
+        let shape =
+            schemas.shape(schema.into(), &site.child(&ident::camel(&data.name), &format!("parameters/{index}/schema")));
+        let docs = data.description.clone().unwrap_or_else(|| schemas.docs(schema.into()));
+        inputs.push(input(location(parameter), &data.name, docs, data.required, shape));
+    }
+    // The template decides which path parameters exist, and their order.
+    let (declared, others): (Vec<_>, Vec<_>) = inputs.into_iter().partition(|input| input.location == Location::Path);
+    let mut in_path: Vec<Input> = Vec::new();
+    for name in named.path.split('{').skip(1).filter_map(|rest| rest.split_once('}')).map(|(name, _)| name) {
+        let field = declared.iter().map(|input| &input.field).find(|field| field.name == name);
+        let (docs, shape) =
+            field.map_or((String::new(), Shape::of(Kind::String)), |field| (field.docs.clone(), field.shape.clone()));
+        if in_path.iter().all(|input| input.field.name != name) {
+            in_path.push(input(Location::Path, name, docs, true, shape));
+        }
+    }
+    in_path.into_iter().chain(others).collect()
+}
+
+fn input(location: Location, name: &str, docs: String, required: bool, shape: Shape) -> Input {
+    Input {
+        location,
+        field: Field { name: name.into(), ident: String::new(), docs, required, read_only: false, shape },
+    }
+}
+
+fn location(parameter: &Parameter) -> Location {
+    match parameter {
+        Parameter::Path { .. } => Location::Path,
+        Parameter::Header { .. } => Location::Header,
+        Parameter::Cookie { .. } => Location::Cookie,
+        Parameter::Query { style, parameter_data, .. } => match (style, parameter_data.explode) {
+            (QueryStyle::DeepObject, _) => Location::DeepQuery,
+            (QueryStyle::Form, None) | (_, Some(true)) => Location::Query,
+            (QueryStyle::Form, _) => Location::JoinedQuery(','),
+            (QueryStyle::SpaceDelimited, _) => Location::JoinedQuery(' '),
+            (QueryStyle::PipeDelimited, _) => Location::JoinedQuery('|'),
+        },
+    }
+}
+
+fn request_body<'a>(content: &'a Content, required: bool, site: &Site, schemas: &mut Reader<'a>) -> Option<Body> {
+    const OPAQUE: usize = 3;
+    let rank = |media_type: &str| {
+        let structured = [
+            is_json(media_type),
+            media_type == "application/x-www-form-urlencoded",
+            media_type.starts_with("multipart/"),
+        ];
+        structured.iter().position(|&fits| fits).unwrap_or(OPAQUE)
+    };
+    let mut accepted: Vec<_> = content.keys().cloned().collect();
+    accepted.sort_by_key(|media_type| (rank(media_type), media_type.len(), media_type.clone()));
+    let media_type = accepted.first()?.clone();
+    let opaque = rank(&media_type) == OPAQUE;
+    let site = site.child("Body", &format!("requestBody/content/{}/schema", pointer_segment(&media_type)));
+    let schema = content[&media_type].schema.as_ref().filter(|_| !opaque);
+    let shape = schema.map(|schema| schemas.shape(schema.into(), &site)).unwrap_or_default();
+    Some(Body { media_type, accepted, required, opaque, shape })
+}
+
+fn replies<'a>(source: &'a openapiv3::Operation, site: &Site, schemas: &mut Reader<'a>) -> Vec<Reply> {
+    let mut listed = Vec::new();
+    for (status, response) in &source.responses.responses {
+        let Some(response) = response.as_item() else { continue };
+        listed.extend(
+            response
+                .content
+                .iter()
+                .map(|(media_type, media)| (status.to_string(), Some(media_type), media.schema.as_ref())),
+        );
+        if response.content.is_empty() {
+            listed.push((status.to_string(), None, None));
+        }
+    }
+    listed.sort_by_key(|(status, media_type, _)| (status.clone(), *media_type));
+    let mut replies: Vec<Reply> = Vec::new();
+    for (index, (status, media_type, schema)) in listed.iter().enumerate() {
+        let json = media_type.filter(|media_type| is_json(media_type));
+        let twin = listed[..index]
+            .iter()
+            .position(|(_, other, earlier)| other.is_some_and(|other| is_json(other)) && earlier == schema);
+        let shape = match (json, schema, twin) {
+            (Some(_), _, Some(twin)) => replies[twin].shape.clone(),
+            (Some(media_type), Some(schema), None) => {
+                let site =
+                    site.child("Reply", &format!("responses/{status}/content/{}/schema", pointer_segment(media_type)));
+                schemas.shape((*schema).into(), &site)
+            }
+            _ => Shape::default(),
+        };
+        replies.push(Reply { status: status.clone(), media_type: media_type.cloned(), shape });
+    }
+    replies
+}
+
+fn output(replies: &[Reply]) -> Output {
+    let media_types: Vec<_> = replies.iter().filter_map(|reply| reply.media_type.as_deref()).collect();
+    let mut json =
+        replies.iter().filter(|reply| reply.media_type.as_deref().is_some_and(is_json)).map(|reply| &reply.shape);
+    match json.next() {
+        Some(first) if json.all(|other| other.kind == first.kind) => {
+            Output::Json(Shape { nullable: first.nullable || media_types.len() < replies.len(), ..first.clone() })
+        }
+        Some(_) => Output::Json(Shape::default()),
+        None if media_types.is_empty() => Output::Empty,
+        None if media_types.contains(&"text/event-stream") => Output::Events,
+        None if media_types.iter().all(|media_type| media_type.starts_with("text/")) => Output::Text,
+        None => Output::Bytes,
+    }
+}
+
+fn is_json(media_type: &str) -> bool {
+    let essence = media_type.split(';').next().unwrap_or_default().trim();
+    essence.ends_with("/json") || essence.ends_with("+json")
+}
