@@ -1,0 +1,210 @@
+//! The client, and how one is made.
+
+use std::{fmt, sync::Arc, time::Duration};
+
+use beakr_runtime::{Client, Pool};
+
+use crate::{
+    Call, DevIdentity, Reply, Result, Secret, TokenProvider, Writes, credential::Credential, service::BeakrService,
+};
+
+/// The address of the hosted service.
+pub const DEFAULT_BASE_URL: &str = "https://api.thebeakr.com";
+
+/// A client for one Beakr installation. Clones are cheap and share their connections.
+#[derive(Clone)]
+pub struct Beakr {
+    transport: Client,
+    settings: Arc<Builder>,
+}
+
+impl Beakr {
+    /// A client of the hosted service with this key. It reads nothing from the environment or disk.
+    pub fn new(api_key: impl Into<Secret>) -> Result<Self> {
+        Self::builder().api_key(api_key).build()
+    }
+
+    /// Settings to make a client from. It reads nothing from the environment or disk.
+    pub fn builder() -> Builder {
+        Builder::default()
+    }
+
+    /// This client's settings, to make another over the same connections.
+    pub fn to_builder(&self) -> Builder {
+        Builder::clone(&self.settings)
+    }
+
+    /// A copy that acts as someone else, such as one user of your product, over the same connections.
+    #[must_use]
+    pub fn with_token(&self, token: impl Into<Secret>) -> Self {
+        self.with_token_provider(token.into())
+    }
+
+    /// [`with_token`](Self::with_token), for a token that expires and can be minted again.
+    #[must_use]
+    pub fn with_token_provider(&self, provider: impl TokenProvider) -> Self {
+        let settings = self.to_builder().token_provider(provider);
+        Self { transport: self.transport.clone().with_service(settings.service.clone()), settings: settings.into() }
+    }
+
+    /// The address of the API, with no trailing slash.
+    pub fn base_url(&self) -> &str {
+        self.transport.base_url().as_str().trim_end_matches('/')
+    }
+
+    /// The layer under the typed methods, for pages, streams and bodies of any size.
+    pub fn transport(&self) -> &Client {
+        &self.transport
+    }
+
+    /// Sends an untyped call and returns the reply as it came.
+    pub async fn execute(&self, call: &Call) -> Result<Reply> {
+        self.transport.execute(call).await
+    }
+}
+
+impl AsRef<Client> for Beakr {
+    fn as_ref(&self) -> &Client {
+        &self.transport
+    }
+}
+
+impl fmt::Debug for Beakr {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Beakr").field("base_url", &self.base_url()).finish_non_exhaustive()
+    }
+}
+
+/// The settings of a [`Beakr`].
+#[derive(Clone)]
+#[must_use]
+pub struct Builder {
+    base_url: String,
+    service: BeakrService,
+    pool: Pool,
+    timeout: Option<Duration>,
+    retries: Option<u32>,
+    writes: Writes,
+}
+
+impl Default for Builder {
+    fn default() -> Self {
+        let service = BeakrService { credential: Credential::Missing, headers: Vec::new(), address_source: None };
+        Self {
+            base_url: DEFAULT_BASE_URL.into(),
+            service,
+            pool: Pool::default(),
+            timeout: None,
+            retries: None,
+            writes: Writes::Send,
+        }
+        .header("user-agent", concat!("beakr-sdk-rust/", env!("CARGO_PKG_VERSION")))
+        .client_name(concat!("sdk-rust/", env!("CARGO_PKG_VERSION")))
+    }
+}
+
+impl Builder {
+    /// The address of the API. It may have a path prefix.
+    pub fn base_url(mut self, url: impl Into<String>) -> Self {
+        self.base_url = url.into();
+        self
+    }
+
+    /// Says where the address came from, for the error shown when a web page answers there.
+    pub fn base_url_source(mut self, source: impl Into<String>) -> Self {
+        self.service.address_source = Some(source.into());
+        self
+    }
+
+    /// An API key, or any other bearer token that does not change.
+    pub fn api_key(self, key: impl Into<Secret>) -> Self {
+        self.token_provider(key.into())
+    }
+
+    /// A source of tokens that expire.
+    pub fn token_provider(mut self, provider: impl TokenProvider) -> Self {
+        self.service.credential = Credential::Bearer(Arc::new(provider));
+        self
+    }
+
+    /// An identity for a development server, in place of a token.
+    pub fn dev_identity(mut self, identity: DevIdentity) -> Self {
+        self.service.credential = Credential::Dev(identity);
+        self
+    }
+
+    /// The organization to act in. The server ignores it for API keys.
+    pub fn org_id(self, id: impl Into<String>) -> Self {
+        self.header("x-org-id", id)
+    }
+
+    /// The `name/version` that an organization's policy knows this program by.
+    pub fn client_name(self, name: impl Into<String>) -> Self {
+        self.header("x-beakr-client", name)
+    }
+
+    /// The agent that Knowledge writes are credited to.
+    pub fn agent(self, label: &str) -> Self {
+        self.header("x-beakr-agent", crate::text::label(label))
+    }
+
+    /// The run that Knowledge writes belong to, so that they can be undone together.
+    pub fn run(self, label: &str) -> Self {
+        self.header("x-beakr-run", crate::text::label(label))
+    }
+
+    /// The agent session that requests belong to.
+    pub fn session(self, label: &str) -> Self {
+        self.header("x-beakr-session", crate::text::label(label))
+    }
+
+    /// A header for every request to the API; an empty value removes it. Storage never gets it.
+    pub fn header(mut self, name: &str, value: impl Into<String>) -> Self {
+        self.service.headers.retain(|(set, _)| !set.eq_ignore_ascii_case(name));
+        self.service.headers.extend(Some((name.into(), value.into())).filter(|(_, value)| !value.is_empty()));
+        self
+    }
+
+    /// Your own HTTP client. Turn its redirects off, or headers may follow one to another host.
+    pub fn http_client(mut self, client: reqwest::Client) -> Self {
+        self.pool = client.into();
+        self
+    }
+
+    /// Limits each wait for the server. The default is 60 seconds, and longer for research.
+    pub fn timeout(mut self, timeout: Duration) -> Self {
+        self.timeout = Some(timeout);
+        self
+    }
+
+    /// How often a failed request is tried again, where that is safe. The default is twice.
+    pub fn retries(mut self, retries: u32) -> Self {
+        self.retries = Some(retries);
+        self
+    }
+
+    /// Whether writes are sent, refused or only previewed.
+    pub fn writes(mut self, writes: Writes) -> Self {
+        self.writes = writes;
+        self
+    }
+
+    /// Makes the client. No connection is opened until the first request.
+    pub fn build(self) -> Result<Beakr> {
+        let mut transport =
+            Client::new(&self.base_url, self.service.clone())?.with_pool(self.pool.clone()).with_writes(self.writes);
+        if let Some(timeout) = self.timeout {
+            transport = transport.with_timeout(timeout);
+        }
+        if let Some(retries) = self.retries {
+            transport = transport.with_retries(retries);
+        }
+        Ok(Beakr { transport, settings: self.into() })
+    }
+}
+
+impl fmt::Debug for Builder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Builder").field("base_url", &self.base_url).finish_non_exhaustive()
+    }
+}

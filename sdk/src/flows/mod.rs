@@ -1,0 +1,3 @@
+//! The jobs that take several requests.
+
+pub mod projects;
