@@ -19,6 +19,7 @@ mod client;
 mod credential;
 pub mod flows;
 mod refusal;
+pub mod render;
 mod service;
 pub mod text;
 

@@ -1,0 +1,96 @@
+//! Citation tokens and section markers in the text of a page, and the checks that a write passes first.
+
+mod preflight;
+
+use std::ops::Range;
+
+use serde_json::{Value, json};
+
+pub use self::preflight::{normalize_stances, preflight};
+use crate::{Error, Result};
+
+/// Something in a text that opens with `{{`.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Token<'a> {
+    /// Where it is, braces included.
+    pub span: Range<usize>,
+    /// The key of `{{key}}` or `{{!key}}`; `None` for anything else between double braces.
+    pub key: Option<&'a str>,
+}
+
+/// Whether `key` has the form `type:id`.
+pub fn is_key(key: &str) -> bool {
+    key.split_once(':').is_some_and(|(kind, id)| {
+        !kind.is_empty() && kind.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_') && is_key_id(id)
+    })
+}
+
+fn is_key_id(id: &str) -> bool {
+    !id.is_empty() && id.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.:/-".contains(&byte))
+}
+
+/// Every `{{...}}` in `text`, in order. Braces that are never closed are not a token.
+pub fn tokens(text: &str) -> impl Iterator<Item = Token<'_>> {
+    let mut from = 0;
+    std::iter::from_fn(move || {
+        let first = from + text[from..].find("{{")?;
+        let close = first + text[first..].find("}}")?;
+        // The opening nearest the close, so that stray braces earlier on do not swallow a good token.
+        let open = first + text[first..close].rfind("{{")?;
+        from = close + 2;
+        let inner = &text[open + 2..close];
+        Some(Token { span: open..from, key: Some(inner.strip_prefix('!').unwrap_or(inner)).filter(|key| is_key(key)) })
+    })
+}
+
+/// `text` with each well-formed token replaced by what `with` makes of its key.
+pub fn replace(text: &str, mut with: impl FnMut(&str) -> String) -> String {
+    let (mut replaced, mut from) = (String::with_capacity(text.len()), 0);
+    for token in tokens(text) {
+        if let Some(key) = token.key {
+            replaced.extend([&text[from..token.span.start], &with(key)]);
+            from = token.span.end;
+        }
+    }
+    replaced + &text[from..]
+}
+
+/// The id and text of each section that a `<!-- sec:ID -->` marker opens, after the text before the first.
+pub fn sections(text: &str) -> (&str, Vec<(&str, &str)>) {
+    let mut markers = Vec::new();
+    let mut from = 0;
+    while let Some(close) = text[from..].find("-->").map(|at| from + at) {
+        if let Some(open) = text[from..close].rfind("<!--").map(|at| from + at)
+            && let Some(id) = text[open + 4..close].trim().strip_prefix("sec:")
+            && !id.is_empty()
+            && !id.contains(char::is_whitespace)
+        {
+            markers.push((id, open..close + 3));
+        }
+        from = close + 3;
+    }
+    let start = |index: usize| markers.get(index).map_or(text.len(), |(_, span)| span.start);
+    let each = markers.iter().enumerate().map(|(index, (id, span))| (*id, &text[span.end..start(index + 1)]));
+    (&text[..start(0)], each.collect())
+}
+
+/// Cites words from a conversation: the token for the evidence, and the citation that goes with it.
+///
+/// `label` may already be a key or a token. `title` defaults to it.
+pub fn conversation(label: &str, excerpt: &str, title: Option<&str>) -> Result<(String, Value)> {
+    let bare = label.trim().trim_matches(['{', '}']);
+    let bare = bare.strip_prefix("conversation:").unwrap_or(bare);
+    if !is_key_id(bare) || bare.len() > 120 {
+        return Err(Error::usage(format!("\"{label}\" cannot label a conversation."))
+            .with_fix("use 1 to 120 letters, digits and _ . : / -, such as call-with-ana"));
+    }
+    if excerpt.trim().is_empty() {
+        return Err(Error::usage("A cited conversation needs an excerpt.").with_fix("give the words that were said"));
+    }
+    let key = format!("conversation:{bare}");
+    let title = title.unwrap_or(bare);
+    let citation =
+        json!({"key": key, "source_type": "conversation", "source_title": title, "meta": {"excerpt": excerpt}});
+    Ok((format!("{{{{{key}}}}}"), citation))
+}

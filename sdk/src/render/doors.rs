@@ -1,0 +1,35 @@
+//! The replies of the two Knowledge doors and of the documents door.
+
+use serde_json::Value;
+
+use super::{Detail, Rendered, SOURCES_BUDGET, items, lines, said, sources, strings};
+use crate::flows::proposals;
+
+/// The prose of a reply from any of the three doors.
+pub fn door_text(reply: &Value) -> String {
+    match &reply["content"] {
+        Value::String(text) => text.clone(),
+        blocks => lines(items(blocks).iter().filter_map(|block| block["text"].as_str()).map(Into::into)),
+    }
+}
+
+/// A Knowledge read or write.
+pub fn door(reply: &Value, detail: Detail) -> Rendered {
+    let plain = documents(reply);
+    let places = [reply, &reply["outcome"], &reply["proposal"]];
+    Rendered {
+        content_hashes: proposals::staged(reply).into_iter().filter_map(|staged| staged.content_hash).collect(),
+        sources: sources(items(&reply["sources"]), detail, &plain.content, SOURCES_BUDGET),
+        approval_state: places.into_iter().find_map(|place| said(&place["approval_state"])).map(Into::into),
+        ..plain
+    }
+}
+
+/// A command over the original files. Its text names its own sources, so there is no list of them.
+pub fn documents(reply: &Value) -> Rendered {
+    Rendered {
+        coverage: reply["coverage"].as_object().cloned().unwrap_or_default(),
+        next: strings(&reply["next"]),
+        ..Rendered::new(door_text(reply))
+    }
+}
