@@ -17,6 +17,7 @@
 pub mod auth;
 mod client;
 mod credential;
+pub mod files;
 pub mod flows;
 mod refusal;
 pub mod render;

@@ -1,0 +1,127 @@
+//! The one keychain item that holds every login, under the name that Python's `keyring` gives it.
+
+use std::{
+    io::IsTerminal,
+    sync::{Mutex, mpsc},
+    thread,
+    time::{Duration, Instant},
+};
+
+use super::{Home, home};
+
+/// How long a keychain that did not answer is left alone, so that one command waits for it once.
+const REST: Duration = Duration::from_secs(60);
+
+/// Why the keychain did not do as asked.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Fault {
+    /// There is none, or it is turned off.
+    Absent,
+    /// There is one, and it may hold logins: it is locked, silent or refusing.
+    Unreachable,
+}
+
+#[cfg_attr(not(feature = "keychain"), allow(dead_code))]
+pub(super) enum Request {
+    Read,
+    Write(String),
+    Delete,
+}
+
+/// The item's value, for a read that finds one.
+pub(super) type Answer = Result<Option<String>, Fault>;
+
+/// A keychain. The store's tests supply their own.
+pub(super) trait Keychain: Send + Sync {
+    fn ask(&self, request: Request) -> Answer;
+}
+
+/// The operating system's keychain.
+pub(super) struct SystemKeychain {
+    home: Home,
+    silent_since: Mutex<Option<Instant>>,
+}
+
+impl SystemKeychain {
+    pub fn new(home: Home) -> Self {
+        Self { home, silent_since: Mutex::default() }
+    }
+
+    fn account(&self) -> String {
+        if self.home.is_default() {
+            return "device-tokens".into();
+        }
+        let path = home::resolve(self.home.path());
+        // Python writes a resolved Windows path without the verbatim prefix.
+        format!("device-tokens:{}", &super::sha256(path.to_string_lossy().trim_start_matches(r"\\?\"))[..16])
+    }
+}
+
+impl Keychain for SystemKeychain {
+    fn ask(&self, request: Request) -> Answer {
+        if super::switch("BEAKR_NO_KEYRING") == Some(true) {
+            return Err(Fault::Absent);
+        }
+        let mut silent_since = self.silent_since.lock().map_err(|_| Fault::Unreachable)?;
+        if silent_since.is_some_and(|since| since.elapsed() < REST) {
+            return Err(Fault::Unreachable);
+        }
+        // A locked keychain waits for ever on a prompt that may have no screen to appear on, so the
+        // call gets a thread that can be abandoned. Someone at a terminal gets time to type a password.
+        let patience = Duration::from_secs(if std::io::stderr().is_terminal() { 30 } else { 5 });
+        let (account, (sender, receiver)) = (self.account(), mpsc::channel());
+        thread::spawn(move || sender.send(platform::ask(&account, request)));
+        receiver.recv_timeout(patience).unwrap_or_else(|_| {
+            tracing::debug!("the keychain did not answer in {patience:?}");
+            *silent_since = Some(Instant::now());
+            Err(Fault::Unreachable)
+        })
+    }
+}
+
+#[cfg(not(feature = "keychain"))]
+mod platform {
+    pub fn ask(_account: &str, _request: super::Request) -> super::Answer {
+        Err(super::Fault::Absent)
+    }
+}
+
+#[cfg(feature = "keychain")]
+mod platform {
+    use keyring::{Entry, Error};
+
+    use super::{Answer, Fault, Request};
+
+    const SERVICE: &str = "beakr-cli";
+
+    pub fn ask(account: &str, request: Request) -> Answer {
+        let answer = entry(account).and_then(|entry| match request {
+            Request::Read => entry.get_password().map(Some),
+            Request::Write(value) => entry.set_password(&value).map(|()| None),
+            Request::Delete => entry.delete_credential().map(|()| None),
+        });
+        answer.or_else(|cause| match cause {
+            Error::NoEntry => Ok(None),
+            Error::NoDefaultStore => Err(Fault::Absent),
+            cause => {
+                tracing::debug!("the keychain failed: {cause}");
+                Err(Fault::Unreachable)
+            }
+        })
+    }
+
+    #[cfg(not(windows))]
+    fn entry(account: &str) -> keyring::Result<Entry> {
+        Entry::new(SERVICE, account)
+    }
+
+    /// Python keeps the account it saved last under the bare service name, and others under `account@service`.
+    #[cfg(windows)]
+    fn entry(account: &str) -> keyring::Result<Entry> {
+        Entry::store_status().as_ref().map_err(|_| Error::NoDefaultStore)?;
+        let at = |target: &str| keyring_core::Entry::new_with_modifiers(SERVICE, account, &[("target", target)].into());
+        let bare = at(SERVICE)?;
+        let ours = bare.get_attributes().is_ok_and(|found| found.get("username").is_some_and(|name| name == account));
+        Ok(Entry { inner: if ours { bare } else { at(&format!("{account}@{SERVICE}"))? } })
+    }
+}

@@ -1,0 +1,157 @@
+//! Finds the credential when a request first needs it, and keeps a sign-in fresh.
+
+use serde::Serialize;
+
+use super::{Login, Settings, service_account, tokens};
+use crate::{BoxFuture, DevIdentity, Error, ErrorKind, Result, Secret, TokenProvider};
+
+/// What requests are made with.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub enum Credential {
+    /// An API key, or another token that cannot be refreshed.
+    #[non_exhaustive]
+    Key {
+        /// The key.
+        key: Secret,
+        /// Where it was found.
+        source: Source,
+        /// Its organization, where that is recorded beside it.
+        org_id: Option<String>,
+    },
+    /// A browser or device sign-in.
+    SignIn(Box<Login>),
+    /// An identity for a development server.
+    Dev(DevIdentity),
+}
+
+/// Where a credential was found.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Source {
+    /// The program gave it.
+    Explicit,
+    /// `BEAKR_API_KEY`.
+    Env,
+    /// A development identity.
+    Dev,
+    /// A saved sign-in.
+    #[serde(rename = "cli_tokens")]
+    SignIn,
+    /// A saved key.
+    #[serde(rename = "cli_config")]
+    SavedKey,
+    /// A service account's key file.
+    ServiceAccount,
+}
+
+impl Credential {
+    /// Where it was found.
+    pub fn source(&self) -> Source {
+        match self {
+            Self::Key { source, .. } => *source,
+            Self::SignIn(_) => Source::SignIn,
+            Self::Dev(_) => Source::Dev,
+        }
+    }
+
+    /// The bearer token. A development identity has none.
+    pub fn token(&self) -> Option<&Secret> {
+        match self {
+            Self::Key { key, .. } => Some(key),
+            Self::SignIn(login) => Some(&login.access_token),
+            Self::Dev(_) => None,
+        }
+    }
+}
+
+impl From<Login> for Credential {
+    fn from(login: Login) -> Self {
+        if login.is_api_key() {
+            Self::Key { key: login.access_token, source: Source::SavedKey, org_id: login.org_id }
+        } else {
+            Self::SignIn(login.into())
+        }
+    }
+}
+
+impl Settings {
+    /// The credential as it is saved, with no request. Signed out is an error with the code `not_authenticated`.
+    ///
+    /// The first of these wins: the override, `BEAKR_API_KEY`, a development identity, the saved
+    /// login, a key in `config.json`, a service account's file. The first three cost no keychain access.
+    pub async fn credential(&self) -> Result<Credential> {
+        if let Some(given) = self.given()? {
+            return Ok(given);
+        }
+        let mut found = self.found.lock().await;
+        match &*found {
+            Some(credential) => Ok(credential.clone()),
+            None => Ok(found.insert(self.saved().await?).clone()),
+        }
+    }
+
+    /// [`credential`](Self::credential), refreshed first if it is a sign-in that is about to expire.
+    pub async fn fresh_credential(&self) -> Result<Credential> {
+        match self.credential().await? {
+            Credential::SignIn(login) if login.is_due() => match self.refresh(&login).await {
+                Err(error) if error.is_transient() && !login.expires_within(0.0) => Ok(Credential::SignIn(login)),
+                refreshed => refreshed,
+            },
+            credential => Ok(credential),
+        }
+    }
+
+    fn given(&self) -> Result<Option<Credential>> {
+        if self.is_local() { Err(super::settings::engine_not_started()) } else { Ok(self.given.clone()) }
+    }
+
+    async fn saved(&self) -> Result<Credential> {
+        let origin = self.identity();
+        if let Some((login, _)) = self.store().get(origin).await? {
+            return Ok(login.into());
+        }
+        if let Some((_, login)) = self.config().legacy_login().filter(|(own, _)| own == origin) {
+            return Ok(login.into());
+        }
+        if let Some(key) = service_account::read(self.home(), origin)? {
+            return Ok(key);
+        }
+        let locked = if self.store().keychain_is_unreachable().await { ", or the keychain is locked" } else { "" };
+        Err(Error::new(ErrorKind::Auth, format!("You are not signed in to {origin}{locked}."))
+            .with_code("not_authenticated")
+            .with_fix("run `beakr auth login` or set BEAKR_API_KEY, or add --local to work with no account"))
+    }
+
+    async fn refresh(&self, stale: &Login) -> Result<Credential> {
+        // A task of its own, because a caller that gives up half-way would lose the rotated token.
+        let work = tokens::refresh(self.store().clone(), self.pool.clone(), self.identity().into(), stale.clone());
+        let refreshed = tokio::spawn(work).await.map_err(super::interrupted)?.map(Credential::from);
+        *self.found.lock().await = refreshed.as_ref().ok().cloned();
+        refreshed
+    }
+}
+
+impl TokenProvider for Settings {
+    fn token(&self) -> BoxFuture<'_, Result<Secret>> {
+        Box::pin(async {
+            self.fresh_credential().await?.token().cloned().ok_or_else(|| {
+                Error::new(ErrorKind::Auth, "A development identity has no bearer token.").with_code("no_bearer_token")
+            })
+        })
+    }
+
+    fn renew<'a>(&'a self, rejected: &'a Secret) -> BoxFuture<'a, Result<bool>> {
+        Box::pin(async move {
+            // A long-running server may hold a login that has been replaced since.
+            *self.found.lock().await = None;
+            match self.credential().await? {
+                Credential::SignIn(login) if login.access_token == *rejected => {
+                    self.refresh(&login).await.map(|_| true)
+                }
+                credential => Ok(credential.token() != Some(rejected)),
+            }
+        })
+    }
+}

@@ -1,0 +1,291 @@
+//! Keeps logins in the keychain, or in a private file where there is none.
+//!
+//! Both places can hold a copy at once, as when the keychain was locked during a write. Generations
+//! tell the newer copy, and barriers keep a login that was dropped from coming back out of the older.
+
+use std::{
+    collections::BTreeMap,
+    fs::{File, TryLockError},
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::{
+    Config, Home, Login,
+    keychain::{Fault, Keychain, Request, SystemKeychain},
+    unblock,
+};
+use crate::{DEFAULT_BASE_URL, Error, ErrorKind, Result, files};
+
+const FILE: &str = "credentials";
+const BARRIERS: &str = "credentials.barriers";
+const LOCK_TIMEOUT: Duration = Duration::from_secs(60);
+
+/// Where a login is kept.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Place {
+    /// The operating system's keychain.
+    Keyring,
+    /// The `credentials` file.
+    File,
+}
+
+/// How far a logout got.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Cleared {
+    /// The login is gone.
+    Cleared,
+    /// The keychain could not be reached. Whatever it still holds is ignored from now on.
+    ClearedLocally,
+    /// There was no login.
+    Absent,
+}
+
+/// The saved logins, one for each API origin.
+#[derive(Clone)]
+pub struct Store {
+    home: Home,
+    keychain: Arc<dyn Keychain>,
+}
+
+/// The store, with every other process kept from changing it until this is dropped.
+#[derive(Debug)]
+pub struct LockedStore {
+    store: Store,
+    _lock: File,
+}
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+struct Barrier {
+    at: u64,
+    nonce: String,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Copy {
+    version: u32,
+    generation: u64,
+    /// Left undecoded, so that saving one login cannot damage another.
+    logins: BTreeMap<String, Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    cleared: Option<Barrier>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    after_clear: Option<Barrier>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    origin_after: BTreeMap<String, String>,
+}
+
+/// What the copies say, taken together.
+#[derive(Default)]
+struct State {
+    logins: BTreeMap<String, (Value, Place)>,
+    generation: u64,
+    cleared: Option<Barrier>,
+    barred: BTreeMap<String, Barrier>,
+    fault: Option<Fault>,
+}
+
+impl Store {
+    /// The store of this state folder. Nothing is read yet.
+    pub fn new(home: Home) -> Self {
+        Self { keychain: Arc::new(SystemKeychain::new(home.clone())), home }
+    }
+
+    /// Every login, by origin.
+    pub async fn all(&self) -> Result<BTreeMap<String, (Login, Place)>> {
+        let store = self.clone();
+        Ok(unblock(move || store.read()).await?.decoded())
+    }
+
+    /// The login for this [origin](super::origin).
+    pub async fn get(&self, origin: &str) -> Result<Option<(Login, Place)>> {
+        Ok(self.all().await?.remove(origin))
+    }
+
+    /// Whether there is a keychain that is locked or does not answer.
+    pub async fn keychain_is_unreachable(&self) -> bool {
+        let keychain = self.keychain.clone();
+        unblock(move || Ok(keychain.ask(Request::Read) == Err(Fault::Unreachable))).await.unwrap_or(true)
+    }
+
+    /// Waits for the lock that refreshing, signing in and signing out share with the Python client.
+    pub async fn lock(&self) -> Result<LockedStore> {
+        let path = self.home.join("credentials.lock");
+        let (file, started, mut pause) = (files::open_lock(&path)?, Instant::now(), Duration::from_millis(10));
+        loop {
+            match file.try_lock() {
+                Ok(()) => return Ok(LockedStore { store: self.clone(), _lock: file }),
+                Err(TryLockError::Error(cause)) => return Err(Error::io("lock", &path, cause)),
+                Err(TryLockError::WouldBlock) if started.elapsed() > LOCK_TIMEOUT => {
+                    let message = format!("Another process has held {} for a minute.", path.display());
+                    return Err(Error::new(ErrorKind::Timeout, message)
+                        .with_code("refresh_lock_timeout")
+                        .with_fix("stop the beakr process that is stuck, then try again"));
+                }
+                Err(TryLockError::WouldBlock) => tokio::time::sleep(pause).await,
+            }
+            pause = (pause * 2).min(Duration::from_millis(250));
+        }
+    }
+
+    fn read(&self) -> Result<State> {
+        // The file comes first: a writer deletes it only once the keychain has the newer copy.
+        let unreadable = |error: Error| error.with_kind(ErrorKind::Auth).with_fix("delete it, then sign in again");
+        let file = files::read_json(self.home.join(FILE)).map_err(unreadable)?;
+        let barred: BTreeMap<String, Barrier> =
+            files::read_json(self.home.join(BARRIERS)).map_err(unreadable)?.unwrap_or_default();
+        let item = self.keychain.ask(Request::Read);
+        let fault = item.as_ref().err().copied();
+        let item = item.ok().flatten().and_then(|text| serde_json::from_str(&text).ok());
+
+        let mut copies: Vec<_> = [(item, Place::Keyring), (file, Place::File)]
+            .into_iter()
+            .filter_map(|(stored, place)| Some((self.decode(stored?)?, place)))
+            .collect();
+        let generation = copies.iter().map(|(copy, _)| copy.generation).max().unwrap_or(0);
+        let barrier = |copy: &Copy| copy.cleared.clone().max(copy.after_clear.clone());
+        let cleared = copies.iter().filter_map(|(copy, _)| barrier(copy)).max();
+        copies.retain(|(copy, _)| barrier(copy) == cleared);
+        copies.sort_by_key(|(copy, _)| std::cmp::Reverse(copy.generation));
+
+        let mut logins = BTreeMap::new();
+        for (rank, (copy, place)) in copies.into_iter().enumerate() {
+            for (origin, login) in copy.logins {
+                // A login saved after its origin's barrier is the newest, whichever copy holds it.
+                let counts =
+                    barred.get(&origin).map_or(rank == 0, |bar| copy.origin_after.get(&origin) == Some(&bar.nonce));
+                if counts {
+                    logins.entry(origin).or_insert((login, place));
+                }
+            }
+        }
+        Ok(State { logins, generation, cleared, barred, fault })
+    }
+
+    fn decode(&self, stored: Value) -> Option<Copy> {
+        let mut copy = Copy::deserialize(&stored).ok()?;
+        // The first format was one bare login.
+        if stored.get("logins").is_none() && stored.get("access_token").is_some() {
+            let config = Config::load(&self.home).ok()?;
+            let address = stored["base_url"].as_str().or(config.get("api_url")).unwrap_or(DEFAULT_BASE_URL);
+            copy.logins.insert(super::origin(address)?, json!(Login::deserialize(&stored).ok()?));
+        }
+        Some(copy)
+    }
+
+    /// Saves or drops one origin's login.
+    fn change(&self, mut state: State, origin: &str, login: Option<Login>) -> Result<Place> {
+        if state.fault == Some(Fault::Unreachable) {
+            state.barred.insert(origin.into(), Barrier::now());
+        }
+        let mut logins: BTreeMap<_, _> = state.logins.into_iter().map(|(origin, (login, _))| (origin, login)).collect();
+        logins.remove(origin);
+        logins.extend(login.map(|login| (origin.into(), json!(login))));
+        let saved_again = state.barred.iter().filter(|(origin, _)| logins.contains_key(*origin));
+        let copy = Copy {
+            version: 2,
+            generation: state.generation.saturating_add(1),
+            origin_after: saved_again.map(|(origin, bar)| (origin.clone(), bar.nonce.clone())).collect(),
+            after_clear: state.cleared,
+            cleared: None,
+            logins,
+        };
+        let text = json!(copy).to_string();
+        if state.fault.is_none() {
+            _ = self.keychain.ask(Request::Write(text.clone()));
+            if self.keychain.ask(Request::Read).is_ok_and(|back| back.as_ref() == Some(&text)) {
+                files::remove(self.home.join(FILE))?;
+                files::remove(self.home.join(BARRIERS))?;
+                return Ok(Place::Keyring);
+            }
+        }
+        files::write_private(self.home.join(FILE), text)?;
+        match state.fault {
+            Some(Fault::Unreachable) => {
+                files::write_private(self.home.join(BARRIERS), json!(state.barred).to_string())?
+            }
+            Some(Fault::Absent) => {}
+            // The item was read, so the file now holds all that it did.
+            None => _ = self.keychain.ask(Request::Delete),
+        }
+        Ok(Place::File)
+    }
+
+    fn clear_all(&self, state: &State) -> Result<Cleared> {
+        _ = self.keychain.ask(Request::Delete);
+        let gone = match self.keychain.ask(Request::Read) {
+            // An earlier barrier guards against a keychain that is out of sight now.
+            Err(Fault::Absent) => state.cleared.is_none() && state.barred.is_empty(),
+            answer => answer == Ok(None),
+        };
+        if gone {
+            files::remove(self.home.join(FILE))?;
+        } else {
+            let generation = state.generation.saturating_add(1);
+            let tombstone = Copy { version: 2, generation, cleared: Some(Barrier::now()), ..Copy::default() };
+            files::write_private(self.home.join(FILE), json!(tombstone).to_string())?;
+        }
+        files::remove(self.home.join(BARRIERS))?;
+        Ok(match (gone, state.logins.is_empty()) {
+            (false, _) => Cleared::ClearedLocally,
+            (true, false) => Cleared::Cleared,
+            (true, true) => Cleared::Absent,
+        })
+    }
+}
+
+impl LockedStore {
+    /// Saves the login for an origin, in place of any other.
+    pub async fn save(&self, origin: &str, login: Login) -> Result<Place> {
+        let (store, origin) = (self.store.clone(), origin.to_owned());
+        unblock(move || store.change(store.read()?, &origin, Some(login))).await
+    }
+
+    /// Drops the login for an origin.
+    pub async fn clear(&self, origin: &str) -> Result<Cleared> {
+        let (store, origin) = (self.store.clone(), origin.to_owned());
+        unblock(move || match store.read()? {
+            state if state.fault == Some(Fault::Unreachable) => {
+                store.change(state, &origin, None).map(|_| Cleared::ClearedLocally)
+            }
+            state if !state.logins.contains_key(&origin) => Ok(Cleared::Absent),
+            state if state.logins.len() == 1 => store.clear_all(&state),
+            state => store.change(state, &origin, None).map(|_| Cleared::Cleared),
+        })
+        .await
+    }
+
+    /// Drops every login, even from a file that cannot be read.
+    pub async fn clear_all(&self) -> Result<Cleared> {
+        let store = self.store.clone();
+        unblock(move || store.clear_all(&store.read().unwrap_or_default())).await
+    }
+}
+
+impl State {
+    fn decoded(self) -> BTreeMap<String, (Login, Place)> {
+        let decode = |(origin, (login, place))| Some((origin, (serde_json::from_value(login).ok()?, place)));
+        self.logins.into_iter().filter_map(decode).collect()
+    }
+}
+
+impl Barrier {
+    fn now() -> Self {
+        let at = super::since_epoch().as_nanos().try_into().unwrap_or(u64::MAX);
+        Self { at, nonce: uuid::Uuid::new_v4().simple().to_string() }
+    }
+}
+
+impl std::fmt::Debug for Store {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("Store").field(&self.home).finish()
+    }
+}
