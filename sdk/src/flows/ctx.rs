@@ -1,0 +1,177 @@
+//! Packs the passages that bear on a question into a budget of characters, for a prompt.
+
+use serde::Serialize;
+
+use super::search::DOCUMENTS_PER_REQUEST;
+use crate::{Beakr, Result, models::DocumentsSearchResult, text};
+
+const PASSAGES_PER_FILE: i64 = 5;
+/// A passage cut shorter than this says too little to be worth its heading.
+const SHORTEST_CUT: usize = 20;
+
+/// A question, where to look, and how much room there is.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Request {
+    /// The question, in plain words.
+    pub question: String,
+    /// The project to search; without it, everything readable.
+    pub project_id: Option<String>,
+    /// Only files under this folder.
+    pub path: Option<String>,
+    /// Only files of these types.
+    pub types: Vec<String>,
+    /// The most characters in [`Pack::text`].
+    pub max_chars: usize,
+    /// The most files to draw on.
+    pub max_files: usize,
+}
+
+impl Request {
+    /// Up to 12,000 characters from up to 10 files.
+    pub fn new(question: impl Into<String>) -> Self {
+        Self {
+            question: question.into(),
+            project_id: None,
+            path: None,
+            types: vec![],
+            max_chars: 12_000,
+            max_files: 10,
+        }
+    }
+}
+
+/// One passage of a [`Pack`].
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Passage {
+    /// The path of its file.
+    pub path: String,
+    /// Its page, slide or section.
+    pub place: Option<String>,
+    /// `FILE:FIRST-LAST`, which [`split_reference`] turns into the arguments of a documents `read`.
+    pub reference: String,
+    /// Its words.
+    pub text: String,
+}
+
+impl Passage {
+    fn block(&self) -> String {
+        let place = self.place.as_ref().map(|place| format!(" › {place}")).unwrap_or_default();
+        let heading = text::one_line(&format!("## {}{place} [{}]", self.path, self.reference));
+        // Escaped here, so that what is counted is what is printed.
+        text::printable(&format!("{heading}\n{}\n", self.text)).into()
+    }
+}
+
+/// The passages that fit.
+#[derive(Debug, Clone, Default, Serialize)]
+#[non_exhaustive]
+pub struct Pack {
+    /// The passages under their headings, ready to paste. Never over the budget.
+    pub text: String,
+    /// The same passages: the best file first, and each file's in reading order.
+    pub passages: Vec<Passage>,
+    /// How many more were found than fit.
+    pub left_out: usize,
+}
+
+/// Searches the original files and packs the best passages.
+pub async fn ctx(beakr: &Beakr, request: &Request) -> Result<Pack> {
+    let (mut files, mut offset) = (Vec::new(), 0);
+    while files.len() < request.max_files {
+        let limit = (request.max_files - files.len()).min(DOCUMENTS_PER_REQUEST);
+        let mut search = beakr.documents().search(&request.question).limit(limit as i64).passages(PASSAGES_PER_FILE);
+        search = request.project_id.iter().fold(search, |search, id| search.project_id(id));
+        search = request.path.iter().fold(search, |search, path| search.path(path));
+        if !request.types.is_empty() {
+            search = search.type_(&request.types);
+        }
+        let reply = if offset == 0 { search.await? } else { search.offset(offset).await? };
+        let found = reply.results.unwrap_or_default();
+        let next = reply.coverage.and_then(|coverage| coverage.next_offset);
+        let next = next.filter(|next| *next > offset && !found.is_empty());
+        files.extend(found.into_iter().take(limit));
+        let Some(next) = next else { break };
+        offset = next;
+    }
+    Ok(pack(&files, request.max_chars))
+}
+
+/// Takes passages best first, passing over any that would not fit. If none does, the best is cut to size.
+pub fn pack(files: &[DocumentsSearchResult], max_chars: usize) -> Pack {
+    let mut candidates = candidates(files);
+    // Without scores, every file's best passage comes before any file's second.
+    candidates.sort_by(|a, b| b.score.total_cmp(&a.score).then((a.rank, a.file).cmp(&(b.rank, b.file))));
+    let (found, best) = (candidates.len(), candidates.first().cloned());
+    // Each block but the first has a blank line before it.
+    let mut room = max_chars.saturating_add(1);
+    candidates.retain(|candidate| {
+        room.checked_sub(candidate.passage.block().chars().count() + 1).map(|left| room = left).is_some()
+    });
+    if candidates.is_empty() {
+        candidates.extend(best.and_then(|best| cut_to_fit(best, max_chars)));
+    }
+    candidates.sort_by_key(|candidate| (candidate.file, candidate.line));
+    let passages: Vec<_> = candidates.into_iter().map(|candidate| candidate.passage).collect();
+    let text = passages.iter().map(Passage::block).collect::<Vec<_>>().join("\n");
+    Pack { text, left_out: found - passages.len(), passages }
+}
+
+/// The file and the lines that a reference names: `FILE`, `FILE:LINE` or `FILE:FIRST-LAST`.
+pub fn split_reference(reference: &str) -> (&str, Option<(i64, i64)>) {
+    let line = |digits: &str| digits.parse().ok().filter(|line| *line > 0);
+    let split = reference.rsplit_once(':').and_then(|(file, range)| {
+        let (first, last) = range.split_once('-').unwrap_or((range, range));
+        // The last part of a source reference is opaque, and may happen to be digits.
+        Some((file, Some((line(first)?, line(last)?)))).filter(|_| !file.is_empty() && file != "beakr-source:v1")
+    });
+    split.unwrap_or((reference, None))
+}
+
+#[derive(Clone)]
+struct Candidate {
+    file: usize,
+    rank: usize,
+    line: Option<i64>,
+    score: f64,
+    passage: Passage,
+}
+
+fn candidates(files: &[DocumentsSearchResult]) -> Vec<Candidate> {
+    let mut all = Vec::<Candidate>::new();
+    for (file, found) in files.iter().enumerate() {
+        let location = found.location.clone().unwrap_or_default();
+        let path = location.display_path.or(found.filename.clone()).or(found.name.clone()).unwrap_or_default();
+        // An id opens the same file from any project; a path may not.
+        let document = location.file_id.unwrap_or_else(|| path.clone());
+        for (rank, passage) in found.passages.iter().enumerate() {
+            let words = passage.excerpt.as_deref().unwrap_or_default().trim();
+            if words.is_empty() || all.iter().any(|earlier| earlier.passage.text == words) {
+                continue;
+            }
+            let lines = passage.line_start.map(|first| format!(":{first}-{}", passage.line_end.unwrap_or(first)));
+            let place = passage.unit_locator.clone().filter(|place| !place.starts_with("line"));
+            all.push(Candidate {
+                file,
+                rank,
+                line: passage.line_start,
+                score: passage.score.unwrap_or_default(),
+                passage: Passage {
+                    path: path.clone(),
+                    place: place.or(passage.section.clone()),
+                    reference: format!("{document}{}", lines.unwrap_or_default()),
+                    text: words.into(),
+                },
+            });
+        }
+    }
+    all
+}
+
+fn cut_to_fit(mut candidate: Candidate, max_chars: usize) -> Option<Candidate> {
+    let words = text::printable(&std::mem::take(&mut candidate.passage.text)).replace("\r\n", "\n");
+    let room = max_chars.checked_sub(candidate.passage.block().chars().count()).filter(|room| *room >= SHORTEST_CUT)?;
+    candidate.passage.text = text::clip(&words, room);
+    Some(candidate)
+}
