@@ -1,5 +1,6 @@
 //! Writes the model out as Rust, JSON Schema and Markdown.
 
+pub mod cli;
 pub mod schema;
 pub mod sdk;
 

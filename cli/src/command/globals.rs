@@ -1,0 +1,96 @@
+//! The flags that every command takes, before or after its name.
+
+use std::{env, time::Duration};
+
+use beakr_sdk::Writes;
+use clap::{ArgMatches, builder::PossibleValuesParser, value_parser};
+
+use crate::output::Mode;
+
+/// The global flags, with the environment's defaults applied.
+#[derive(Debug, Clone, Default)]
+pub struct Globals {
+    /// The format that was asked for, if one was.
+    pub output: Option<Mode>,
+    pub fields: Vec<String>,
+    pub jq: Option<String>,
+    pub quiet: bool,
+    pub dry_run: bool,
+    pub read_only: bool,
+    pub verbose: bool,
+    pub api_url: Option<String>,
+    pub local: bool,
+    pub request_timeout: Option<Duration>,
+    pub retries: Option<u32>,
+    pub idempotency_key: Option<String>,
+}
+
+impl Globals {
+    /// The flags for one level of the tree. Below the top, help lists only `--json`.
+    pub fn args(top: bool) -> impl Iterator<Item = clap::Arg> {
+        // The dashes in each id keep it apart from the key of any command's own argument.
+        let named = move |id: &'static str, help| clap::Arg::new(id).long(&id[2..]).help(help).hide(!top);
+        let switch = move |id, help| named(id, help).action(clap::ArgAction::SetTrue);
+        let option = move |id, value_name: &'static str, help| named(id, help).value_name(value_name);
+        let seconds = |text: &str| {
+            let limit = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+            limit.filter(|limit| !limit.is_zero()).ok_or("expected a positive number of seconds")
+        };
+        [
+            switch("--json", "Print the full reply as JSON").short('j').hide(false),
+            option("--output", "FORMAT", "How to print; by default human at a terminal, else compact")
+                .value_parser(PossibleValuesParser::new(Mode::ALL.map(|(name, _)| name)))
+                .ignore_case(true),
+            option("--fields", "A,B", "Print only these fields").value_delimiter(',').action(clap::ArgAction::Append),
+            option("--jq", "FILTER", "Pass the JSON through a jq filter").allow_hyphen_values(true),
+            switch("--quiet", "Print nothing but errors and warnings"),
+            switch("--dry-run", "Print the first write instead of making it"),
+            switch("--read-only", "Refuse every write"),
+            switch("--verbose", "Log each request on standard error"),
+            option("--api-url", "URL", "The address of the API"),
+            switch("--local", "Use the engine on this machine, with no account"),
+            option("--request-timeout", "SECONDS", "How long to wait for the server").value_parser(seconds),
+            option("--retries", "N", "How often to retry, where that is safe [default: 2]").value_parser(value_parser!(u32)),
+            option("--idempotency-key", "KEY", "Lets the server recognise a write that you send again"),
+        ]
+        .into_iter()
+        .map(move |arg| if top { arg.help_heading("Global options") } else { arg })
+    }
+
+    /// The defaults that the environment sets.
+    pub fn from_env() -> Self {
+        let variable = |name| env::var(name).unwrap_or_default().trim().to_lowercase();
+        Self {
+            output: Mode::named(&variable("BEAKR_OUTPUT")),
+            read_only: ["1", "true", "yes", "on"].contains(&&*variable("BEAKR_READ_ONLY")),
+            ..Self::default()
+        }
+    }
+
+    /// Takes the flags that were given at one level of the tree.
+    pub fn absorb(&mut self, matches: &ArgMatches) {
+        let text = |id| matches.get_one::<String>(id).cloned();
+        let asked = text("--output").and_then(|name| Mode::named(&name.to_lowercase()));
+        self.output = asked.filter(|mode| mode.is_json()).or(matches.get_flag("--json").then_some(Mode::Json)).or(asked).or(self.output);
+        self.fields.extend(matches.get_many::<String>("--fields").into_iter().flatten().map(|name| name.trim().to_owned()));
+        self.jq = text("--jq").or(self.jq.take());
+        self.quiet |= matches.get_flag("--quiet");
+        self.dry_run |= matches.get_flag("--dry-run");
+        self.read_only |= matches.get_flag("--read-only");
+        self.verbose |= matches.get_flag("--verbose");
+        self.api_url = text("--api-url").or(self.api_url.take());
+        self.local |= matches.get_flag("--local");
+        self.request_timeout = matches.get_one("--request-timeout").copied().or(self.request_timeout);
+        self.retries = matches.get_one("--retries").copied().or(self.retries);
+        self.idempotency_key = text("--idempotency-key").or(self.idempotency_key.take());
+    }
+
+    /// What happens to a write.
+    pub fn writes(&self) -> Writes {
+        match (self.dry_run, self.read_only) {
+            (true, _) => Writes::Preview,
+            (_, true) => Writes::Refuse,
+            _ => Writes::Send,
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! Lists: how many pages to read, and how to say that more remain.
+
+use beakr_sdk::{Call, Result};
+use serde_json::value::RawValue;
+
+use super::decode;
+use crate::{Context, output};
+
+/// Shows the rows of a declared list command.
+pub(super) async fn show(cx: &Context, call: Call) -> Result<()> {
+    let (rows, cursor) = fetch(cx, call).await?;
+    if let Some(json) = rows {
+        match cx.command.view {
+            _ if cx.out.wants_data() => cx.out.raw_json(&json)?,
+            Some(view) => view(cx, &json)?,
+            None => cx.out.rows(&decode::<Vec<_>>(&json)?, cx.command.columns),
+        }
+    }
+    if let Some(cursor) = cursor {
+        more(cx, &cursor);
+    }
+    Ok(())
+}
+
+/// Reads as many pages as the flags ask for, and gives their rows as one JSON array, with the cursor
+/// of what remains. Under `--output jsonl` the rows are printed as they come, and none are kept.
+///
+/// A `limit` that is bound to the operation means one page of that size. Otherwise every page is
+/// read, up to `--limit` rows.
+pub async fn fetch(cx: &Context, mut call: Call) -> Result<(Option<Vec<u8>>, Option<String>)> {
+    let everything = cx.value("every_page") == true;
+    let sized = call.get("limit").is_some();
+    let mut wanted = cx.value("limit").as_u64().filter(|_| !everything).unwrap_or(u64::MAX);
+    let largest = call.operation().input("limit").and_then(|limit| limit.shape.max).map(|max| max as u64);
+    let page_size = |wanted: u64| largest.map(|largest| largest.min(wanted));
+    if let Some(size) = page_size(wanted).filter(|_| !cx.command.generated && (everything || !sized)) {
+        call.set("limit", size);
+    }
+    let transport = cx.beakr().await?.transport();
+    let (mut pages, mut json, mut cursor) = (transport.pages(call.clone()), b"[".to_vec(), None);
+    while let Some(mut page) = pages.try_next().await? {
+        let overflow = page.rows.len() as u64 > wanted && !sized;
+        if overflow {
+            page.rows.truncate(wanted as usize);
+            cx.out.warn("More rows follow. To see them, raise --limit or pass --all.");
+        }
+        wanted = wanted.saturating_sub(page.rows.len() as u64);
+        if cx.out.streams() {
+            cx.out.json_lines(page.rows.iter().map(|row| row.get().as_bytes()))?;
+        } else {
+            append(&mut json, &page.rows);
+        }
+        cursor = page.next.filter(|_| !overflow);
+        let one_page = sized && !everything && !page.rows.is_empty();
+        match (&cursor, page_size(wanted)) {
+            _ if one_page || wanted == 0 || cx.out.is_closed() => break,
+            // The last page is asked for at its exact size, so that its cursor skips no row.
+            (Some(cursor), Some(size)) if Some(size) < largest && !page.rows.is_empty() => {
+                pages = transport.pages(call.clone().with("cursor", cursor).with("limit", size));
+            }
+            _ => {}
+        }
+    }
+    json.push(b']');
+    Ok(((!cx.out.streams()).then_some(json), cursor))
+}
+
+fn append(json: &mut Vec<u8>, rows: &[Box<RawValue>]) {
+    for row in rows {
+        json.extend(if json.len() > 1 { &b","[..] } else { b"" });
+        json.extend(row.get().as_bytes());
+    }
+}
+
+/// Says how to continue: the same command line, with the new cursor in place of any old one.
+fn more(cx: &Context, cursor: &str) {
+    let (mut words, mut kept) = (std::env::args().skip(1), Vec::new());
+    while let Some(word) = words.next() {
+        match &*word {
+            "--cursor" => _ = words.next(),
+            _ if word.starts_with("--cursor=") => {}
+            _ => kept.push(word),
+        }
+    }
+    let end = kept.iter().position(|word| word == "--").unwrap_or(kept.len());
+    kept.splice(end..end, ["--cursor".into(), cursor.into()]);
+    let line = kept.iter().map(|word| output::quote(word)).collect::<Vec<_>>().join(" ");
+    if cx.out.wants_data() { cx.out.warn(&format!("More rows follow. Pass --all, or run: beakr {line}")) } else { cx.out.next(&line) }
+}

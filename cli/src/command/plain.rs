@@ -1,0 +1,54 @@
+//! What a declared command does by default: send its call and show the reply.
+
+use beakr_sdk::{Call, Reply, Result, runtime::Output, text};
+use serde_json::Value;
+
+use super::{decode, list};
+use crate::{
+    Context,
+    output::{self, Mode},
+};
+
+/// Sends `call` and shows the result as the command's declaration says.
+pub async fn send(cx: &Context, call: Call) -> Result<()> {
+    match call.operation() {
+        operation if operation.paging.is_some() => list::show(cx, call).await,
+        operation if operation.output == Output::Bytes => crate::api::save(cx, &call).await,
+        _ => show(cx, &cx.beakr().await?.execute(&call).await?),
+    }
+}
+
+/// Shows a reply through the command's view, or in the generic form, then its `done` and `next`.
+pub fn show(cx: &Context, reply: &Reply) -> Result<()> {
+    let json = reply.bytes().trim_ascii();
+    if cx.out.wants_data() {
+        return cx.out.raw_json(if json.is_empty() { br#"{"ok": true}"# } else { json });
+    }
+    let value: Value = reply.json()?;
+    let done = cx.command.done.filter(|_| cx.out.mode() == Mode::Human);
+    match cx.command.view {
+        Some(view) => view(cx, if json.is_empty() { b"null" } else { json })?,
+        None if json.is_empty() || (done.is_some() && cx.command.columns.is_empty()) => {}
+        None => cx.out.record(&decode(json)?, cx.command.columns),
+    }
+    if let Some(done) = done {
+        cx.out.note(&fill(cx, done, &value, false));
+    }
+    if let Some(next) = cx.command.next {
+        cx.next(&fill(cx, next, &value, true));
+    }
+    Ok(())
+}
+
+/// Replaces each `{name}` with that field of the reply, or else that argument as it was typed.
+pub(super) fn fill(cx: &Context, template: &str, reply: &Value, for_shell: bool) -> String {
+    let mut pieces = template.split('{');
+    let mut filled = pieces.next().unwrap_or_default().to_owned();
+    for (name, rest) in pieces.map(|piece| piece.split_once('}').unwrap_or((piece, ""))) {
+        let found = [output::lookup(reply, name).clone(), cx.typed(name).clone(), cx.value(name)].into_iter().find(|value| !value.is_null());
+        let word = output::plain_text(&found.unwrap_or_default());
+        filled += &if for_shell { output::quote(&word) } else { text::one_line(&word) };
+        filled += rest;
+    }
+    filled
+}

@@ -1,0 +1,84 @@
+//! How an invocation ends: the message and the exit code.
+
+use std::{ffi::OsString, process::ExitCode};
+
+use beakr_sdk::{Error, ErrorKind, Result, runtime::Object, text};
+use serde_json::json;
+
+use crate::{
+    Context,
+    command::Globals,
+    output::{Mode, Output},
+};
+
+/// The exit code that scripts get for `error`.
+pub fn code(error: &Error) -> u8 {
+    match (error.code(), error.kind()) {
+        ("person_review_required" | "session_needs_selection" | "session_required", _) => 6,
+        (_, ErrorKind::Usage) => 2,
+        (_, ErrorKind::Auth) => 3,
+        (_, ErrorKind::NotFound) => 4,
+        (_, ErrorKind::Conflict) => 5,
+        _ => 1,
+    }
+}
+
+/// Ends a command that ran.
+pub fn report(cx: &Context, result: Result<()>) -> ExitCode {
+    let result = match result {
+        Err(held) if held.kind() == ErrorKind::DryRun => preview(&cx.out, &held),
+        other => other,
+    };
+    match result.and_then(|()| cx.out.finish()) {
+        Ok(()) => cx.exit_code().into(),
+        Err(error) => {
+            cx.out.error(&describe(&error));
+            cx.out.error_data(&envelope(&error));
+            // A hook that fails must not stop the agent that ran it.
+            if cx.value("hook") == true { ExitCode::SUCCESS } else { code(&error).into() }
+        }
+    }
+}
+
+/// Ends a command line that clap refused, or answered with help.
+pub fn unparsed(refusal: &clap::Error, words: &[OsString]) -> ExitCode {
+    let has = |flag: &str| words.iter().any(|word| word == flag);
+    _ = refusal.print();
+    if !refusal.use_stderr() || has("--hook") {
+        return ExitCode::SUCCESS;
+    }
+    let mut globals = Globals::from_env();
+    globals.output = (has("--json") || has("-j")).then_some(Mode::Json).or(globals.output);
+    let message = refusal.render().to_string();
+    let first = message.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
+    Output::new(&globals, false).error_data(&envelope(&Error::usage(text::one_line(first))));
+    2.into()
+}
+
+fn preview(out: &Output, held: &Error) -> Result<()> {
+    let write = held.details();
+    out.note(held.message());
+    let shown: Object = [("dry_run".into(), true.into())].into_iter().chain(write.as_object().cloned().unwrap_or_default()).collect();
+    out.show(&shown, || {
+        if let (Some(method), Some(url)) = (write["method"].as_str(), write["url"].as_str()) {
+            out.text(&format!("{method} {url}"));
+        }
+        if !write["body"].is_null() {
+            out.text(&format!("{:#}", write["body"]));
+        }
+    })
+}
+
+fn describe(error: &Error) -> String {
+    let request = error.request_id().map(|id| format!(" (request {id})")).unwrap_or_default();
+    text::mask(&format!("{error}{request}"))
+}
+
+fn envelope(error: &Error) -> serde_json::Value {
+    let mut fields = json!({"message": text::mask(error.message()), "exit_code": code(error), "code": error.code()});
+    let optional = [("status", json!(error.status())), ("fix", json!(error.fix())), ("request_id", json!(error.request_id()))];
+    for (name, value) in optional.into_iter().filter(|(_, value)| !value.is_null()) {
+        fields[name] = value;
+    }
+    json!({"error": fields})
+}

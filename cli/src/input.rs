@@ -1,0 +1,38 @@
+//! Reads what a person passes as a file or on standard input.
+
+use std::{fs::File, io::Read, path::Path};
+
+use beakr_sdk::{Error, Result, text};
+use serde_json::Value;
+
+/// The most that an argument may hold.
+const MAX_BYTES: u64 = 64 << 20;
+
+/// The text of a file, or of standard input for `-`, with LF line ends and no byte order mark.
+pub fn text(path: &Path) -> Result<String> {
+    let mut bytes = Vec::new();
+    let read = match path.to_str() {
+        Some("-") => std::io::stdin().take(MAX_BYTES + 1).read_to_end(&mut bytes),
+        _ => File::open(path).and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes)),
+    };
+    if read.map_err(|cause| Error::io("read", path, cause))? as u64 > MAX_BYTES {
+        return Err(Error::usage(format!("{} is larger than {} MiB.", name(path), MAX_BYTES >> 20)));
+    }
+    let decoded = text::decode(&bytes).ok_or_else(|| Error::usage(format!("{} is not UTF-8 text.", name(path))).with_fix("save it as UTF-8"))?;
+    Ok(decoded.replace("\r\n", "\n"))
+}
+
+/// The value of a JSON option called `label`: the JSON itself, `@file`, or `-` for standard input.
+pub fn json(label: &str, given: &str) -> Result<Value> {
+    let path = given.strip_prefix('@').or(Some(given).filter(|given| *given == "-")).map(Path::new);
+    let (source, content) = match path {
+        Some(path) => (name(path), text(path)?),
+        None => (label.into(), given.into()),
+    };
+    serde_json::from_str(&content).map_err(|cause| Error::usage(format!("{source} is not valid JSON: {cause}.")))
+}
+
+/// What a message calls `path`.
+pub fn name(path: &Path) -> String {
+    if path == Path::new("-") { "Standard input".into() } else { path.display().to_string() }
+}

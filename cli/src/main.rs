@@ -1,0 +1,43 @@
+//! The `beakr` command. `docs/architecture.md` follows one invocation from here to the wire.
+
+mod api;
+mod command;
+mod context;
+mod exit;
+mod input;
+mod local;
+mod output;
+mod resolve;
+
+/// The typed arguments of each flow, generated from its declaration.
+#[allow(unused)]
+mod args {
+    include!(concat!(env!("OUT_DIR"), "/args.rs"));
+}
+
+use std::process::ExitCode;
+
+use beakr_sdk::{Error, ErrorKind, Result};
+use context::Context;
+
+fn main() -> ExitCode {
+    let words: Vec<_> = std::env::args_os().collect();
+    match command::parse(&words) {
+        Ok(invocation) => run(invocation),
+        Err(refusal) => exit::unparsed(&refusal, &words),
+    }
+}
+
+fn run(invocation: command::Invocation) -> ExitCode {
+    let cx = Context::new(invocation);
+    let result = match tokio::runtime::Builder::new_current_thread().enable_all().build() {
+        Ok(runtime) => {
+            let result = runtime.block_on(async { command::run(&cx).await.and(cx.finish().await) });
+            // A read of standard input or a locked keychain must not hold up the exit.
+            runtime.shutdown_background();
+            result
+        }
+        Err(cause) => Err(Error::new(ErrorKind::Io, format!("Cannot start: {cause}."))),
+    };
+    exit::report(&cx, result)
+}
