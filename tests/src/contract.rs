@@ -35,7 +35,11 @@ pub fn routes() -> &'static [Route] {
         let mut routes = Vec::new();
         for (document, public) in DOCUMENTS.iter().zip([true, false]) {
             for (path, item) in document["paths"].as_object().unwrap() {
-                let route = |(method, operation): (&String, _)| Route { name: format!("{} {path}", method.to_uppercase()), public, operation };
+                let route = |(method, operation): (&String, _)| Route {
+                    name: format!("{} {path}", method.to_uppercase()),
+                    public,
+                    operation,
+                };
                 routes.extend(item.as_object().unwrap().iter().map(route));
             }
         }
@@ -56,7 +60,8 @@ pub fn find(method: &str, path: &str) -> Option<(&'static Route, Vec<(String, St
         let mut parameters = Vec::new();
         for (wanted, segment) in route.name.split('/').zip(given.split('/')) {
             match wanted.strip_prefix('{').and_then(|name| name.strip_suffix('}')) {
-                Some(name) => parameters.push((name.into(), percent_encoding::percent_decode_str(segment).decode_utf8_lossy().into())),
+                Some(name) => parameters
+                    .push((name.into(), percent_encoding::percent_decode_str(segment).decode_utf8_lossy().into())),
                 None if wanted == segment => {}
                 None => return None,
             }
@@ -93,13 +98,20 @@ impl Route {
             match &texts[..] {
                 [] if parameter["required"] == true => problems.push(format!("{name} is missing")),
                 [] => {}
-                texts => problems.extend(check(&parameter["schema"], &typed(&parameter["schema"], texts)).into_iter().map(|p| format!("{name}: {p}"))),
+                texts => problems.extend(
+                    check(&parameter["schema"], &typed(&parameter["schema"], texts))
+                        .into_iter()
+                        .map(|p| format!("{name}: {p}")),
+                ),
             }
         }
-        let undeclared = query.iter().filter(|(key, _)| self.parameters().iter().all(|parameter| parameter["name"] != *key));
+        let undeclared =
+            query.iter().filter(|(key, _)| self.parameters().iter().all(|parameter| parameter["name"] != *key));
         problems.extend(undeclared.map(|(key, _)| format!("{key} is not a parameter")));
         match (self.body(), body) {
-            (_, Value::Null) if self.operation["requestBody"]["required"] == true => problems.push("the body is missing".into()),
+            (_, Value::Null) if self.operation["requestBody"]["required"] == true => {
+                problems.push("the body is missing".into())
+            }
             (_, Value::Null) => {}
             (Value::Null, _) => problems.push("it takes no body".into()),
             (schema, body) => problems.extend(check(schema, body)),
@@ -112,7 +124,9 @@ impl Route {
         let responses = &self.operation["responses"];
         match responses.get(status.to_string()).or(responses.get(format!("{}XX", status / 100))) {
             None => vec![format!("{status} is not one of its statuses")],
-            Some(response) => response.pointer("/content/application~1json/schema").map_or(Vec::new(), |schema| check(schema, body)),
+            Some(response) => {
+                response.pointer("/content/application~1json/schema").map_or(Vec::new(), |schema| check(schema, body))
+            }
         }
     }
 }
@@ -123,9 +137,13 @@ fn check(schema: &'static Value, value: &Value) -> Vec<String> {
     let compile = || {
         let (mut schemas, mut pending) = (Map::new(), vec![schema]);
         while let Some(node) = pending.pop() {
-            pending.extend(node.as_array().into_iter().flatten().chain(node.as_object().into_iter().flat_map(Map::values)));
+            pending.extend(
+                node.as_array().into_iter().flatten().chain(node.as_object().into_iter().flat_map(Map::values)),
+            );
             let name = node["$ref"].as_str().and_then(|reference| reference.rsplit('/').next());
-            pending.extend(name.filter(|&name| schemas.insert(name.into(), component(name).clone()).is_none()).map(component));
+            pending.extend(
+                name.filter(|&name| schemas.insert(name.into(), component(name).clone()).is_none()).map(component),
+            );
         }
         let whole = json!({"allOf": [schema], "components": {"schemas": schemas}});
         Arc::new(jsonschema::draft202012::options().should_validate_formats(true).build(&whole).unwrap())
@@ -146,7 +164,10 @@ fn typed(schema: &'static Value, texts: &[&str]) -> Value {
 }
 
 fn component(name: &str) -> &'static Value {
-    DOCUMENTS.iter().find_map(|document| document["components"]["schemas"].get(name)).unwrap_or_else(|| panic!("no schema {name}"))
+    DOCUMENTS
+        .iter()
+        .find_map(|document| document["components"]["schemas"].get(name))
+        .unwrap_or_else(|| panic!("no schema {name}"))
 }
 
 /// Follows references, and takes the first member of a union.
@@ -178,10 +199,13 @@ pub(crate) fn sample_of(schema: &'static Value) -> Value {
     match schema["type"].as_str().or(schema["type"][0].as_str()) {
         Some("boolean") => false.into(),
         Some("integer" | "number") => (schema["minimum"].as_f64().unwrap_or(1.0) as i64).into(),
-        Some("array") => vec![sample_of(&schema["items"]); schema["minItems"].as_u64().unwrap_or(1).max(1) as usize].into(),
+        Some("array") => {
+            vec![sample_of(&schema["items"]); schema["minItems"].as_u64().unwrap_or(1).max(1) as usize].into()
+        }
         Some("object") => {
             let required = schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str);
-            let mut fields: Map<_, _> = required.map(|name| (name.into(), sample_of(&schema["properties"][name]))).collect();
+            let mut fields: Map<_, _> =
+                required.map(|name| (name.into(), sample_of(&schema["properties"][name]))).collect();
             if schema["minProperties"].is_number() && fields.is_empty() {
                 fields.insert("SKILL.md".into(), "sample".into());
             }

@@ -1,1 +1,10 @@
-//! End-to-end tests of the beakr binary.
+//! Support for the end-to-end tests: scratch homes around the real binary, and a loopback server
+//! that holds each request to the contract.
+
+pub mod contract;
+mod mock;
+mod sandbox;
+
+pub use contract::{ID, sample, sample_with};
+pub use mock::{Answer, KEY, Mock, Request};
+pub use sandbox::{Run, Sandbox};

@@ -61,7 +61,10 @@ impl Answer {
 
     /// A refusal in the error envelope.
     pub fn error(status: u16, code: &str, message: &str) -> Self {
-        Self::json(status, json!({"detail": message, "error": {"code": code, "message": message, "details": {}, "request_id": "req-1"}}))
+        Self::json(
+            status,
+            json!({"detail": message, "error": {"code": code, "message": message, "details": {}, "request_id": "req-1"}}),
+        )
     }
 
     /// Any bytes.
@@ -107,13 +110,17 @@ impl Mock {
         let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
         listener.set_nonblocking(true).unwrap();
         let (stop, stopped) = oneshot::channel();
-        let mock = Self { url: format!("http://{}", listener.local_addr().unwrap()), state: Arc::default(), _stop: stop };
+        let mock =
+            Self { url: format!("http://{}", listener.local_addr().unwrap()), state: Arc::default(), _stop: stop };
         let state = mock.state.clone();
         let app = axum::Router::new().fallback(move |request: axum::extract::Request| async move {
             let (parts, body) = request.into_parts();
             let bytes = axum::body::to_bytes(body, usize::MAX).await.unwrap_or_default();
-            let Answer { status, headers, body } = tokio::task::spawn_blocking(move || answer(&state, parts, bytes)).await.unwrap();
-            let response = headers.iter().fold(Response::builder().status(status), |response, (name, value)| response.header(name, value));
+            let Answer { status, headers, body } =
+                tokio::task::spawn_blocking(move || answer(&state, parts, bytes)).await.unwrap();
+            let response = headers
+                .iter()
+                .fold(Response::builder().status(status), |response, (name, value)| response.header(name, value));
             response.body(Body::from(body)).unwrap()
         });
         std::thread::spawn(move || {
@@ -162,7 +169,12 @@ impl Mock {
     #[track_caller]
     pub fn only(&self, route: &str) -> Request {
         let mut sent = self.sent(route);
-        assert_eq!(sent.len(), 1, "requests to {route}, among {:?}", self.requests().iter().map(|request| &request.route).collect::<Vec<_>>());
+        assert_eq!(
+            sent.len(),
+            1,
+            "requests to {route}, among {:?}",
+            self.requests().iter().map(|request| &request.route).collect::<Vec<_>>()
+        );
         sent.remove(0)
     }
 
@@ -195,10 +207,13 @@ fn answer(state: &Mutex<State>, parts: Parts, bytes: Bytes) -> Answer {
         headers: parts.headers,
         bytes,
     };
-    let mut problems = found.as_ref().map_or(Vec::new(), |(route, path)| route.check_request(path, &request.query, &request.body));
+    let mut problems =
+        found.as_ref().map_or(Vec::new(), |(route, path)| route.check_request(path, &request.query, &request.body));
     let mut state = state.lock().unwrap();
     state.requests.push(request.clone());
-    let serves = |route: &str| route == request.route || route.strip_suffix('*').is_some_and(|prefix| request.route.starts_with(prefix));
+    let serves = |route: &str| {
+        route == request.route || route.strip_suffix('*').is_some_and(|prefix| request.route.starts_with(prefix))
+    };
     let handler = state.handlers.iter().rev().find(|(route, _)| serves(route)).map(|(_, handler)| handler.clone());
     problems.extend((found.is_none() && handler.is_none()).then(|| "no such route".into()));
     state.violations.extend(problems.iter().map(|problem| format!("{}: {problem}", request.route)));
@@ -223,9 +238,11 @@ fn sample_answer(route: &Route) -> Answer {
             page if page == json!({"data": [{}]}) => Answer::json(status, json!({"data": [named]})),
             body => Answer::json(status, body),
         },
-        Some((media_type, _)) if media_type == "text/event-stream" => {
-            Answer::raw(status, media_type, "id: 1\ndata: {\"type\":\"stream_complete\",\"data\":{\"status\":\"completed\"}}\n\n")
-        }
+        Some((media_type, _)) if media_type == "text/event-stream" => Answer::raw(
+            status,
+            media_type,
+            "id: 1\ndata: {\"type\":\"stream_complete\",\"data\":{\"status\":\"completed\"}}\n\n",
+        ),
         Some((media_type, _)) => Answer::raw(status, media_type, "sample"),
     }
 }

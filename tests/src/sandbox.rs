@@ -42,7 +42,13 @@ impl Sandbox {
             ("CODEX_HOME", "home/.codex"),
             ("PATH", "bin"),
         ];
-        let settings = [("BEAKR_NO_KEYRING", "1"), ("BEAKR_NO_UPDATE_CHECK", "1"), ("BEAKR_BASE_URL", NOWHERE), ("ALL_PROXY", NOWHERE), ("TZ", "UTC")];
+        let settings = [
+            ("BEAKR_NO_KEYRING", "1"),
+            ("BEAKR_NO_UPDATE_CHECK", "1"),
+            ("BEAKR_BASE_URL", NOWHERE),
+            ("ALL_PROXY", NOWHERE),
+            ("TZ", "UTC"),
+        ];
         let variables = (folders.map(|(name, folder)| (name, root.join(folder).into())).into_iter())
             .chain(settings.map(|(name, value)| (name, value.into())))
             .chain(std::env::var_os("SYSTEMROOT").map(|value| ("SYSTEMROOT", value)))
@@ -127,12 +133,18 @@ impl Sandbox {
 
     /// Runs `beakr` with this on standard input.
     pub fn run_with_input(&self, line: &str, input: impl AsRef<[u8]>) -> Run {
-        let mut child = self.command(line).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut child =
+            self.command(line).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
         let (mut stdin, input) = (child.stdin.take().unwrap(), input.as_ref().to_vec());
         std::thread::spawn(move || stdin.write_all(&input));
         let output = child.wait_with_output().unwrap();
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into();
-        Run { line: line.into(), code: output.status.code().unwrap_or(-1), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+        Run {
+            line: line.into(),
+            code: output.status.code().unwrap_or(-1),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        }
     }
 }
 
@@ -173,7 +185,13 @@ impl Run {
     /// Requires this exit code, with `message` on standard error.
     #[track_caller]
     pub fn fails(self, code: i32, message: &str) -> Self {
-        assert!(self.stderr.contains(message), "beakr {} did not say {message:?}:\n{}{}", self.line, self.stdout, self.stderr);
+        assert!(
+            self.stderr.contains(message),
+            "beakr {} did not say {message:?}:\n{}{}",
+            self.line,
+            self.stdout,
+            self.stderr
+        );
         self.exits(code)
     }
 }
