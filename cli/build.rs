@@ -1,2 +1,10 @@
-//! Runs the generator.
-fn main() {}
+//! Generates the command tree from the contract and `commands/*.toml`.
+
+use beakr_codegen::emit::cli::Cli;
+
+fn main() {
+    beakr_codegen::build::run(beakr_contract::dir(), &["commands"], |snapshot| {
+        let api = snapshot.api()?;
+        Cli::load(&api, "commands".as_ref())?.emit(&api)
+    });
+}

@@ -21,10 +21,18 @@ pub fn start_from_data(cx: &Context, call: &mut Call) -> Result<()> {
         return Err(Error::usage("--data must be a JSON object."));
     }
     call.merge_body(data);
-    let overridden = |name| cx.command.args.iter().any(|arg| cx.command.field(arg).is_some_and(|field| field.name == name) && is_set(&cx.value(arg.key)));
+    let overridden = |name| {
+        cx.command
+            .args
+            .iter()
+            .any(|arg| cx.command.field(arg).is_some_and(|field| field.name == name) && is_set(&cx.value(arg.key)))
+    };
     for field in call.operation().inputs.iter().filter(|field| !overridden(field.name)) {
         if let Some(value) = call.value_of(field) {
-            field.shape.check(field.name, value, Formats::Enforce).map_err(|problem| Error::usage(format!("In --data, {problem}")))?;
+            field
+                .shape
+                .check(field.name, value, Formats::Enforce)
+                .map_err(|problem| Error::usage(format!("In --data, {problem}")))?;
         }
     }
     Ok(())
@@ -106,14 +114,18 @@ impl<'a> Sink<'a> {
         };
         cx.guard_file(&path)?;
         let create = |temporary: &std::path::Path| std::fs::File::create_new(temporary);
-        let file = tempfile::Builder::new().make_in(path.parent().unwrap_or(&path), create).map_err(|cause| Error::io("write", &path, cause))?;
+        let file = tempfile::Builder::new()
+            .make_in(path.parent().unwrap_or(&path), create)
+            .map_err(|cause| Error::io("write", &path, cause))?;
         Ok(Self { cx, file: Some((path, file)), bytes: 0 })
     }
 
     fn write(&mut self, bytes: &[u8]) -> Result<()> {
         self.bytes += bytes.len() as u64;
         match &mut self.file {
-            Some((path, file)) => std::io::Write::write_all(file, bytes).map_err(|cause| Error::io("write", path, cause))?,
+            Some((path, file)) => {
+                std::io::Write::write_all(file, bytes).map_err(|cause| Error::io("write", path, cause))?
+            }
             None => self.cx.out.verbatim(bytes),
         }
         Ok(())
@@ -133,11 +145,19 @@ pub async fn request(cx: &Context, args: args::ApiRequest) -> Result<()> {
     let given = segments(args.path.split(['?', '#']).next().unwrap_or_default());
     let fits = |operation: &&&Operation| {
         let template = segments(operation.path);
-        let same = |(wanted, given): (&String, &String)| wanted == given || (wanted.starts_with('{') && !given.starts_with(['.', '%']));
+        let same = |(wanted, given): (&String, &String)| {
+            wanted == given || (wanted.starts_with('{') && !given.starts_with(['.', '%']))
+        };
         operation.method == method && template.len() == given.len() && template.iter().zip(&given).all(same)
     };
     let known = OPERATIONS.iter().filter(fits).min_by_key(|operation| operation.path.matches('{').count());
-    let unlisted = Operation { method, reads: matches!(method, "GET" | "HEAD"), destructive: method == "DELETE", output: Output::Empty, ..Operation::BLANK };
+    let unlisted = Operation {
+        method,
+        reads: matches!(method, "GET" | "HEAD"),
+        destructive: method == "DELETE",
+        output: Output::Empty,
+        ..Operation::BLANK
+    };
     let operation = known.map_or(unlisted, |known| Operation { inputs: &[], body: None, ..**known });
     let mut call = Call::to(&operation, &args.path);
     args.data.into_iter().for_each(|data| call.merge_body(data));

@@ -63,7 +63,8 @@ impl Context {
 
     /// [`value`](Self::value) as a Rust type.
     pub fn arg<T: DeserializeOwned>(&self, key: &str) -> Result<T> {
-        serde_json::from_value(self.value(key)).map_err(|cause| Error::usage(format!("Cannot use the value of {key}: {cause}.")))
+        serde_json::from_value(self.value(key))
+            .map_err(|cause| Error::usage(format!("Cannot use the value of {key}: {cause}.")))
     }
 
     /// The argument as it was typed, such as a project's name rather than its id.
@@ -138,8 +139,11 @@ impl Context {
     pub fn guard_file(&self, path: &Path) -> Result<()> {
         let shown = path.display();
         match self.globals.writes() {
-            Writes::Preview => Err(Error::new(ErrorKind::DryRun, format!("Dry run: {shown} was not written.")).with_details(json!({"path": shown.to_string()}))),
-            Writes::Refuse => Err(Error::usage(format!("This would write {shown}, and read-only mode is on.")).with_code("read_only")),
+            Writes::Preview => Err(Error::new(ErrorKind::DryRun, format!("Dry run: {shown} was not written."))
+                .with_details(json!({"path": shown.to_string()}))),
+            Writes::Refuse => {
+                Err(Error::usage(format!("This would write {shown}, and read-only mode is on.")).with_code("read_only"))
+            }
             _ => Ok(()),
         }
     }
@@ -168,13 +172,16 @@ fn log_requests() {
     struct Masked;
     impl Write for Masked {
         fn write(&mut self, line: &[u8]) -> io::Result<usize> {
-            io::stderr().write_all(text::printable(&text::mask(&String::from_utf8_lossy(line))).as_bytes()).map(|()| line.len())
+            io::stderr()
+                .write_all(text::printable(&text::mask(&String::from_utf8_lossy(line))).as_bytes())
+                .map(|()| line.len())
         }
 
         fn flush(&mut self) -> io::Result<()> {
             Ok(())
         }
     }
-    let format = tracing_subscriber::fmt::layer().without_time().with_level(false).with_target(false).with_writer(|| Masked);
+    let format =
+        tracing_subscriber::fmt::layer().without_time().with_level(false).with_target(false).with_writer(|| Masked);
     tracing_subscriber::registry().with(format).with(Targets::new().with_target("beakr", tracing::Level::DEBUG)).init();
 }

@@ -58,7 +58,8 @@ pub fn unparsed(refusal: &clap::Error, words: &[OsString]) -> ExitCode {
 fn preview(out: &Output, held: &Error) -> Result<()> {
     let write = held.details();
     out.note(held.message());
-    let shown: Object = [("dry_run".into(), true.into())].into_iter().chain(write.as_object().cloned().unwrap_or_default()).collect();
+    let shown: Object =
+        [("dry_run".into(), true.into())].into_iter().chain(write.as_object().cloned().unwrap_or_default()).collect();
     out.show(&shown, || {
         if let (Some(method), Some(url)) = (write["method"].as_str(), write["url"].as_str()) {
             out.text(&format!("{method} {url}"));
@@ -76,7 +77,8 @@ fn describe(error: &Error) -> String {
 
 fn envelope(error: &Error) -> serde_json::Value {
     let mut fields = json!({"message": text::mask(error.message()), "exit_code": code(error), "code": error.code()});
-    let optional = [("status", json!(error.status())), ("fix", json!(error.fix())), ("request_id", json!(error.request_id()))];
+    let optional =
+        [("status", json!(error.status())), ("fix", json!(error.fix())), ("request_id", json!(error.request_id()))];
     for (name, value) in optional.into_iter().filter(|(_, value)| !value.is_null()) {
         fields[name] = value;
     }

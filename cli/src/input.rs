@@ -18,7 +18,8 @@ pub fn text(path: &Path) -> Result<String> {
     if read.map_err(|cause| Error::io("read", path, cause))? as u64 > MAX_BYTES {
         return Err(Error::usage(format!("{} is larger than {} MiB.", name(path), MAX_BYTES >> 20)));
     }
-    let decoded = text::decode(&bytes).ok_or_else(|| Error::usage(format!("{} is not UTF-8 text.", name(path))).with_fix("save it as UTF-8"))?;
+    let decoded = text::decode(&bytes)
+        .ok_or_else(|| Error::usage(format!("{} is not UTF-8 text.", name(path))).with_fix("save it as UTF-8"))?;
     Ok(decoded.replace("\r\n", "\n"))
 }
 

@@ -17,7 +17,7 @@ mod args {
 
 use std::process::ExitCode;
 
-use beakr_sdk::{Error, ErrorKind, Result};
+use beakr_sdk::{Error, ErrorKind};
 use context::Context;
 
 fn main() -> ExitCode {

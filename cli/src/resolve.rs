@@ -11,7 +11,9 @@ type Resolved = Result<Option<String>>;
 /// The project given, else `--mine`, else the usual one.
 pub async fn project(cx: &Context, given: Option<String>) -> Resolved {
     match given.filter(|given| given != "auto") {
-        None if cx.value("mine") != true => named_project(cx, cx.settings()?.usual_project(cx.beakr().await?).await).await,
+        None if cx.value("mine") != true => {
+            named_project(cx, cx.settings()?.usual_project(cx.beakr().await?).await).await
+        }
         given => named_project(cx, given).await,
     }
 }
@@ -44,7 +46,8 @@ pub async fn exact_project(cx: &Context, given: Option<String>) -> Resolved {
     if [&found.name, &found.slug, &found.id].iter().any(|exact| *exact == reference) {
         return Ok(Some(found.id));
     }
-    Err(Error::usage(format!("No project is named exactly \"{reference}\".")).with_fix(format!("did you mean \"{}\"?", found.name)))
+    Err(Error::usage(format!("No project is named exactly \"{reference}\"."))
+        .with_fix(format!("did you mean \"{}\"?", found.name)))
 }
 
 /// The organization given, else the caller's own.

@@ -23,7 +23,8 @@ pub(super) async fn call(cx: &Context) -> Result<Option<Call>> {
     // Projects go first, since other resolvers look within one.
     let (projects, others): (Vec<_>, Vec<_>) = command.args.iter().partition(|arg| arg.value_name == "PROJECT");
     for arg in projects.into_iter().chain(others) {
-        let supplied = call.as_ref().zip(command.field(arg)).is_some_and(|(call, field)| call.value_of(field).is_some());
+        let supplied =
+            call.as_ref().zip(command.field(arg)).is_some_and(|(call, field)| call.value_of(field).is_some());
         if !supplied || !cx.value(arg.key).is_null() {
             resolve(cx, arg).await?;
         }
@@ -39,7 +40,10 @@ pub(super) async fn call(cx: &Context) -> Result<Option<Call>> {
             }
         }
         (None, Some(_)) if command.path != "api request" => {
-            return Err(Error::usage(format!("--idempotency-key names one request, and `beakr {}` is not one.", command.path)));
+            return Err(Error::usage(format!(
+                "--idempotency-key names one request, and `beakr {}` is not one.",
+                command.path
+            )));
         }
         _ => {}
     }
@@ -59,7 +63,9 @@ fn read(cx: &Context, arg: &Arg) -> Result<()> {
     if arg.kind == Kind::Json {
         let takes_text = shape.is_some_and(|shape| shape.check("", &"text".into(), Formats::Ignore).is_ok());
         let parse = |given: &Value| match given.as_str() {
-            Some(text) if takes_text && !text.starts_with(['{', '[', '"', '@']) => Ok(serde_json::from_str(text).unwrap_or(text.into())),
+            Some(text) if takes_text && !text.starts_with(['{', '[', '"', '@']) => {
+                Ok(serde_json::from_str(text).unwrap_or(text.into()))
+            }
             Some(text) => input::json(&arg.label(), text),
             None => Ok(Value::Null),
         };
@@ -83,7 +89,9 @@ async fn resolve(cx: &Context, arg: &Arg) -> Result<()> {
     let Some(resolver) = arg.resolve else { return Ok(()) };
     let one = async |given: &Value| {
         // A wrong flag is a usage error, where a wrong positional is a thing not found.
-        let blame = |error: Error| if error.code() == "scope_not_found" && !arg.positional { error.with_kind(ErrorKind::Usage) } else { error };
+        let blame = |error: Error| {
+            if error.code() == "scope_not_found" && !arg.positional { error.with_kind(ErrorKind::Usage) } else { error }
+        };
         resolver(cx, given.as_str().map(Into::into)).await.map(Value::from).map_err(blame)
     };
     let resolved = match cx.value(arg.key) {
@@ -98,8 +106,10 @@ async fn resolve(cx: &Context, arg: &Arg) -> Result<()> {
     };
     cx.set_value(arg.key, resolved);
     if arg.required && given(cx, arg).is_none() {
-        let binding = if arg.flag == "project" && !arg.many { ", or bind this folder to one with `beakr init`" } else { "" };
-        return Err(Error::usage(format!("This command needs a {}.", arg.flag)).with_fix(format!("pass {}{binding}", arg.label())));
+        let binding =
+            if arg.flag == "project" && !arg.many { ", or bind this folder to one with `beakr init`" } else { "" };
+        return Err(Error::usage(format!("This command needs a {}.", arg.flag))
+            .with_fix(format!("pass {}{binding}", arg.label())));
     }
     Ok(())
 }
@@ -127,7 +137,9 @@ fn given(cx: &Context, arg: &Arg) -> Option<Value> {
 
 /// Names the flag that supplies a missing input.
 fn advise(cx: &Context, error: Error) -> Error {
-    let missing = |arg: &&Arg| cx.command.field(arg).is_some_and(|field| error.message() == format!("{} is required.", field.name));
+    let missing = |arg: &&Arg| {
+        cx.command.field(arg).is_some_and(|field| error.message() == format!("{} is required.", field.name))
+    };
     match cx.command.args.iter().find(missing) {
         Some(arg) => error.with_fix(format!("pass {}", arg.label())),
         None => error,

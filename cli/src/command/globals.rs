@@ -50,7 +50,8 @@ impl Globals {
             option("--api-url", "URL", "The address of the API"),
             switch("--local", "Use the engine on this machine, with no account"),
             option("--request-timeout", "SECONDS", "How long to wait for the server").value_parser(seconds),
-            option("--retries", "N", "How often to retry, where that is safe [default: 2]").value_parser(value_parser!(u32)),
+            option("--retries", "N", "How often to retry, where that is safe [default: 2]")
+                .value_parser(value_parser!(u32)),
             option("--idempotency-key", "KEY", "Lets the server recognise a write that you send again"),
         ]
         .into_iter()
@@ -71,8 +72,13 @@ impl Globals {
     pub fn absorb(&mut self, matches: &ArgMatches) {
         let text = |id| matches.get_one::<String>(id).cloned();
         let asked = text("--output").and_then(|name| Mode::named(&name.to_lowercase()));
-        self.output = asked.filter(|mode| mode.is_json()).or(matches.get_flag("--json").then_some(Mode::Json)).or(asked).or(self.output);
-        self.fields.extend(matches.get_many::<String>("--fields").into_iter().flatten().map(|name| name.trim().to_owned()));
+        self.output = asked
+            .filter(|mode| mode.is_json())
+            .or(matches.get_flag("--json").then_some(Mode::Json))
+            .or(asked)
+            .or(self.output);
+        self.fields
+            .extend(matches.get_many::<String>("--fields").into_iter().flatten().map(|name| name.trim().to_owned()));
         self.jq = text("--jq").or(self.jq.take());
         self.quiet |= matches.get_flag("--quiet");
         self.dry_run |= matches.get_flag("--dry-run");

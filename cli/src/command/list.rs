@@ -85,5 +85,9 @@ fn more(cx: &Context, cursor: &str) {
     let end = kept.iter().position(|word| word == "--").unwrap_or(kept.len());
     kept.splice(end..end, ["--cursor".into(), cursor.into()]);
     let line = kept.iter().map(|word| output::quote(word)).collect::<Vec<_>>().join(" ");
-    if cx.out.wants_data() { cx.out.warn(&format!("More rows follow. Pass --all, or run: beakr {line}")) } else { cx.out.next(&line) }
+    if cx.out.wants_data() {
+        cx.out.warn(&format!("More rows follow. Pass --all, or run: beakr {line}"))
+    } else {
+        cx.out.next(&line)
+    }
 }

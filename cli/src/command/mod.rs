@@ -173,6 +173,7 @@ pub async fn run(cx: &Context) -> Result<()> {
 /// Decodes a reply for a view or a flow.
 pub fn decode<T: DeserializeOwned>(json: &[u8]) -> Result<T> {
     serde_json::from_slice(json).map_err(|cause| {
-        Error::new(ErrorKind::Decode, format!("Cannot read the reply: {cause}.")).with_fix("use --json to see it as it came")
+        Error::new(ErrorKind::Decode, format!("Cannot read the reply: {cause}."))
+            .with_fix("use --json to see it as it came")
     })
 }

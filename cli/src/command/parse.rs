@@ -75,7 +75,11 @@ fn node(node: &'static Node, wanted: &dyn Fn(&str) -> bool) -> clap::Command {
     };
     let examples: String = command.examples.iter().map(|example| format!("\n  beakr {example}")).collect();
     let built = built.subcommand_negates_reqs(true).args(command.args.iter().flat_map(arguments));
-    let built = if command.details.is_empty() { built } else { built.about(format!("{}\n\n{}", command.about, command.details.trim())) };
+    let built = if command.details.is_empty() {
+        built
+    } else {
+        built.about(format!("{}\n\n{}", command.about, command.details.trim()))
+    };
     let built = if examples.is_empty() { built } else { built.after_help(format!("Examples:{examples}")) };
     if passes_through(command) { built.disable_help_flag(true) } else { built.args(Globals::args(false)) }
 }
@@ -94,9 +98,11 @@ fn arguments(arg: &'static Arg) -> impl Iterator<Item = clap::Arg> {
     // A resolver may find a value by itself, so `bind` checks those instead.
     built = built.required(arg.required && (arg.positional || arg.resolve.is_none()));
     if !arg.positional {
-        built = arg.aliases.iter().fold(built.long(arg.flag).short(arg.short), |built, alias| match alias.parse::<char>() {
-            Ok(letter) => built.short_alias(letter),
-            Err(_) => built.alias(alias),
+        built = arg.aliases.iter().fold(built.long(arg.flag).short(arg.short), |built, alias| {
+            match alias.parse::<char>() {
+                Ok(letter) => built.short_alias(letter),
+                Err(_) => built.alias(alias),
+            }
         });
     }
     let negated = (arg.kind == Kind::Toggle).then(|| {
@@ -111,12 +117,16 @@ fn arguments(arg: &'static Arg) -> impl Iterator<Item = clap::Arg> {
     let built = match arg.kind {
         Kind::Switch => built.action(ArgAction::SetTrue),
         Kind::Toggle => built.action(ArgAction::SetTrue).required(false),
-        Kind::Integer => valued(built).allow_negative_numbers(true).value_parser(value_parser!(i64).range(arg.min..=arg.max)),
+        Kind::Integer => {
+            valued(built).allow_negative_numbers(true).value_parser(value_parser!(i64).range(arg.min..=arg.max))
+        }
         Kind::Number => valued(built).allow_negative_numbers(true).value_parser(|text: &str| {
             text.parse::<f64>().ok().filter(|number| number.is_finite()).ok_or("expected a number")
         }),
         Kind::Path => valued(built).value_hint(ValueHint::AnyPath),
-        _ if !arg.choices.is_empty() => valued(built).value_parser(PossibleValuesParser::new(arg.choices)).ignore_case(true),
+        _ if !arg.choices.is_empty() => {
+            valued(built).value_parser(PossibleValuesParser::new(arg.choices)).ignore_case(true)
+        }
         Kind::Text | Kind::Json => valued(built).value_hint(ValueHint::Other),
     };
     [built].into_iter().chain(negated)
@@ -126,7 +136,9 @@ fn value(arg: &Arg, matches: &ArgMatches) -> Value {
     fn given<'a, T: Clone + Send + Sync + 'static>(matches: &'a ArgMatches, key: &str) -> impl Iterator<Item = T> + 'a {
         matches.get_many::<T>(key).into_iter().flatten().cloned()
     }
-    let canonical = |text: String| arg.choices.iter().find(|choice| choice.eq_ignore_ascii_case(&text)).map_or(text, |&choice| choice.into());
+    let canonical = |text: String| {
+        arg.choices.iter().find(|choice| choice.eq_ignore_ascii_case(&text)).map_or(text, |&choice| choice.into())
+    };
     let mut values: Vec<Value> = match arg.kind {
         Kind::Toggle if matches.get_flag(&negation(arg)) => return false.into(),
         Kind::Toggle if !matches.get_flag(arg.key) => return arg.default.map(|default| default == "true").into(),
@@ -155,7 +167,8 @@ mod tests {
     fn every_example_runs_its_own_command() {
         for command in commands(TREE) {
             for example in command.examples {
-                let words = shlex::split(example).unwrap().into_iter().take_while(|word| !["|", ">", "<"].contains(&&**word));
+                let words =
+                    shlex::split(example).unwrap().into_iter().take_while(|word| !["|", ">", "<"].contains(&&**word));
                 let words: Vec<_> = ["beakr".into()].into_iter().chain(words).map(OsString::from).collect();
                 let parsed = parse(&words).unwrap_or_else(|refusal| panic!("beakr {example}\n{refusal}"));
                 assert_eq!(parsed.command.path, command.path);

@@ -45,7 +45,9 @@ pub(super) fn fill(cx: &Context, template: &str, reply: &Value, for_shell: bool)
     let mut pieces = template.split('{');
     let mut filled = pieces.next().unwrap_or_default().to_owned();
     for (name, rest) in pieces.map(|piece| piece.split_once('}').unwrap_or((piece, ""))) {
-        let found = [output::lookup(reply, name).clone(), cx.typed(name).clone(), cx.value(name)].into_iter().find(|value| !value.is_null());
+        let found = [output::lookup(reply, name).clone(), cx.typed(name).clone(), cx.value(name)]
+            .into_iter()
+            .find(|value| !value.is_null());
         let word = output::plain_text(&found.unwrap_or_default());
         filled += &if for_shell { output::quote(&word) } else { text::one_line(&word) };
         filled += rest;

@@ -40,7 +40,9 @@ pub fn line(value: &Value) -> String {
     let room = MAX_COLUMNS - cells.len();
     cells.extend(fields(object).into_iter().take(room).map(|(key, short)| format!("{short}={}", cell(&object[key]))));
     let error = &value["error"];
-    let error = [error, &error["message"], &error["code"]].into_iter().find_map(|error| error.as_str().filter(|text| !text.is_empty()));
+    let error = [error, &error["message"], &error["code"]]
+        .into_iter()
+        .find_map(|error| error.as_str().filter(|text| !text.is_empty()));
     cells.extend(error.map(|error| format!("error={}", text::clip(&text::one_line(error), 300))));
     let uncut = object.iter().filter(|(key, value)| is_uncut(key) && value.is_string() && present(value));
     cells.extend(uncut.map(|(key, value)| pair(key, value)));
@@ -58,7 +60,9 @@ fn fields(object: &Object) -> Vec<(&'static str, &'static str)> {
     let mut chosen: Vec<(&str, &str)> = Vec::new();
     for (key, short) in FIELDS.split(' ').map(|field| field.split_once(':').unwrap_or((field, field))) {
         let fresh = ![id, label].contains(&Some(key)) && chosen.iter().all(|(_, used)| *used != short);
-        if fresh && object.get(key).is_some_and(|value| present(value) && label.is_none_or(|label| object[label] != *value)) {
+        if fresh
+            && object.get(key).is_some_and(|value| present(value) && label.is_none_or(|label| object[label] != *value))
+        {
             chosen.push((key, short));
         }
     }
@@ -69,7 +73,9 @@ fn every_field(object: &Object) -> String {
     let (mut cells, mut following) = (Vec::new(), Vec::new());
     for (key, value) in flatten(object) {
         match value {
-            Value::Array(rows) if rows.iter().any(Value::is_object) => following.extend(rows.iter().map(|row| format!("{key}\t{}", line(row)))),
+            Value::Array(rows) if rows.iter().any(Value::is_object) => {
+                following.extend(rows.iter().map(|row| format!("{key}\t{}", line(row))))
+            }
             _ => cells.push(pair(&key, value)),
         }
     }
@@ -80,7 +86,9 @@ fn every_field(object: &Object) -> String {
 pub(super) fn flatten(object: &Object) -> Vec<(String, &Value)> {
     let entries = object.iter().map(|(key, value)| (text::one_line(key), value));
     let expand = |(key, value): (String, _)| match value {
-        &Value::Object(ref nested) => flatten(nested).into_iter().map(|(inner, value)| (format!("{key}.{inner}"), value)).collect(),
+        &Value::Object(ref nested) => {
+            flatten(nested).into_iter().map(|(inner, value)| (format!("{key}.{inner}"), value)).collect()
+        }
         value if present(value) || value.as_array().is_some_and(|list| !list.is_empty()) => vec![(key, value)],
         _ => Vec::new(),
     };
@@ -94,7 +102,9 @@ fn pair(key: &str, value: &Value) -> String {
 /// A value in at most 80 characters.
 pub fn cell(value: &Value) -> String {
     let whole = match value {
-        Value::Array(items) if items.iter().any(|item| item.is_object() || item.is_array()) => format!("[{}]", items.len()),
+        Value::Array(items) if items.iter().any(|item| item.is_object() || item.is_array()) => {
+            format!("[{}]", items.len())
+        }
         Value::Array(items) => items.iter().map(plain_text).collect::<Vec<_>>().join(","),
         other => plain_text(other),
     };

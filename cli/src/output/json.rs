@@ -32,7 +32,11 @@ pub(super) fn document(json: &[u8], fields: &[String], jq: Option<&str>, as_line
 }
 
 /// A line for each value.
-pub(super) fn lines<'a>(values: impl IntoIterator<Item = &'a [u8]>, fields: &[String], jq: Option<&str>) -> Result<Vec<u8>> {
+pub(super) fn lines<'a>(
+    values: impl IntoIterator<Item = &'a [u8]>,
+    fields: &[String],
+    jq: Option<&str>,
+) -> Result<Vec<u8>> {
     print(values.into_iter().map(|json| Ok(project(parse(json)?, fields))), jq, false)
 }
 
@@ -64,7 +68,9 @@ fn print(values: impl Iterator<Item = Result<Val>>, jq: Option<&str>, indented: 
             continue;
         };
         for result in filter.id.run((Ctx::<JustLut<Val>>::new(&filter.lut, Vars::new([])), value?)) {
-            emit(&jaq_core::unwrap_valr(result).map_err(|cause| Error::failed(format!("The --jq filter failed: {}.", text::clip(&cause.to_string(), 300))))?);
+            emit(&jaq_core::unwrap_valr(result).map_err(|cause| {
+                Error::failed(format!("The --jq filter failed: {}.", text::clip(&cause.to_string(), 300)))
+            })?);
         }
     }
     // In JSON, `\uXXXX` is the same character, so nothing is lost.
@@ -81,12 +87,23 @@ fn project(value: Val, fields: &[String]) -> Val {
     match &value {
         _ if fields.is_empty() => value,
         Val::Arr(rows) => rows.iter().map(|row| project(row.clone(), fields)).collect(),
-        Val::Obj(map) => match ["data", "items", "results"].into_iter().find(|key| matches!(get(&value, key), Some(Val::Arr(_)))) {
+        Val::Obj(map) => match ["data", "items", "results"]
+            .into_iter()
+            .find(|key| matches!(get(&value, key), Some(Val::Arr(_))))
+        {
             Some(rows) if fields.iter().all(|field| lookup(&value, field).is_none()) => {
                 let rows = Val::from(rows.to_owned());
-                Val::obj(map.iter().map(|(key, each)| (key.clone(), project(each.clone(), if *key == rows { fields } else { &[] }))).collect())
+                Val::obj(
+                    map.iter()
+                        .map(|(key, each)| {
+                            (key.clone(), project(each.clone(), if *key == rows { fields } else { &[] }))
+                        })
+                        .collect(),
+                )
             }
-            _ => Val::obj(fields.iter().map(|field| (field.clone().into(), lookup(&value, field).unwrap_or_default())).collect()),
+            _ => Val::obj(
+                fields.iter().map(|field| (field.clone().into(), lookup(&value, field).unwrap_or_default())).collect(),
+            ),
         },
         _ => value,
     }

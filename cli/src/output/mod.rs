@@ -34,7 +34,8 @@ pub enum Mode {
 }
 
 impl Mode {
-    pub const ALL: [(&str, Self); 4] = [("human", Self::Human), ("compact", Self::Compact), ("json", Self::Json), ("jsonl", Self::Jsonl)];
+    pub const ALL: [(&str, Self); 4] =
+        [("human", Self::Human), ("compact", Self::Compact), ("json", Self::Json), ("jsonl", Self::Jsonl)];
 
     pub fn named(name: &str) -> Option<Self> {
         Self::ALL.iter().find(|(known, _)| *known == name).map(|(_, mode)| *mode)
@@ -100,7 +101,10 @@ impl Output {
     /// The columns of the terminal.
     pub fn width(&self) -> usize {
         let stated = std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok());
-        stated.or_else(|| console::Term::stdout().size_checked().map(|(_, columns)| columns.into())).unwrap_or(100).max(20)
+        stated
+            .or_else(|| console::Term::stdout().size_checked().map(|(_, columns)| columns.into()))
+            .unwrap_or(100)
+            .max(20)
     }
 
     /// Prints `data` if [`wants_data`](Self::wants_data), and otherwise calls `render`.
@@ -120,7 +124,9 @@ impl Output {
     /// Prints JSON with every digit and key as it is, after `--fields` and `--jq`.
     pub fn raw_json(&self, json: &[u8]) -> Result<()> {
         match self.mode() {
-            Mode::Json | Mode::Jsonl => self.write(&json::document(json, &self.0.fields, self.0.jq.as_deref(), self.streams())?),
+            Mode::Json | Mode::Jsonl => {
+                self.write(&json::document(json, &self.0.fields, self.0.jq.as_deref(), self.streams())?)
+            }
             Mode::Human | Mode::Compact => self.chosen_fields(&crate::command::decode(json)?),
         }
         Ok(())
@@ -163,8 +169,13 @@ impl Output {
     fn chosen_fields(&self, value: &Value) {
         let fields: Vec<_> = self.0.fields.iter().map(String::as_str).collect();
         let rows = compact::rows_of(value).map_or(std::slice::from_ref(value), Vec::as_slice);
-        let cells = rows.iter().map(|row| fields.iter().map(|field| plain_text(lookup(row, field))).collect::<Vec<_>>());
-        if self.mode() == Mode::Human { self.table(&fields, cells.collect()) } else { cells.for_each(|row| self.cells(row)) }
+        let cells =
+            rows.iter().map(|row| fields.iter().map(|field| plain_text(lookup(row, field))).collect::<Vec<_>>());
+        if self.mode() == Mode::Human {
+            self.table(&fields, cells.collect())
+        } else {
+            cells.for_each(|row| self.cells(row))
+        }
     }
 
     /// Prints text and ends its line. Empty text prints nothing; pass `"\n"` for a blank line.

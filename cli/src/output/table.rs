@@ -1,7 +1,7 @@
 //! The format for a terminal: tables and cards that fit its width.
 
 use beakr_sdk::text;
-use console::{Alignment, measure_text_width, pad_str, style};
+use console::{Alignment, measure_text_width, pad_str, style, truncate_str};
 use serde_json::Value;
 
 use super::{compact, lookup, plain_text};
@@ -13,7 +13,11 @@ const NARROWEST: usize = 10;
 /// A table of `columns`, or of what the compact line would show.
 pub(super) fn of_objects(rows: &[Value], columns: &[&str], width: usize) -> String {
     let first = rows.first().and_then(Value::as_object);
-    let keys = [columns.to_vec(), first.map(compact::keys).unwrap_or_default(), first.into_iter().flatten().map(|(key, _)| key.as_str()).collect()];
+    let keys = [
+        columns.to_vec(),
+        first.map(compact::keys).unwrap_or_default(),
+        first.into_iter().flatten().map(|(key, _)| key.as_str()).collect(),
+    ];
     let Some(keys) = keys.into_iter().find(|keys| !keys.is_empty()) else {
         return text::printable(&rows.iter().map(compact::cell).collect::<Vec<_>>().join("\n")).into();
     };
@@ -22,22 +26,41 @@ pub(super) fn of_objects(rows: &[Value], columns: &[&str], width: usize) -> Stri
 
 /// Narrows the widest columns, then drops the last ones. Ids stay whole, since people copy them.
 pub(super) fn fit(headers: &[&str], rows: Vec<Vec<String>>, width: usize) -> String {
-    let titles = headers.iter().map(|header| header.rsplit('.').next().unwrap_or(header).replace('_', " ").to_uppercase()).collect();
-    let clean = |row: Vec<String>| row.iter().map(|cell| text::printable(&text::one_line(cell)).into_owned()).collect::<Vec<_>>();
+    let titles = headers
+        .iter()
+        .map(|header| header.rsplit('.').next().unwrap_or(header).replace('_', " ").to_uppercase())
+        .collect();
+    let clean = |row: Vec<String>| {
+        row.iter().map(|cell| text::printable(&text::one_line(cell)).into_owned()).collect::<Vec<_>>()
+    };
     let rows: Vec<_> = [titles].into_iter().chain(rows).map(clean).collect();
-    let natural = |column: usize| rows.iter().filter_map(|row| row.get(column)).map(|cell| measure_text_width(cell)).max().unwrap_or(0);
-    let least = |column: usize| if headers[column] == "id" || headers[column].ends_with("_id") { natural(column) } else { natural(column).min(NARROWEST) };
+    let natural = |column: usize| {
+        rows.iter().filter_map(|row| row.get(column)).map(|cell| measure_text_width(cell)).max().unwrap_or(0)
+    };
+    let least = |column: usize| {
+        if headers[column] == "id" || headers[column].ends_with("_id") {
+            natural(column)
+        } else {
+            natural(column).min(NARROWEST)
+        }
+    };
     let total = |widths: &[usize]| widths.iter().map(|width| width + GAP).sum::<usize>().saturating_sub(GAP);
     let mut floors: Vec<_> = (0..headers.len()).map(least).collect();
     while floors.len() > 1 && total(&floors) > width {
         floors.pop();
     }
     let mut widths: Vec<_> = (0..floors.len()).map(|column| natural(column).min(width.max(floors[column]))).collect();
-    while let Some(widest) = (0..widths.len()).filter(|&column| widths[column] > floors[column] && total(&widths) > width).max_by_key(|&column| widths[column]) {
+    while let Some(widest) = (0..widths.len())
+        .filter(|&column| widths[column] > floors[column] && total(&widths) > width)
+        .max_by_key(|&column| widths[column])
+    {
         widths[widest] -= 1;
     }
     let line = |row: &Vec<String>| {
-        let cell = |(cell, &width): (&String, &usize)| pad_str(cell, width, Alignment::Left, (measure_text_width(cell) > width).then_some("…")).into_owned();
+        let cell = |(cell, &width): (&String, &usize)| {
+            let cut = if measure_text_width(cell) > width { truncate_str(cell, width, "…") } else { cell.into() };
+            pad_str(&cut, width, Alignment::Left, None).into_owned()
+        };
         row.iter().zip(&widths).map(cell).collect::<Vec<_>>().join(&" ".repeat(GAP)).trim_end().to_owned()
     };
     let header = style(line(&rows[0])).bold().to_string();
@@ -51,12 +74,16 @@ pub(super) fn card(value: &Value, columns: &[&str], width: usize) -> String {
         [] => compact::flatten(object),
         _ => columns.iter().map(|&key| (key.to_owned(), lookup(value, key))).collect(),
     };
-    let fields: Vec<_> = fields.iter().map(|(key, value)| (key, readable(key, value))).filter(|(_, shown)| !shown.is_empty()).collect();
+    let fields: Vec<_> =
+        fields.iter().map(|(key, value)| (key, readable(key, value))).filter(|(_, shown)| !shown.is_empty()).collect();
     let indent = fields.iter().map(|(key, _)| measure_text_width(key)).max().unwrap_or(0) + GAP;
     let field = |(key, shown): &(&String, String)| {
         let room = if compact::is_uncut(key) { usize::MAX } else { width.saturating_sub(indent).max(40) };
         let wrapped = textwrap::wrap(&text::printable(shown), room).join(&format!("\n{:indent$}", ""));
-        format!("{}{wrapped}", style(pad_str(&text::printable(&key.replace('_', " ")), indent, Alignment::Left, None)).dim())
+        format!(
+            "{}{wrapped}",
+            style(pad_str(&text::printable(&key.replace('_', " ")), indent, Alignment::Left, None)).dim()
+        )
     };
     fields.iter().map(field).collect::<Vec<_>>().join("\n")
 }
@@ -64,12 +91,18 @@ pub(super) fn card(value: &Value, columns: &[&str], width: usize) -> String {
 fn readable(key: &str, value: &Value) -> String {
     match value {
         Value::Bool(yes) => if *yes { "yes" } else { "no" }.into(),
-        Value::Number(bytes) if key.ends_with("bytes") => indicatif::HumanBytes(bytes.as_u64().unwrap_or(0)).to_string(),
+        Value::Number(bytes) if key.ends_with("bytes") => {
+            indicatif::HumanBytes(bytes.as_u64().unwrap_or(0)).to_string()
+        }
         Value::String(time) if key.ends_with("_at") => match time.parse::<jiff::Timestamp>() {
-            Ok(time) => time.to_zoned(jiff::tz::TimeZone::system()).strftime("%Y-%m-%d %H:%M").to_string(),
+            Ok(time) => time.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%Y-%m-%d %H:%M").to_string(),
             Err(_) => time.clone(),
         },
-        Value::Array(items) if items.iter().any(Value::is_object) => items.iter().map(|item| compact::line(item).trim_start_matches("-\t").replace('\t', "  ")).collect::<Vec<_>>().join("\n"),
+        Value::Array(items) if items.iter().any(Value::is_object) => items
+            .iter()
+            .map(|item| compact::line(item).trim_start_matches("-\t").replace('\t', "  "))
+            .collect::<Vec<_>>()
+            .join("\n"),
         Value::Array(items) => items.iter().map(plain_text).collect::<Vec<_>>().join(", "),
         other => plain_text(other),
     }
@@ -81,8 +114,12 @@ mod tests {
 
     #[test]
     fn a_table_fits_and_keeps_its_ids() {
-        let row = ["0123456789abcdef", "研究の記録と実験の計画について", "active", "dropped"].map(String::from).to_vec();
+        let row =
+            ["0123456789abcdef", "研究の記録と実験の計画について", "active", "dropped"].map(String::from).to_vec();
         let table = fit(&["id", "name", "status", "last_seen"], vec![row], 40);
-        assert_eq!(console::strip_ansi_codes(&table), "ID                NAME            STATUS\n0123456789abcdef  研究の記録と…   active");
+        assert_eq!(
+            console::strip_ansi_codes(&table),
+            "ID                NAME            STATUS\n0123456789abcdef  研究の記録と…   active"
+        );
     }
 }

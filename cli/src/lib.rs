@@ -1,1 +1,0 @@
-//! The Beakr command line.

@@ -1,0 +1,8 @@
+//! End-to-end tests of the `beakr` binary.
+
+mod api;
+
+/// A signed-out scratch machine around the binary under test.
+fn sandbox() -> beakr_tests::Sandbox {
+    beakr_tests::Sandbox::new(env!("CARGO_BIN_EXE_beakr"))
+}
