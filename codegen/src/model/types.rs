@@ -62,6 +62,10 @@ pub struct Limits {
     pub above_min: bool,
     /// `max` itself is not allowed.
     pub below_max: bool,
+    /// A number must be a multiple of this.
+    pub multiple_of: Option<f64>,
+    /// No two items of a list may be equal.
+    pub unique_items: bool,
     /// A regular expression that text must match.
     pub pattern: Option<String>,
     /// The OpenAPI format. `password` marks a secret.

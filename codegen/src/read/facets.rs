@@ -68,20 +68,18 @@ impl<'a> Facets<'a> {
                     t.exclusive_minimum,
                     t.exclusive_maximum,
                 );
-                Self {
-                    values: values(&t.enumeration),
-                    ..typed("integer", Limits { format: format(&t.format), ..range })
-                }
+                let limits =
+                    Limits { format: format(&t.format), multiple_of: t.multiple_of.map(|n| n as f64), ..range };
+                Self { values: values(&t.enumeration), ..typed("integer", limits) }
             }
             SchemaKind::Type(Type::Number(t)) => {
                 let range = range(t.minimum, t.maximum, t.exclusive_minimum, t.exclusive_maximum);
-                Self {
-                    values: values(&t.enumeration),
-                    ..typed("number", Limits { format: format(&t.format), ..range })
-                }
+                let limits = Limits { format: format(&t.format), multiple_of: t.multiple_of, ..range };
+                Self { values: values(&t.enumeration), ..typed("number", limits) }
             }
             SchemaKind::Type(Type::Array(t)) => {
-                Self { items: t.items.as_ref().map(Node::from), ..typed("array", sizes(t.min_items, t.max_items)) }
+                let limits = Limits { unique_items: t.unique_items, ..sizes(t.min_items, t.max_items) };
+                Self { items: t.items.as_ref().map(Node::from), ..typed("array", limits) }
             }
             SchemaKind::Type(Type::Object(t)) => Self {
                 properties: properties(&t.properties),
@@ -106,7 +104,13 @@ impl<'a> Facets<'a> {
                 };
                 Self {
                     type_name: t.typ.as_deref(),
-                    limits: Limits { pattern: t.pattern.clone(), format: t.format.clone(), ..bounds },
+                    limits: Limits {
+                        pattern: t.pattern.clone(),
+                        format: t.format.clone(),
+                        multiple_of: t.multiple_of,
+                        unique_items: t.unique_items == Some(true),
+                        ..bounds
+                    },
                     values: t.enumeration.iter().filter(|value| !value.is_null()).cloned().collect(),
                     properties: properties(&t.properties),
                     required: &t.required,
@@ -134,6 +138,23 @@ impl<'a> Facets<'a> {
     pub fn strings(&self) -> Option<Vec<&str>> {
         let textual = !self.values.is_empty() && matches!(self.type_name, None | Some("string"));
         self.values.iter().map(Value::as_str).collect::<Option<_>>().filter(|_| textual)
+    }
+}
+
+/// The limits of a value that must keep to both. Where they cannot be joined, `own` wins.
+pub(super) fn both(own: Limits, other: Limits) -> Limits {
+    let min = own.min.into_iter().chain(other.min).reduce(f64::max);
+    let max = own.max.into_iter().chain(other.max).reduce(f64::min);
+    Limits {
+        min,
+        max,
+        above_min: [&own, &other].iter().any(|limits| limits.above_min && limits.min == min),
+        below_max: [&own, &other].iter().any(|limits| limits.below_max && limits.max == max),
+        multiple_of: own.multiple_of.or(other.multiple_of),
+        unique_items: own.unique_items || other.unique_items,
+        pattern: own.pattern.or(other.pattern),
+        format: own.format.or(other.format),
+        values: other.values,
     }
 }
 

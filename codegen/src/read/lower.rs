@@ -4,7 +4,7 @@
 //! References to anything but a schema are inlined, and a schema that is referred to from outside
 //! `components/schemas` is moved there.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Map, Value, json};
 
@@ -20,6 +20,10 @@ pub(super) const UNTYPED: &str = "x-untyped";
 type Object = Map<String, Value>;
 
 pub(super) fn document(root: &Value) -> Result<Value> {
+    if root["openapi"].is_null() {
+        let found = if root["swagger"].is_null() { "is missing" } else { "is missing, as this is Swagger 2" };
+        return Err(Error::at("#/openapi", format!("{found}; expected an OpenAPI 3.0 or 3.1 document")));
+    }
     let version = root["openapi"].as_str().map_or_else(|| root["openapi"].to_string(), Into::into);
     if !version.starts_with("3.0") && !version.starts_with("3.1") {
         return Err(Error::at("#/openapi", format!("expected version 3.0 or 3.1, found {version}")));
@@ -46,8 +50,8 @@ pub(super) fn document(root: &Value) -> Result<Value> {
     Ok(json!({
         "openapi": "3.0.3",
         "info": {"title": text(&root["info"]["title"]).unwrap_or_default(), "version": text(&root["info"]["version"]).unwrap_or_default()},
-        "security": root["security"],
-        "tags": tags.map(|tag| pick(tag, &["name", "description"])).collect::<Vec<_>>(),
+        "security": pick(root, &["security"], "#")?.remove("security"),
+        "tags": tags.map(|tag| json!({"name": tag["name"], "description": text(&tag["description"])})).collect::<Vec<_>>(),
         "paths": paths,
         "components": {"schemas": schemas},
     }))
@@ -72,7 +76,8 @@ impl<'a> Lowering<'a> {
     }
 
     fn operation(&mut self, operation: &'a Value, mut parameters: Vec<Value>, at: &str) -> Result<Value> {
-        let mut lowered = pick(operation, &["operationId", "summary", "description", "tags", "deprecated", "security"]);
+        let mut lowered =
+            pick(operation, &["operationId", "summary", "description", "tags", "deprecated", "security"], at)?;
         lowered.extend(
             entries(operation, at)?.filter(|(key, _)| key.starts_with("x-")).map(|(k, v)| (k.clone(), v.clone())),
         );
@@ -96,6 +101,9 @@ impl<'a> Lowering<'a> {
             let status = if status == "default" && only_default { "2XX".into() } else { status.to_uppercase() };
             if status.starts_with('2') {
                 let at = format!("{at}/responses/{status}");
+                if status != "2XX" && (status.len() != 3 || status.parse::<u16>().is_err()) {
+                    return Err(Error::at(at, "expected a status such as 200 or 2XX"));
+                }
                 let content = self.content(self.follow(response, &at)?, &at)?;
                 responses.insert(status, json!({"description": "", "content": content}));
             }
@@ -113,9 +121,9 @@ impl<'a> Lowering<'a> {
             if place.is_none() || !parameter["name"].is_string() {
                 return Err(Error::at(at, "a parameter needs a `name`, and an `in` of path, query, header or cookie"));
             }
-            let mut kept = pick(parameter, &["name", "in", "description", "required", "explode"]);
+            let mut kept = pick(parameter, &["name", "in", "description", "required", "explode"], &at)?;
             if place == Some("query") {
-                kept.extend(pick(parameter, &["style"]));
+                kept.extend(pick(parameter, &["style"], &at)?);
             }
             // A parameter with `content` is serialised by the caller and travels as text.
             let schema = match parameter.get("schema") {
@@ -149,8 +157,8 @@ impl<'a> Lowering<'a> {
             let mut nested = |value, suffix: &str| self.schema(value, &format!("{at}/{key}{suffix}"), depth + 1);
             let lowered = match (key.as_str(), value) {
                 ("description" | "format" | "pattern", Value::String(_))
-                | ("nullable" | "readOnly" | super::PRIVATE, Value::Bool(_))
-                | ("minimum" | "maximum", Value::Number(_))
+                | ("nullable" | "readOnly" | "uniqueItems" | super::PRIVATE, Value::Bool(_))
+                | ("minimum" | "maximum" | "multipleOf", Value::Number(_))
                 | ("exclusiveMinimum" | "exclusiveMaximum", Value::Bool(_))
                 | ("additionalProperties", Value::Bool(_))
                 | ("enum", Value::Array(_)) => value.clone(),
@@ -161,7 +169,7 @@ impl<'a> Lowering<'a> {
                 ) => (n.as_f64().unwrap_or_default() as u32).into(),
                 ("required", Value::Array(names)) => names.iter().filter(|name| name.is_string()).cloned().collect(),
                 ("discriminator", _) if value["propertyName"].is_string() => {
-                    pick(value, &["propertyName", "mapping"]).into()
+                    pick(value, &["propertyName", "mapping"], &format!("{at}/{key}"))?.into()
                 }
                 ("items" | "additionalProperties", Value::Object(_)) => nested(value, "")?,
                 ("properties", Value::Object(properties)) => Value::Object(
@@ -187,6 +195,9 @@ impl<'a> Lowering<'a> {
         if source.contains_key("contentMediaType") && !source.contains_key("contentEncoding") {
             out.entry("format").or_insert("binary".into());
         }
+        if schema["type"].is_null() && schema["enum"].as_array().is_some_and(|all| all.contains(&Value::Null)) {
+            out.insert("nullable".into(), true.into());
+        }
         lower_type(&schema["type"], &mut out);
         lower_null_union(&mut out);
         if let Some(reference) = schema["$ref"].as_str() {
@@ -207,15 +218,17 @@ impl<'a> Lowering<'a> {
             return Ok(json!({UNTYPED: format!("the reference {reference:?} leads outside the document")}));
         }
         let target = self.target(reference, at)?;
-        let last = || unescape(reference.rsplit('/').next().unwrap_or_default()).replace("~1", "/").replace("~0", "~");
-        let name = match reference.strip_prefix(SCHEMAS) {
-            Some(name) if !name.contains('/') => last(),
+        let name = match unescape(reference).strip_prefix(SCHEMAS) {
+            Some(name) if !name.contains('/') => name.replace("~1", "/").replace("~0", "~"),
             _ if self.moved.contains_key(reference) => self.moved[reference].clone(),
             _ => {
                 let words =
                     reference.split('/').filter(|word| !["#", "components", "schemas", "properties"].contains(word));
-                // The tail keeps the key apart from every real component, and spells as nothing.
-                let name = format!("{} #", words.collect::<Vec<_>>().join(" "));
+                // The tail keeps the key apart from every other one, and spells as nothing.
+                let mut name = format!("{} #", words.collect::<Vec<_>>().join(" "));
+                while self.moved.values().any(|taken| *taken == name) {
+                    name.push('#');
+                }
                 self.moved.insert(reference, name.clone());
                 self.pending.push((name.clone(), target, reference.into()));
                 name
@@ -244,7 +257,10 @@ impl<'a> Lowering<'a> {
 /// `type: [a, b, "null"]` becomes `nullable` and, for several types, a union.
 fn lower_type(declared: &Value, out: &mut Object) {
     let listed = declared.as_array().map_or(std::slice::from_ref(declared), Vec::as_slice);
-    let (nulls, types): (Vec<_>, Vec<_>) = listed.iter().filter_map(Value::as_str).partition(|name| *name == "null");
+    let (nulls, mut types): (Vec<_>, Vec<_>) =
+        listed.iter().filter_map(Value::as_str).partition(|name| *name == "null");
+    let mut seen = BTreeSet::new();
+    types.retain(|name| seen.insert(*name));
     if !nulls.is_empty() {
         out.insert("nullable".into(), true.into());
     }
@@ -252,7 +268,7 @@ fn lower_type(declared: &Value, out: &mut Object) {
         [] if !nulls.is_empty() => _ = out.insert("enum".into(), json!([null])),
         [] => {}
         [only] => _ = out.insert("type".into(), only.into()),
-        _ if out.contains_key("anyOf") || out.contains_key("oneOf") => {}
+        _ if ["allOf", "anyOf", "oneOf"].iter().any(|key| out.contains_key(*key)) => {}
         _ => {
             let (notes, rules): (Object, Object) = std::mem::take(out)
                 .into_iter()
@@ -291,8 +307,32 @@ fn entries<'a>(value: &'a Value, at: &str) -> Result<impl Iterator<Item = (&'a S
     }
 }
 
-fn pick(value: &Value, keys: &[&str]) -> Object {
-    keys.iter().filter(|&&key| !value[key].is_null()).map(|&key| (key.into(), value[key].clone())).collect()
+/// Copies these keys as they are. They are checked here because `openapiv3` cannot say where a fault is.
+fn pick(owner: &Value, keys: &[&str], at: &str) -> Result<Object> {
+    let texts = |list: &Value| list.as_array().is_some_and(|items| items.iter().all(Value::is_string));
+    let each = |map: &Value, fits: &dyn Fn(&Value) -> bool| map.as_object().is_some_and(|map| map.values().all(fits));
+    let mut picked = Object::new();
+    for (&key, value) in keys.iter().map(|key| (key, &owner[key])).filter(|(_, value)| !value.is_null()) {
+        let (fits, expected) = match key {
+            "deprecated" | "required" | "explode" => (value.is_boolean(), "true or false"),
+            "tags" => (texts(value), "a list of text"),
+            "mapping" => (each(value, &Value::is_string), "an object of text"),
+            "security" => (
+                value.as_array().is_some_and(|all| all.iter().all(|requirement| each(requirement, &texts))),
+                "a list of security requirements",
+            ),
+            "style" => (
+                ["form", "spaceDelimited", "pipeDelimited", "deepObject"].iter().any(|style| value == style),
+                "form, spaceDelimited, pipeDelimited or deepObject",
+            ),
+            _ => (value.is_string(), "text"),
+        };
+        if !fits {
+            return Err(Error::at(format!("{at}/{key}"), format!("expected {expected}")));
+        }
+        picked.insert(key.into(), value.clone());
+    }
+    Ok(picked)
 }
 
 fn unescape(fragment: &str) -> String {

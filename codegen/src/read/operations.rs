@@ -13,9 +13,18 @@ use crate::{
     model::{Audience, Body, Definition, Field, Input, Kind, Location, Operation, Output, Reply, Shape, Traits},
 };
 
-/// Methods that every request builder has.
-const RESERVED_SETTERS: &[&str] =
-    &["into_call", "into_future", "raw", "stream", "with_body", "with_field", "with_header", "with_timeout"];
+/// Methods that every request builder has, and the argument that takes a whole body.
+const RESERVED_SETTERS: &[&str] = &[
+    "into_call",
+    "into_future",
+    "raw",
+    "request_body",
+    "stream",
+    "with_body",
+    "with_field",
+    "with_header",
+    "with_timeout",
+];
 
 pub(super) fn read<'a>(document: &OpenAPI, named: &Named<'a>, schemas: &mut Reader<'a>) -> Operation {
     let source = named.source;

@@ -9,18 +9,19 @@ use openapiv3::{AdditionalProperties, OpenAPI, Schema};
 
 use super::{
     Names, PRIVATE,
-    facets::{Facets, Node},
+    facets::{self, Facets, Node},
     lower::UNTYPED,
     pointer_segment,
 };
 use crate::{
     ident::{self, Scope},
-    model::{Audience, Definition, Field, Kind, Limits, Shape, Type, Variant},
+    model::{Audience, Definition, Field, Kind, Shape, Type, Variant},
 };
 
 const MAX_ALIAS_DEPTH: usize = 128;
 /// Prelude names that generated code relies on.
-const RESERVED_TYPES: &[&str] = &["Box", "Default", "From", "Into", "IntoIterator", "Option", "String", "Vec"];
+const RESERVED_TYPES: &[&str] =
+    &["Box", "Default", "From", "FromIterator", "Into", "IntoIterator", "Option", "Some", "String", "Vec"];
 
 /// Where a schema stands, and what to call it if it needs a name.
 #[derive(Clone)]
@@ -128,9 +129,13 @@ impl<'a> Reader<'a> {
             nodes.iter().copied().filter(|&node| self.facets(node).is_typed()).collect()
         };
         let (parts, members) = (typed(&facets.all_of), typed(&facets.either));
+        // An `allOf` that requires more of an object is a new object, though it adds no field.
+        let requires = |rule: &Facets| !rule.required.is_empty();
+        let stricter = requires(&facets)
+            || facets.all_of.iter().map(|&part| self.facets(part)).any(|part| !part.is_typed() && requires(&part));
         let mut shape = if let Some(reason) = data.extensions.get(UNTYPED) {
             self.untyped(site, reason.as_str().unwrap_or_default())
-        } else if let ([only], true) = (&parts[..], facets.properties.is_empty()) {
+        } else if let ([only], true) = (&parts[..], facets.properties.is_empty() && !stricter) {
             self.shape(*only, site)
         } else if !self.properties(schema).is_empty() {
             self.enqueue(schema, site)
@@ -145,22 +150,16 @@ impl<'a> Reader<'a> {
         } else {
             self.several(schema, &members, site)
         };
+        if nesting(&shape) > MAX_ALIAS_DEPTH {
+            shape = self.untyped(site, "its lists and maps nest too deep");
+        }
         shape.nullable |= data.nullable;
         shape.default = data.default.clone().or(shape.default);
-        let (own, inner) = (facets.limits, shape.limits);
-        shape.limits = Limits {
-            min: own.min.or(inner.min),
-            max: own.max.or(inner.max),
-            above_min: own.above_min || inner.above_min,
-            below_max: own.below_max || inner.below_max,
-            pattern: own.pattern.or(inner.pattern),
-            format: own.format.or(inner.format),
-            values: if matches!(shape.kind, Kind::Named(_)) || facets.values.is_empty() {
-                inner.values
-            } else {
-                facets.values
-            },
-        };
+        let rules = facets.all_of.iter().map(|&part| self.facets(part).limits).chain([facets.limits]);
+        shape.limits = rules.fold(shape.limits, |inner, own| facets::both(own, inner));
+        if !matches!(shape.kind, Kind::Named(_)) && !facets.values.is_empty() {
+            shape.limits.values = facets.values;
+        }
         shape
     }
 
@@ -189,10 +188,11 @@ impl<'a> Reader<'a> {
     /// A union of strings is an enum or plain text; any other needs a type of its own.
     fn several(&mut self, schema: &'a Schema, members: &[Node<'a>], site: &Site) -> Shape {
         let all: Vec<_> = members.iter().map(|&member| self.facets(member)).collect();
+        let nullable = members.iter().filter_map(|&member| self.resolve(member)).any(|each| each.schema_data.nullable);
         if let Some(lists) = all.iter().map(Facets::strings).collect::<Option<Vec<_>>>() {
-            self.enumeration(schema, &lists.concat(), site)
-        } else if all.iter().all(|member| member.type_name == Some("string")) {
-            Shape::of(Kind::String)
+            Shape { nullable, ..self.enumeration(schema, &lists.concat(), site) }
+        } else if all.iter().all(|member| member.type_name == Some("string") || member.strings().is_some()) {
+            Shape { nullable, ..Shape::of(Kind::String) }
         } else {
             self.enqueue(schema, site)
         }
@@ -298,5 +298,13 @@ impl<'a> Reader<'a> {
     fn untyped(&mut self, site: &Site, reason: &str) -> Shape {
         self.warnings.push(format!("{}: left untyped, because {reason}", site.pointer));
         Shape::default()
+    }
+}
+
+/// How many lists and maps lie within each other. References can chain them past any limit on the document.
+fn nesting(shape: &Shape) -> usize {
+    match &shape.kind {
+        Kind::List(inner) | Kind::Map(inner) => 1 + nesting(inner),
+        _ => 0,
     }
 }
