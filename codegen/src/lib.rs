@@ -11,6 +11,8 @@ pub mod build;
 pub mod emit;
 mod error;
 pub mod ident;
+#[cfg(feature = "cli")]
+pub mod maintain;
 pub mod model;
 pub mod read;
 pub mod snapshot;

@@ -1,55 +1,163 @@
-//! The maintainer's commands.
+//! The maintainer's commands. The logic is in the library; this chooses and prints.
 
-use std::{fs, path::PathBuf, process::ExitCode};
+mod arguments;
 
+use std::{
+    env,
+    fmt::Display,
+    fs,
+    io::{self, Write},
+    path::{Path, PathBuf},
+    process::ExitCode,
+    thread,
+};
+
+use arguments::{Arguments, Command, Diff, Emit, ReleaseCommand, SnapshotCommand};
 use beakr_codegen::{
     Error, Result,
-    snapshot::{Manifest, NAMES, Snapshot},
+    maintain::{
+        checkout::Checkout,
+        diff::{self, Bump},
+        document::Document,
+        regen::Refresh,
+        release::Plan,
+        standalone::{self, Package},
+    },
+    read::{self, Names},
+    snapshot::{Manifest, NAMES, Snapshot, read_toml},
 };
-use clap::{Parser, Subcommand};
+use clap::Parser;
 
-/// Maintains the contract snapshot and what is generated from it.
-#[derive(Parser)]
-#[command(version)]
-struct Arguments {
-    /// The snapshot folder.
-    #[arg(long, global = true, default_value = "snapshots")]
-    snapshot: PathBuf,
-    #[command(subcommand)]
-    command: Command,
-}
-
-#[derive(Subcommand)]
-enum Command {
-    /// Check that the snapshot is exactly what its manifest lists, and that it can be generated from.
-    Verify,
-    /// Pin the names of new operations and models, and record the snapshot's checksums.
-    Pin,
-}
+/// Enough for a document at the limit of nesting, on every platform.
+const STACK_BYTES: usize = 64 << 20;
 
 fn main() -> ExitCode {
-    match run(Arguments::parse()) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            eprintln!("Error: {error}");
+    let arguments = Arguments::parse();
+    let worker = thread::Builder::new().stack_size(STACK_BYTES).spawn(|| run(arguments));
+    match worker.expect("the thread starts").join() {
+        Ok(Ok(code)) => code,
+        Ok(Err(error)) => {
+            eprintln!("Error: {}", printable(error));
             ExitCode::FAILURE
         }
+        Err(panic) => std::panic::resume_unwind(panic),
     }
 }
 
-fn run(Arguments { snapshot: dir, command }: Arguments) -> Result<()> {
+fn run(Arguments { snapshot, command }: Arguments) -> Result<ExitCode> {
+    let here = snapshot.map(|dir| Checkout::around(&dir)).or_else(|| Checkout::above(&env::current_dir().ok()?));
+    // Commands that change no checkout also work outside one, with the checkout that they were built in.
+    let nearest = here.clone().or_else(|| Checkout::above(Path::new(env!("CARGO_MANIFEST_DIR"))));
+    let checkout = here.ok_or_else(|| Error::at("this folder", "is not in a checkout. To fix: give --snapshot DIR"));
     match command {
         Command::Verify => {
-            let api = Snapshot::load(&dir)?.api()?;
-            api.warnings.iter().for_each(|warning| eprintln!("Warning: {warning}"));
-            println!("The snapshot matches its manifest.");
-            Ok(())
+            warn(&checkout?.verify()?);
+            say("The snapshot matches its manifest.");
         }
-        Command::Pin => {
-            let snapshot = Snapshot::load_unverified(&dir)?;
-            let names = snapshot.names.pinning(&snapshot.api()?);
-            fs::write(dir.join(NAMES), names).map_err(|cause| Error::at(NAMES, cause))?;
-            Manifest::of(&dir, Manifest::read(&dir)?.origin)?.write(&dir)
+        Command::Pin => pin(&checkout?.snapshot)?,
+        Command::Snapshot(command) => return refresh(&checkout?, command),
+        Command::Diff(arguments) => return compare(nearest.as_ref(), arguments),
+        Command::Release(command) => release(&checkout?, command)?,
+        Command::Emit(arguments) => emit(nearest.as_ref(), arguments)?,
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn pin(dir: &Path) -> Result<()> {
+    let snapshot = Snapshot::load_unverified(dir)?;
+    let names = snapshot.names.pinning(&snapshot.api()?);
+    fs::write(dir.join(NAMES), names).map_err(|cause| Error::at(NAMES, cause))?;
+    Manifest::of(dir, Manifest::read(dir)?.origin)?.write(dir)
+}
+
+fn refresh(checkout: &Checkout, command: SnapshotCommand) -> Result<ExitCode> {
+    let (SnapshotCommand::Refresh(source) | SnapshotCommand::Diff(source)) = &command;
+    let refresh = Refresh::prepare(checkout, source)?;
+    warn(&refresh.notes);
+    say(&refresh.report);
+    let stale = refresh.is_stale();
+    match command {
+        SnapshotCommand::Refresh(_) => list(checkout, &refresh.apply()?),
+        SnapshotCommand::Diff(_) if stale => {
+            say("\nThe snapshot is stale. To fix: run scripts/regen.sh");
+            return Ok(ExitCode::FAILURE);
+        }
+        SnapshotCommand::Diff(_) => say("\nThe snapshot is up to date."),
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn compare(checkout: Option<&Checkout>, Diff { old, new, json, fail_on }: Diff) -> Result<ExitCode> {
+    let [old, new] = diff::sides::read([&old, &new], checkout)?;
+    let report = diff::compare(&old, &new);
+    say(if json { format!("{:#}", serde_json::json!(report)) } else { report.to_string() });
+    let fails = fail_on.is_some_and(|limit| report.bump >= limit && report.bump != Bump::None);
+    Ok(if fails { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+}
+
+fn release(checkout: &Checkout, command: ReleaseCommand) -> Result<()> {
+    let plan = Plan::of(checkout)?;
+    match command {
+        ReleaseCommand::Plan { json: true } => say(format_args!("{:#}", plan.to_json())),
+        ReleaseCommand::Plan { json: false } => say(&plan),
+        ReleaseCommand::Apply { date, bump } => {
+            let today = jiff::tz::Offset::UTC.to_datetime(jiff::Timestamp::now()).date();
+            let (version, changed) = plan.apply(bump, date.unwrap_or(today))?;
+            say(format_args!("The next release is {version}."));
+            list(checkout, &changed);
+        }
+        ReleaseCommand::Check { tag } => {
+            plan.check(tag.as_deref())?;
+            say(format_args!("Version {} covers every change.", plan.current));
+        }
+        ReleaseCommand::Notes => say(plan.notes()?),
+        ReleaseCommand::Record => {
+            plan.record()?;
+            say(format_args!("Recorded {} as released.", plan.current));
         }
     }
+    Ok(())
+}
+
+fn emit(checkout: Option<&Checkout>, arguments: Emit) -> Result<()> {
+    let Emit { contract, out, name, names: names_file, runtime, member } = arguments;
+    let names: Names =
+        names_file.as_deref().filter(|file| file.exists()).map(read_toml).transpose()?.unwrap_or_default();
+    let api =
+        read::api(&Document::read(&contract)?.value, &names).map_err(|fault| Error::at(contract.display(), fault))?;
+    let runtime = runtime.or_else(|| Some(checkout?.root.join("sdk/runtime")));
+    let runtime = runtime.ok_or_else(|| Error::at("beakr-runtime", "was not found. To fix: give --runtime DIR"))?;
+    standalone::write(&api, Package { name: name.as_deref(), runtime: &runtime, member }, &out)?;
+    if let Some(file) = names_file {
+        fs::write(&file, names.pinning(&api)).map_err(|cause| Error::at(file.display(), cause))?;
+    }
+    warn(&api.warnings);
+    let (operations, types, (untyped, fields)) =
+        (api.operations.len(), api.types.len(), standalone::untyped_fields(&api));
+    say(format_args!(
+        "{operations} operations, {types} types, {untyped} of {fields} fields untyped: {}",
+        out.display()
+    ));
+    Ok(())
+}
+
+fn list(checkout: &Checkout, changed: &[PathBuf]) {
+    say(if changed.is_empty() { "\nNo file changed." } else { "\nChanged files:\n" });
+    for path in changed {
+        say(format_args!("- {}", path.strip_prefix(&checkout.root).unwrap_or(path).display()));
+    }
+}
+
+/// Prints a line. A reader that has gone, as `head` does, is no error.
+fn say(text: impl Display) {
+    _ = writeln!(io::stdout(), "{text}");
+}
+
+fn warn(warnings: &[String]) {
+    warnings.iter().for_each(|warning| eprintln!("Warning: {}", printable(warning)));
+}
+
+/// Messages quote the document, whose text must not drive the terminal.
+fn printable(message: impl Display) -> String {
+    message.to_string().replace(|c: char| c.is_control() && c != '\n', " ")
 }

@@ -1,0 +1,108 @@
+//! The command line.
+
+use std::path::PathBuf;
+
+use beakr_codegen::maintain::{diff::Bump, regen::Source};
+use clap::{Args, Parser, Subcommand};
+
+/// Maintains the contract snapshot and what is generated from it.
+#[derive(Parser)]
+#[command(version)]
+pub struct Arguments {
+    /// The snapshot folder [default: `snapshots` in the checkout that holds this folder]
+    #[arg(long, global = true, value_name = "DIR")]
+    pub snapshot: Option<PathBuf>,
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Check the snapshot against its manifest, the declarations against it, and the allowlist for unused lines.
+    Verify,
+    /// Pin the names of new operations and models, and record the snapshot's checksums.
+    Pin,
+    /// Take a new contract into the snapshot, or see whether there is one.
+    #[command(subcommand)]
+    Snapshot(SnapshotCommand),
+    /// Say what changed between two contracts, and which version bump that needs.
+    Diff(Diff),
+    /// Work out, write, check and record a release.
+    #[command(subcommand)]
+    Release(ReleaseCommand),
+    /// Write an SDK crate for any OpenAPI 3.0 or 3.1 document.
+    Emit(Emit),
+}
+
+#[derive(Subcommand)]
+pub enum SnapshotCommand {
+    /// Refresh the snapshot and the reference. A failure leaves both as they were.
+    Refresh(Source),
+    /// Say whether the snapshot is stale, with exit code 1 if it is.
+    Diff(Source),
+}
+
+#[derive(Args)]
+pub struct Diff {
+    /// The earlier document, or snapshot folder.
+    pub old: PathBuf,
+    /// The later one.
+    pub new: PathBuf,
+    /// Print JSON rather than Markdown.
+    #[arg(long)]
+    pub json: bool,
+    /// Exit with code 1 if the changes need this bump or a greater one.
+    #[arg(long, value_name = "BUMP")]
+    pub fail_on: Option<Bump>,
+}
+
+#[derive(Subcommand)]
+pub enum ReleaseCommand {
+    /// Show what changed since the last release, and the version that this needs.
+    Plan {
+        /// Print JSON rather than Markdown.
+        #[arg(long)]
+        json: bool,
+    },
+    /// Set the workspace's versions and write the release's section of the changelog.
+    Apply {
+        /// The day of the release [default: today, in UTC]
+        #[arg(long, value_name = "YYYY-MM-DD")]
+        date: Option<jiff::civil::Date>,
+        /// Move the version at least this far, for changes that the contract does not show.
+        #[arg(long, default_value = "none")]
+        bump: Bump,
+    },
+    /// Fail unless the versions agree, are high enough and have their notes.
+    Check {
+        /// The tag that is being released, which must be `v` and the version.
+        #[arg(long)]
+        tag: Option<String>,
+    },
+    /// Print the changelog's section for this version.
+    Notes,
+    /// Make the snapshot the base that the next release is compared with.
+    Record,
+}
+
+#[derive(Args)]
+pub struct Emit {
+    /// The document, in JSON or YAML.
+    #[arg(long, value_name = "FILE")]
+    pub contract: PathBuf,
+    /// The crate's folder.
+    #[arg(long, value_name = "DIR")]
+    pub out: PathBuf,
+    /// The crate's name [default: from the document's title]
+    #[arg(long)]
+    pub name: Option<String>,
+    /// Keep names and argument order in this file, so that a later contract breaks no caller.
+    #[arg(long, value_name = "FILE")]
+    pub names: Option<PathBuf>,
+    /// The folder of the `beakr-runtime` crate [default: the one in this program's checkout]
+    #[arg(long, value_name = "DIR")]
+    pub runtime: Option<PathBuf>,
+    /// Make the crate a member of the workspace around it, rather than a workspace of its own.
+    #[arg(long)]
+    pub member: bool,
+}

@@ -1,0 +1,57 @@
+//! Reads an OpenAPI document in JSON or YAML, within stated limits.
+
+use std::{fs::File, io::Read, path::Path};
+
+use serde_json::Value;
+
+use crate::{Error, Result};
+
+/// The largest document that is read. Both parsers also stop at 128 levels of nesting.
+pub const MAX_BYTES: u64 = 128 << 20;
+
+/// A parsed document.
+#[derive(Debug, Clone)]
+pub struct Document {
+    /// Its content.
+    pub value: Value,
+    /// Its text, if that is JSON.
+    json: Option<String>,
+}
+
+impl Document {
+    /// Reads the file at `path`.
+    pub fn read(path: &Path) -> Result<Self> {
+        let file = File::open(path).map_err(|cause| Error::at(path.display(), cause))?;
+        Self::from_reader(&path.display().to_string(), file)
+    }
+
+    /// Reads a document that errors call `name`.
+    pub fn from_reader(name: &str, source: impl Read) -> Result<Self> {
+        let mut bytes = Vec::new();
+        source.take(MAX_BYTES + 1).read_to_end(&mut bytes).map_err(|cause| Error::at(name, cause))?;
+        if bytes.len() as u64 > MAX_BYTES {
+            return Err(Error::at(name, format!("is larger than the limit of {} MiB", MAX_BYTES >> 20)));
+        }
+        let text = str::from_utf8(&bytes)
+            .map_err(|cause| Error::at(name, format!("{cause}. To fix: save the file as UTF-8")))?
+            .trim_start_matches('\u{feff}');
+        let named_yaml = [".yaml", ".yml"].iter().any(|ending| name.to_lowercase().ends_with(ending));
+        let is_json = !named_yaml && text.trim_start().starts_with(['{', '[']);
+        let parsed = if is_json { serde_json::from_str(text).map_err(Into::into) } else { from_yaml(text) };
+        let value = parsed.map_err(|cause| {
+            Error::at(name, cause.to_string().replace("recursion limit exceeded", "nesting reaches the limit of 128"))
+        })?;
+        Ok(Self { value, json: is_json.then(|| text.into()) })
+    }
+
+    /// The document as JSON. One that came as JSON keeps its layout.
+    pub fn into_json(self) -> String {
+        self.json.unwrap_or_else(|| format!("{:#}\n", self.value))
+    }
+}
+
+fn from_yaml(text: &str) -> Result<Value, Box<dyn std::error::Error>> {
+    let mut yaml: serde_norway::Value = serde_norway::from_str(text)?;
+    yaml.apply_merge()?;
+    Ok(serde_json::to_value(yaml)?)
+}

@@ -1,0 +1,82 @@
+//! Changes several files so that either all of them change or none does.
+
+use std::{
+    collections::BTreeMap,
+    fs,
+    io::{self, Write},
+    path::{Path, PathBuf},
+};
+
+use crate::{Error, Result};
+
+/// The new content of each file; `None` removes it.
+#[derive(Debug, Default)]
+pub(super) struct Edits(BTreeMap<PathBuf, Option<Vec<u8>>>);
+
+impl Edits {
+    pub fn write(&mut self, path: PathBuf, content: impl Into<Vec<u8>>) {
+        self.0.insert(path, Some(content.into()));
+    }
+
+    /// Removes `path`, unless it is also written.
+    pub fn remove(&mut self, path: PathBuf) {
+        self.0.entry(path).or_default();
+    }
+
+    /// Makes the edits, and returns the files that are now different.
+    pub fn apply(self) -> Result<Vec<PathBuf>> {
+        let mut done: Vec<(PathBuf, Option<Vec<u8>>)> = Vec::new();
+        for (path, content) in self.0 {
+            let before = fs::read(&path).ok();
+            if before == content {
+                continue;
+            }
+            if let Err(cause) = put(&path, content.as_deref()) {
+                for (path, before) in done {
+                    _ = put(&path, before.as_deref());
+                }
+                return Err(Error::at(path.display(), cause));
+            }
+            done.push((path, before));
+        }
+        Ok(done.into_iter().map(|(path, _)| path).collect())
+    }
+}
+
+fn put(path: &Path, content: Option<&[u8]>) -> io::Result<()> {
+    let (Some(content), Some(dir)) = (content, path.parent()) else { return fs::remove_file(path) };
+    fs::create_dir_all(dir)?;
+    // Made as any other file is, because a temporary one would be private to its owner.
+    let mut staged = tempfile::Builder::new().make_in(dir, |path| fs::File::create_new(path))?;
+    staged.write_all(content)?;
+    staged.persist(path).map(drop).map_err(|failure| failure.error)
+}
+
+/// Every file below `dir`, in order. A folder that does not exist has none.
+pub(super) fn files_under(dir: &Path) -> Vec<PathBuf> {
+    let mut entries: Vec<_> = fs::read_dir(dir).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    entries.sort();
+    entries.into_iter().flat_map(|path| if path.is_dir() { files_under(&path) } else { vec![path] }).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_failed_edit_undoes_the_earlier_ones() {
+        let dir = tempfile::tempdir().unwrap();
+        let path = |name| dir.path().join(name);
+        for name in ["changed", "removed", "z"] {
+            fs::write(path(name), "before").unwrap();
+        }
+        let mut edits = Edits::default();
+        edits.write(path("added"), "after");
+        edits.write(path("changed"), "after");
+        edits.remove(path("removed"));
+        edits.write(path("z/below-a-file"), "after");
+        assert!(edits.apply().is_err());
+        assert_eq!(files_under(dir.path()), ["changed", "removed", "z"].map(path));
+        assert_eq!(fs::read_to_string(path("changed")).unwrap(), "before");
+    }
+}

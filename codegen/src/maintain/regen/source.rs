@@ -1,0 +1,146 @@
+//! Where a new contract comes from: an engine checkout, a file or an address.
+
+use std::{
+    path::Path,
+    process::{Command, Stdio},
+};
+
+use crate::{
+    Error, Result,
+    maintain::{
+        checkout::{is_internal, is_ours},
+        document::Document,
+        edits::files_under,
+    },
+    snapshot::{Origin, Snapshot},
+};
+
+/// Where an engine checkout keeps its documents.
+const API_DOCS: &str = "docs/api";
+const PUBLIC_NAME: &str = "public-openapi.json";
+/// Joins the origins of the two documents, where they differ.
+pub(super) const UNDOCUMENTED_FROM: &str = "; undocumented operations: ";
+
+/// The places to read from.
+#[derive(Debug, Clone, clap::Args)]
+pub struct Source {
+    /// An engine checkout, or a document's file or URL.
+    #[arg(value_name = "ENGINE_CHECKOUT|FILE|URL", default_value = "../beakr-engine")]
+    pub location: String,
+    /// The engine's internal contract, of which only the allowlisted operations are kept.
+    #[arg(long, value_name = "FILE|URL")]
+    pub internal: Option<String>,
+}
+
+/// What was found there.
+pub(super) struct Incoming {
+    pub public: Option<Document>,
+    pub internal: Option<Document>,
+    pub origin: Origin,
+}
+
+impl Source {
+    pub(super) fn read(&self, snapshot: &Snapshot) -> Result<Incoming> {
+        let dir = Path::new(&self.location);
+        let mut incoming =
+            if dir.is_dir() { from_checkout(dir, snapshot)? } else { from_document(&self.location, snapshot)? };
+        if let Some(location) = &self.internal {
+            incoming.internal = Some(fetch(location)?);
+            incoming.origin.source += &format!("{UNDOCUMENTED_FROM}{}", describe(location));
+        }
+        match &incoming.public {
+            Some(public) if is_internal(&public.value, snapshot) => {
+                Err(Error::at(describe(&self.location), "its public document holds the undocumented operations"))
+            }
+            Some(public) if !is_ours(&public.value, snapshot) => {
+                let problem =
+                    "is not a version of this API's contract. To fix: for another API, use `beakr-codegen emit`";
+                Err(Error::at(describe(&self.location), problem))
+            }
+            _ => Ok(incoming),
+        }
+    }
+}
+
+fn from_document(location: &str, snapshot: &Snapshot) -> Result<Incoming> {
+    let document = fetch(location)?;
+    let origin = Origin { source: describe(location), engine_commit: None, uncommitted_changes: None };
+    Ok(if is_internal(&document.value, snapshot) {
+        Incoming { public: None, internal: Some(document), origin }
+    } else {
+        Incoming { public: Some(document), internal: None, origin }
+    })
+}
+
+fn from_checkout(dir: &Path, snapshot: &Snapshot) -> Result<Incoming> {
+    let public = Document::read(&dir.join(API_DOCS).join(PUBLIC_NAME))?;
+    // The internal contract is known by what it holds, and the fullest one is the original.
+    let mut others = Vec::new();
+    for path in files_under(&dir.join(API_DOCS)) {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        if name.ends_with("openapi.json") && name != PUBLIC_NAME {
+            others.push(Document::read(&path)?);
+        }
+    }
+    let internal = (others.into_iter().filter(|document| is_internal(&document.value, snapshot)))
+        .max_by_key(|document| document.value["paths"].as_object().map(|paths| paths.len()));
+    let git = |arguments: &[&str]| {
+        let output = Command::new("git").arg("-C").arg(dir).args(arguments).output().ok()?;
+        output.status.success().then(|| String::from_utf8_lossy(&output.stdout).trim().to_owned())
+    };
+    // A folder inside some other repository has no commit of its own.
+    let engine_commit = git(&["rev-parse", "HEAD"]).filter(|_| dir.join(".git").exists());
+    let uncommitted_changes =
+        engine_commit.as_ref().and(git(&["status", "--porcelain"])).map(|status| !status.is_empty());
+    let origin = Origin { source: "An engine checkout".into(), engine_commit, uncommitted_changes };
+    Ok(Incoming { public: Some(public), internal, origin })
+}
+
+fn is_url(location: &str) -> bool {
+    ["http://", "https://"].iter().any(|scheme| location.starts_with(scheme))
+}
+
+/// `location` as it may be committed: no folder of this machine, and no password or query of a URL.
+fn describe(location: &str) -> String {
+    match location.split_once("://").filter(|_| is_url(location)) {
+        Some((scheme, rest)) => {
+            let rest = rest.split(['?', '#']).next().unwrap_or_default();
+            let (authority, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
+            format!("{scheme}://{}{path}", authority.rsplit('@').next().unwrap_or_default())
+        }
+        None => Path::new(location).file_name().unwrap_or_default().to_string_lossy().into(),
+    }
+}
+
+/// A URL is left to `curl`, which knows the maintainer's proxy, roots and `.netrc`.
+fn fetch(location: &str) -> Result<Document> {
+    if !is_url(location) {
+        return Document::read(Path::new(location));
+    }
+    let name = describe(location);
+    let failed = |cause| Error::at(&name, format!("cannot run curl: {cause}"));
+    let mut curl = Command::new("curl")
+        .args([
+            "--fail",
+            "--silent",
+            "--show-error",
+            "--location",
+            "--globoff",
+            "--netrc-optional",
+            "--max-time",
+            "300",
+        ])
+        .args(["--url", location])
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .map_err(failed)?;
+    let document = Document::from_reader(&name, curl.stdout.take().expect("it was piped"));
+    let output = curl.wait_with_output().map_err(failed)?;
+    // curl's code for a closed pipe, which is how a document past the limit ends.
+    const WRITE_ERROR: i32 = 23;
+    match output.status.code() {
+        Some(0 | WRITE_ERROR) | None => document,
+        Some(_) => Err(Error::at(&name, String::from_utf8_lossy(&output.stderr).trim())),
+    }
+}

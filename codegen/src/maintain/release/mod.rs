@@ -1,0 +1,211 @@
+//! The version and notes of the next release, from what changed since the last one.
+//!
+//! `release-base/` in the snapshot is a copy of the snapshot as it was last released.
+
+mod changelog;
+mod versions;
+
+use std::{collections::BTreeSet, fmt, path::PathBuf};
+
+use semver::Version;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::{
+    checkout::Checkout,
+    diff::{self, Bump, Declared, Report},
+    edits::Edits,
+    regen::data_files,
+};
+use crate::{
+    Error, Result,
+    snapshot::{Manifest, Snapshot, read_json, read_text},
+};
+
+const BASE: &str = "release-base";
+const RELEASED: &str = "released.json";
+
+/// `release-base/released.json`.
+#[derive(Serialize, Deserialize)]
+struct Released {
+    version: String,
+    engine_commit: Option<String>,
+    /// The commands, flags, tools and tool parameters that were promised.
+    declared: BTreeSet<String>,
+}
+
+/// What the next release has to be.
+#[derive(Debug)]
+pub struct Plan<'a> {
+    checkout: &'a Checkout,
+    /// The workspace's version.
+    pub current: Version,
+    /// The last release, and what has changed since. There is none before the first.
+    pub since: Option<(Version, Report)>,
+    /// The lowest version that the changes allow.
+    pub required: Version,
+    declared: Declared,
+}
+
+impl<'a> Plan<'a> {
+    /// Compares the checkout with its released base.
+    pub fn of(checkout: &'a Checkout) -> Result<Self> {
+        let now = checkout.contract(&Snapshot::load(&checkout.snapshot)?)?;
+        let current = versions::current(&checkout.root)?;
+        let base = checkout.snapshot.join(BASE);
+        let mut since = None;
+        if base.join(RELEASED).exists() {
+            let released: Released = read_json(&base.join(RELEASED))?;
+            let mut then = checkout.contract(&Snapshot::load_unverified(&base)?)?;
+            then.declared = Some(Declared { items: released.declared, faults: BTreeSet::new() });
+            let version = released.version.parse().map_err(|cause| Error::at(RELEASED, cause))?;
+            since = Some((version, diff::compare(&then, &now)));
+        }
+        let required =
+            since.as_ref().map_or_else(|| current.clone(), |(released, report)| bumped(released, report.bump));
+        Ok(Self { checkout, current, since, required, declared: now.declared.unwrap_or_default() })
+    }
+
+    fn released(&self) -> Option<&Version> {
+        self.since.as_ref().map(|(version, _)| version)
+    }
+
+    fn bump(&self) -> String {
+        self.since.as_ref().map_or_else(|| "initial".into(), |(_, report)| report.bump.to_string())
+    }
+
+    fn sections(&self) -> Vec<(&'static str, Vec<String>)> {
+        self.since.as_ref().map(|(_, report)| report.sections()).unwrap_or_default()
+    }
+
+    /// The plan as data.
+    pub fn to_json(&self) -> Value {
+        let changes = self.since.as_ref().map_or(&[][..], |(_, report)| &report.changes);
+        json!({
+            "package": "beakr",
+            "bump": self.bump(),
+            "current": self.current.to_string(),
+            "released": self.released().map(Version::to_string),
+            "required_at_least": self.required.to_string(),
+            "breaking_changes": changes.iter().filter(|change| change.bump == Bump::Major).collect::<Vec<_>>(),
+            "new_api_changelog_entries": self.sections().into_iter().flat_map(|(_, bullets)| bullets).collect::<Vec<_>>(),
+        })
+    }
+
+    /// Sets every version and writes the release's notes. Returns the version and the files that changed.
+    ///
+    /// `at_least` is for changes that the contract does not show, such as a fix in hand-written code.
+    pub fn apply(&self, at_least: Bump, date: jiff::civil::Date) -> Result<(Version, Vec<PathBuf>)> {
+        let asked = self.released().map(|released| bumped(released, at_least));
+        let version = asked.into_iter().fold(self.required.clone().max(self.current.clone()), Version::max);
+        if self.released() == Some(&version) {
+            let problem =
+                "is released, and the contract has not changed. To fix: pass --bump patch to release other changes";
+            return Err(Error::at(&version, problem));
+        }
+        let (root, mut edits) = (&self.checkout.root, Edits::default());
+        versions::set(root, &version)?.into_iter().for_each(|(path, text)| edits.write(path, text));
+        let path = root.join(changelog::FILE);
+        let notes = changelog::with_release(&read_text(&path)?, self.released(), &version, date, &self.sections());
+        edits.write(path, notes);
+        Ok((version, edits.apply()?))
+    }
+
+    /// Fails unless the versions agree, are high enough and have their notes. A `tag` must name this version.
+    pub fn check(&self, tag: Option<&str>) -> Result<()> {
+        let Self { checkout: Checkout { root, .. }, current, required, .. } = self;
+        if let Some(tag) = tag.filter(|tag| *tag != format!("v{current}")) {
+            return Err(Error::at(tag, format!("is not the workspace's version. To fix: tag v{current}")));
+        }
+        let mut faults: Vec<_> = self.declared.faults.iter().cloned().collect();
+        for path in versions::set(root, current)?.into_iter().map(|(path, _)| path) {
+            faults.push(format!(
+                "{} has a version other than {current}",
+                path.strip_prefix(root).unwrap_or(&path).display()
+            ));
+        }
+        if current < required {
+            faults.push(format!("a {} change needs at least version {required}, not {current}", self.bump()));
+        } else if tag.is_some() || self.released().is_some_and(|released| released < current) {
+            let text = read_text(&root.join(changelog::FILE))?;
+            match changelog::notes(&text, current) {
+                None => faults.push(format!("{} has no section for {current}", changelog::FILE)),
+                Some(notes) => {
+                    let bullets = self.sections().into_iter().flat_map(|(_, bullets)| bullets);
+                    let missing = bullets.filter(|bullet| !notes.contains(bullet));
+                    faults.extend(missing.map(|bullet| format!("{} lacks {bullet:?}", changelog::FILE)));
+                }
+            }
+        }
+        if faults.is_empty() {
+            return Ok(());
+        }
+        Err(Error::at(
+            "not ready to release",
+            format!("{}. To fix: run `beakr-codegen release apply`", faults.join("; ")),
+        ))
+    }
+
+    /// The changelog's section for the workspace's version.
+    pub fn notes(&self) -> Result<String> {
+        changelog::notes(&read_text(&self.checkout.root.join(changelog::FILE))?, &self.current)
+            .ok_or_else(|| Error::at(changelog::FILE, format!("has no section for {}", self.current)))
+    }
+
+    /// Makes the snapshot, as it stands, the base of the next release.
+    pub fn record(&self) -> Result<()> {
+        self.check(Some(&format!("v{}", self.current)))?;
+        let dir = &self.checkout.snapshot;
+        let origin = Manifest::read(dir)?.origin;
+        let mut files = data_files(dir)?;
+        files.retain(|name, _| !name.starts_with(BASE));
+        files.extend(files.clone().into_iter().map(|(name, bytes)| (format!("{BASE}/{name}"), bytes)));
+        let released = Released {
+            version: self.current.to_string(),
+            engine_commit: origin.engine_commit.clone(),
+            declared: self.declared.items.clone(),
+        };
+        files.insert(format!("{BASE}/{RELEASED}"), format!("{:#}\n", json!(released)).into());
+        let mut edits = Edits::default();
+        edits.replace_snapshot(dir, files, origin)?;
+        edits.apply().map(drop)
+    }
+}
+
+impl fmt::Display for Plan<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { current, required, .. } = self;
+        match &self.since {
+            None => write!(f, "Nothing is released yet. The first version is {current}.\n\nBump: **initial**"),
+            Some((released, report)) => {
+                write!(f, "Released: {released}. Current: {current}. Required: at least {required}.\n\n{report}")
+            }
+        }
+    }
+}
+
+/// The version after `released`. Below 1.0 a break moves the minor number.
+fn bumped(released: &Version, bump: Bump) -> Version {
+    let Version { major, minor, patch, .. } = *released;
+    match bump {
+        Bump::Major if major > 0 => Version::new(major + 1, 0, 0),
+        Bump::Major | Bump::Minor => Version::new(major, minor + 1, 0),
+        Bump::Patch => Version::new(major, minor, patch + 1),
+        Bump::None => released.clone(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_break_moves_the_minor_number_below_one() {
+        let each = |from: &str| {
+            [Bump::None, Bump::Patch, Bump::Minor, Bump::Major]
+                .map(|bump| bumped(&from.parse().unwrap(), bump).to_string())
+        };
+        assert_eq!(each("0.3.2"), ["0.3.2", "0.3.3", "0.4.0", "0.4.0"]);
+        assert_eq!(each("1.3.2"), ["1.3.2", "1.3.3", "1.4.0", "2.0.0"]);
+    }
+}

@@ -1,0 +1,209 @@
+//! Every rule of the diff, forwards and backwards, and in a request and in a reply.
+
+use std::collections::BTreeSet;
+
+use beakr_codegen::{
+    maintain::diff::{
+        self,
+        Bump::{self, Major, Minor, Patch},
+        Contract, Declared, Report,
+    },
+    read::Names,
+};
+use serde_json::{Value, json};
+
+use crate::scratch::{content, document};
+
+/// A rule, and the bump that it must give in a request and in a reply.
+type Finding = (&'static str, Bump, Bump);
+
+/// Two schemas, what going from the first to the second is, and what going back is.
+#[rustfmt::skip]
+fn schema_cases() -> Vec<(Value, Value, Finding, Finding)> {
+    let text = |extra: Value| merged(json!({"type": "string"}), extra);
+    let whole = |extra: Value| merged(json!({"type": "integer"}), extra);
+    let list = |extra: Value| merged(json!({"type": "array", "items": {"type": "string"}}), extra);
+    let object = |extra: Value| merged(json!({"properties": {"a": {"type": "string"}}}), extra);
+    let tagged = |tag: &str| json!({"required": ["kind"], "properties": {"kind": {"const": tag}}});
+    let none = || json!({});
+    let tightens = |id| (id, Major, Minor);
+    let widens = |id| (id, Minor, Major);
+    let safe = |id| (id, Minor, Minor);
+    let breaks = |id| (id, Major, Major);
+    vec![
+        (text(json!({"maxLength": 9})), text(json!({"maxLength": 5})), tightens("length-tightened"), safe("length-loosened")),
+        (text(none()), text(json!({"minLength": 1})), tightens("length-tightened"), safe("length-loosened")),
+        (list(none()), list(json!({"maxItems": 3})), tightens("length-tightened"), safe("length-loosened")),
+        (text(none()), json!({"allOf": [text(none()), {"maxLength": 5}]}), tightens("length-tightened"), safe("length-loosened")),
+        (whole(json!({"maximum": 365.0})), whole(json!({"maximum": 30})), tightens("range-tightened"), safe("range-loosened")),
+        (whole(json!({"minimum": 0})), whole(json!({"exclusiveMinimum": 0})), tightens("range-tightened"), safe("range-loosened")),
+        (whole(json!({"multipleOf": 2})), whole(json!({"multipleOf": 4})), tightens("range-tightened"), safe("range-loosened")),
+        (list(none()), list(json!({"uniqueItems": true})), tightens("unique-items-required"), safe("unique-items-dropped")),
+        (text(none()), text(json!({"pattern": "^a"})), tightens("pattern-tightened"), safe("pattern-dropped")),
+        (text(none()), text(json!({"format": "uuid"})), tightens("format-tightened"), safe("format-loosened")),
+        (whole(json!({"format": "int64"})), whole(json!({"format": "int32"})), tightens("format-tightened"), safe("format-loosened")),
+        (text(json!({"format": "date"})), text(json!({"format": "uuid"})), breaks("format-replaced"), breaks("format-replaced")),
+        (json!({"enum": ["a", "b"]}), json!({"const": "a"}), tightens("value-removed"), safe("value-added")),
+        (json!({"enum": ["a", "b"]}), json!({"const": "a"}), breaks("model-item-removed"), safe("value-added")),
+        (whole(none()), whole(json!({"const": 1})), tightens("values-restricted"), safe("values-freed")),
+        (text(none()), json!({"enum": ["a"]}), breaks("rust-type-changed"), breaks("model-removed")),
+        (json!({"type": ["string", "null"]}), text(none()), tightens("null-removed"), widens("null-added")),
+        (json!({"type": ["string", "integer"]}), text(none()), tightens("type-narrowed"), widens("type-widened")),
+        (json!({"type": "number"}), whole(none()), tightens("type-narrowed"), widens("type-widened")),
+        (none(), text(none()), tightens("type-narrowed"), widens("type-widened")),
+        (json!({"oneOf": [tagged("a"), tagged("b"), tagged("c")]}), json!({"oneOf": [tagged("a"), tagged("b")]}), tightens("type-narrowed"), safe("member-added")),
+        (object(none()), object(json!({"required": ["a"]})), tightens("field-required"), widens("field-optional")),
+        (object(none()), json!({"allOf": [object(none()), {"required": ["a"]}]}), tightens("field-required"), widens("field-optional")),
+        (object(none()), json!({"properties": {"a": {"type": "string"}, "title": {}}}), safe("field-added"), breaks("field-removed")),
+        (object(none()), json!({"required": ["description"], "properties": {"a": {"type": "string"}, "description": {}}}), tightens("required-field-added"), breaks("field-removed")),
+        (object(none()), object(json!({"additionalProperties": false})), tightens("object-closed"), safe("object-opened")),
+        (whole(json!({"default": 1})), whole(json!({"default": 2})), safe("default-changed"), safe("default-changed")),
+        (text(none()), text(json!({"description": "Words."})), ("wording-changed", Patch, Patch), ("wording-changed", Patch, Patch)),
+        (text(none()), text(json!({"title": "Words"})), ("document-changed", Patch, Patch), ("document-changed", Patch, Patch)),
+    ]
+}
+
+/// Two operations, what going from the first to the second is, and what going back is.
+#[rustfmt::skip]
+fn operation_cases() -> Vec<(Value, Value, [(&'static str, Bump); 2])> {
+    let query = |extra: Value| json!({"parameters": [merged(json!({"name": "q", "in": "query", "schema": {}}), extra)]});
+    let body = |required: bool, types: &[&str]| {
+        json!({"requestBody": {"required": required, "content": Value::from_iter(types.iter().map(|&each| (each, json!({}))))}})
+    };
+    let (json, none) = ("application/json", || json!({}));
+    vec![
+        (none(), json!({"x-beakr-scope": "write"}), [("scope-required", Major), ("scope-dropped", Minor)]),
+        (json!({"x-beakr-scope": "read"}), json!({"x-beakr-scope": "write"}), [("scope-required", Major); 2]),
+        (json!({"security": []}), none(), [("credential-required", Major), ("credential-dropped", Minor)]),
+        (none(), json!({"x-beakr-private": true}), [("operation-undocumented", Major), ("operation-documented", Minor)]),
+        (none(), json!({"x-beakr-destructive": true}), [("behaviour-changed", Minor); 2]),
+        (none(), json!({"summary": "Words"}), [("wording-changed", Patch); 2]),
+        (none(), body(false, &[json]), [("body-added", Minor), ("body-removed", Major)]),
+        (body(false, &[json]), body(true, &[json]), [("body-required", Major), ("body-optional", Minor)]),
+        (body(true, &[json]), body(true, &[json, "text/csv"]), [("media-type-added", Minor), ("media-type-removed", Major)]),
+        (json!({"responses": {"200": {}}}), json!({"responses": {"200": {}, "201": {}}}), [("reply-added", Minor), ("reply-removed", Major)]),
+        (none(), query(none()), [("field-added", Minor), ("setter-removed", Major)]),
+        (query(none()), query(json!({"required": true})), [("signature-changed", Major), ("field-optional", Minor)]),
+        (query(none()), query(json!({"explode": false})), [("parameter-style-changed", Major); 2]),
+        (json!({"operationId": "add"}), json!({"operationId": "make"}), [("method-renamed", Major); 2]),
+    ]
+}
+
+/// Two whole contracts, in the same form.
+fn contract_cases() -> Vec<(Contract, Contract, [(&'static str, Bump); 2])> {
+    let with = |operation, schemas| contract(document(operation, schemas));
+    let ours = |contract: Contract, items: &[&str], faults: &[&str]| {
+        let set = |texts: &[&str]| texts.iter().map(|&text| text.into()).collect();
+        Contract { declared: Some(Declared { items: set(items), faults: set(faults) }), ..contract }
+    };
+    let plain = || with(json!({}), json!({}));
+    let model = |required: Value| with(json!({}), json!({"A": {"required": required, "properties": {"a": {}}}}));
+    let named = |id: &str| ours(with(json!({"operationId": id}), json!({})), &[], &[]);
+    vec![
+        (contract(json!({"openapi": "3.1.0"})), plain(), [("operation-added", Minor), ("operation-removed", Major)]),
+        (plain(), model(json!([])), [("model-added", Minor), ("model-removed", Major)]),
+        (ours(model(json!([])), &[], &[]), ours(model(json!(["a"])), &[], &[]), [("constructor-changed", Major); 2]),
+        (named("add"), named("make"), [("command-removed", Major); 2]),
+        (ours(plain(), &[], &["one"]), ours(plain(), &[], &["another"]), [("declaration-broken", Major); 2]),
+        (
+            ours(plain(), &[], &[]),
+            ours(plain(), &["flag"], &[]),
+            [("declared-item-added", Minor), ("declared-item-removed", Major)],
+        ),
+    ]
+}
+
+fn merged(mut base: Value, extra: Value) -> Value {
+    base.as_object_mut().unwrap().extend(extra.as_object().unwrap().clone());
+    base
+}
+
+fn contract(document: Value) -> Contract {
+    Contract::of(document, &Names::default()).unwrap()
+}
+
+/// `schema` where it is hardest to see: in a list, in a nullable object that contains itself, behind a reference.
+fn buried(schema: &Value, in_request: bool) -> Contract {
+    let node = json!({"anyOf": [{"$ref": "#/components/schemas/Node"}, {"type": "null"}]});
+    let root = content(json!({"properties": {"nodes": {"type": "array", "items": node}}}));
+    let operation = if in_request { json!({"requestBody": root}) } else { json!({"responses": {"200": root}}) };
+    contract(document(operation, json!({"Node": {"properties": {"next": node, "value": schema}}})))
+}
+
+#[track_caller]
+fn assert_finds(report: &Report, rule: &str, bump: Bump) {
+    let found = report.changes.iter().any(|change| (change.rule, change.bump) == (rule, bump));
+    assert!(found && report.bump >= bump, "expected {rule} as {bump} in:\n{report}");
+    // What is safe must set off no rule of the wire, though it may still cost a Rust item.
+    let of_rust = |rule: &str| rule.starts_with("model-") || rule.starts_with("rust-");
+    assert!(report.changes.iter().all(|change| change.bump <= bump || of_rust(change.rule)), "{rule}:\n{report}");
+}
+
+#[test]
+fn schema_rules_know_their_direction() {
+    for (first, second, forwards, backwards) in schema_cases() {
+        for (old, new, (rule, request, reply)) in [(&first, &second, forwards), (&second, &first, backwards)] {
+            assert_finds(&diff::compare(&buried(old, true), &buried(new, true)), rule, request);
+            assert_finds(&diff::compare(&buried(old, false), &buried(new, false)), rule, reply);
+        }
+    }
+}
+
+#[test]
+fn operation_and_contract_rules_hold_both_ways() {
+    let whole = |operation| contract(document(operation, json!({})));
+    let operations = operation_cases().into_iter().map(|(first, second, found)| (whole(first), whole(second), found));
+    for (first, second, [forwards, backwards]) in operations.chain(contract_cases()) {
+        assert_finds(&diff::compare(&first, &second), forwards.0, forwards.1);
+        assert_finds(&diff::compare(&second, &first), backwards.0, backwards.1);
+    }
+}
+
+#[test]
+fn every_rule_is_tested_and_documented_once() {
+    let mut tested = BTreeSet::new();
+    tested.extend(schema_cases().iter().flat_map(|case| [case.2.0, case.3.0]));
+    tested.extend(operation_cases().iter().flat_map(|case| case.2.map(|(rule, _)| rule)));
+    tested.extend(contract_cases().iter().flat_map(|case| case.2.map(|(rule, _)| rule)));
+    let mut ids: Vec<_> = diff::rules().iter().map(|rule| rule.id).collect();
+    ids.sort();
+    assert_eq!(ids, Vec::from_iter(tested));
+
+    let page = std::fs::read_to_string(beakr_contract::dir().join("../docs/compatibility.md")).unwrap();
+    for rule in diff::rules() {
+        let row = page.lines().find(|line| line.starts_with('|') && line.contains(&format!("`{}`", rule.id)));
+        assert!(row.is_some_and(|row| row.ends_with(&format!("| {} | {} |", rule.request, rule.reply))), "{rule:?}");
+    }
+}
+
+#[test]
+fn a_change_names_its_operation_and_shortest_path() {
+    let limited = |max| buried(&json!({"type": "string", "maxLength": max}), true);
+    assert_eq!(
+        json!(diff::compare(&limited(9), &limited(5))),
+        json!({"bump": "major", "changes": [{
+            "rule": "length-tightened",
+            "bump": "major",
+            "operation": "POST /things",
+            "field": "body.nodes[].value",
+            "message": "The greatest length was 9 and is now 5.",
+        }]})
+    );
+}
+
+#[test]
+fn another_spelling_of_the_same_values_is_a_patch() {
+    for (old, new) in [
+        (json!({"type": "integer", "minimum": 1}), json!({"type": "integer", "exclusiveMinimum": 0})),
+        (json!({"type": "string"}), json!({"type": "string", "minLength": 0})),
+        (json!({"type": "string", "nullable": true}), json!({"type": ["null", "string"]})),
+    ] {
+        assert_eq!(diff::compare(&buried(&old, true), &buried(&new, true)).bump, Patch, "{old} {new}");
+    }
+}
+
+#[test]
+fn an_undocumented_operation_promises_nothing() {
+    let with = |scope| contract(document(json!({"x-beakr-private": true, "x-beakr-scope": scope}), json!({})));
+    assert_eq!(diff::compare(&with("read"), &with("write")).bump, Minor);
+}

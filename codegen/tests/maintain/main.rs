@@ -1,0 +1,10 @@
+//! Tests of the generator and of the maintainer's commands.
+
+mod diff_command;
+mod diff_rules;
+mod emit;
+mod properties;
+mod regen;
+mod release;
+mod scratch;
+mod snapshot;
