@@ -8,6 +8,7 @@ mod input;
 mod local;
 mod output;
 mod resolve;
+mod update;
 
 /// The typed arguments of each flow, generated from its declaration.
 #[allow(unused)]
@@ -33,6 +34,7 @@ fn run(invocation: command::Invocation) -> ExitCode {
     let result = match tokio::runtime::Builder::new_current_thread().enable_all().build() {
         Ok(runtime) => {
             let result = runtime.block_on(async { command::run(&cx).await.and(cx.finish().await) });
+            runtime.block_on(update::notice(&cx));
             // A read of standard input or a locked keychain must not hold up the exit.
             runtime.shutdown_background();
             result
