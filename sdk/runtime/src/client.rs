@@ -187,8 +187,14 @@ impl Client {
             }
             let safe = self.service.retries(call, &error).unwrap_or_else(|| retry::is_safe(&call.operation, &error));
             let pause = requested_pause.unwrap_or_else(|| retry::backoff(attempt));
-            if !safe && matches!(error.kind(), ErrorKind::Network | ErrorKind::Timeout) {
+            // A gateway that gives up says as little about the write as a broken connection does.
+            let unanswered = matches!(error.kind(), ErrorKind::Network | ErrorKind::Timeout)
+                || matches!(error.status(), Some(502 | 504));
+            if !safe && unanswered {
                 return Err(error.with_fix("the change may have been made, so check before you send it again"));
+            }
+            if safe && pause > retry::MAX_PAUSE && error.fix().is_none() {
+                return Err(error.with_fix(format!("try again in {} seconds, as the server asks", pause.as_secs())));
             }
             if !safe || attempt >= self.retries || pause > retry::MAX_PAUSE {
                 return Err(error);
