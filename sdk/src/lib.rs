@@ -15,6 +15,8 @@
 //! generated from the contract; [`auth`] and [`flows`] are written by hand.
 
 pub mod auth;
+#[cfg(feature = "blocking")]
+pub mod blocking;
 mod client;
 mod credential;
 pub mod files;

@@ -46,6 +46,11 @@ impl Page {
 pub struct Rows<T>(BoxStream<'static, Result<T>>);
 
 impl<T> Rows<T> {
+    /// The items of any stream.
+    pub fn new(items: impl Stream<Item = Result<T>> + Send + 'static) -> Self {
+        Self(items.fuse().boxed())
+    }
+
     /// The next item, or `None` after the last.
     pub async fn try_next(&mut self) -> Result<Option<T>> {
         self.0.try_next().await

@@ -2,7 +2,14 @@
 
 pub mod citations;
 pub mod ctx;
+pub mod download;
+pub mod installation;
 pub mod pages;
 pub mod projects;
 pub mod proposals;
+pub mod remember;
+pub mod runs;
 pub mod search;
+mod signed;
+pub mod upload;
+pub mod wait;

@@ -1,0 +1,148 @@
+//! Sends many small files with two API requests between them, and one request to storage each.
+
+use std::collections::HashMap;
+
+use beakr_runtime::{IndexMap, Object};
+use futures_util::{StreamExt, stream};
+
+use super::{item::Item, transfer::Transfer};
+use crate::{
+    Error, ErrorKind, Result,
+    api::uploads::COMPLETE_BULK,
+    models::{BulkCompleteFileIn, BulkCompleteResponse, BulkPrepareResponse, BulkUploadFileIn, BulkUploadOut},
+};
+
+/// A batch cannot be resumed, so these two bound what an interruption throws away.
+const MAX_FILES: usize = 250;
+const MAX_BYTES: u64 = 64 << 20;
+
+/// Splits `items` into batches.
+pub(super) fn batches<'a>(items: &[&'a Item]) -> Vec<Vec<&'a Item>> {
+    let (mut batches, mut bytes) = (Vec::<Vec<_>>::new(), 0);
+    for item in items {
+        bytes += item.size;
+        match batches.last_mut() {
+            Some(batch) if batch.len() < MAX_FILES && bytes <= MAX_BYTES => batch.push(*item),
+            _ => {
+                batches.push(vec![*item]);
+                bytes = item.size;
+            }
+        }
+    }
+    batches
+}
+
+impl Transfer<'_> {
+    /// Sends the batches, and gives back the files that have to go one by one after all.
+    pub(super) async fn send_batches<'a>(&self, mut pending: Vec<Vec<&'a Item>>) -> Vec<&'a Item> {
+        let mut alone = Vec::new();
+        pending.reverse();
+        while let Some(mut batch) = pending.pop() {
+            if batch.len() == 1 {
+                alone.extend(batch);
+                continue;
+            }
+            match self.prepare(&batch).await {
+                Ok(prepared) => alone.extend(self.send_batch(batch, &prepared).await),
+                Err(error) if error.code() == "not_provided" => alone.extend(batch),
+                // One bad file gets the whole list refused, so halve it until that file stands alone.
+                Err(error) if Self::concerns_one_file(&error) => {
+                    pending.extend([batch.split_off(batch.len() / 2), batch])
+                }
+                Err(error) => batch.iter().for_each(|item| self.record(item, Err(error.clone()))),
+            }
+        }
+        alone
+    }
+
+    async fn prepare(&self, batch: &[&Item]) -> Result<BulkPrepareResponse> {
+        self.check_running()?;
+        let mut files = Vec::new();
+        for item in batch {
+            files.push(
+                BulkUploadFileIn::new(&item.path).content_type(item.content_type()).content_length(item.size as i64),
+            );
+        }
+        let mut request = self.beakr.uploads().prepare_bulk(&self.upload.project_id, files);
+        if let Some(folder_id) = &self.upload.folder_id {
+            request = request.parent_folder_id(folder_id);
+        }
+        // Preparing only signs links, and a batch that is never completed expires: a repeat stores nothing twice.
+        let (call, mut attempt) = (request.into_call(), 0);
+        loop {
+            match self.beakr.execute(&call).await {
+                Err(error) if is_unretried_fault(&error) && attempt < self.beakr.transport().retries() => {}
+                reply => return reply?.json(),
+            }
+            tokio::time::sleep(beakr_runtime::backoff(attempt)).await;
+            attempt += 1;
+        }
+    }
+
+    async fn send_batch<'a>(&self, batch: Vec<&'a Item>, prepared: &BulkPrepareResponse) -> Vec<&'a Item> {
+        let links: HashMap<_, _> = prepared.uploads.iter().map(|link| (&link.path, link)).collect();
+        let (mut puts, mut unlisted) = (Vec::new(), Vec::new());
+        for item in batch {
+            match links.get(&item.path) {
+                Some(link) => puts.push(self.send_whole(item, link)),
+                None => unlisted.push(item),
+            }
+        }
+        let sent: Vec<_> = stream::iter(puts).buffer_unordered(self.upload.concurrency).collect().await;
+        let mut sent: Vec<_> = sent.into_iter().flatten().collect();
+        sent.sort_by(|(a, _), (b, _)| a.path.cmp(&b.path));
+        let (items, files): (Vec<_>, Vec<_>) = sent.into_iter().unzip();
+        if !items.is_empty() {
+            match self.complete_batch(&prepared.batch_id, files).await {
+                Ok(reply) => items.iter().for_each(|item| self.record_from(item, &reply)),
+                Err(error) => items.iter().for_each(|item| self.record(item, Err(error.clone()))),
+            }
+        }
+        unlisted
+    }
+
+    async fn send_whole<'a>(&self, item: &'a Item, link: &BulkUploadOut) -> Option<(&'a Item, BulkCompleteFileIn)> {
+        let usual = IndexMap::from([("content-type".into(), item.content_type().into())]);
+        let headers = if link.headers.is_empty() { &usual } else { &link.headers };
+        if let Err(error) = self.put(item, 0..item.size, &link.url, headers).await.and_then(|_| item.check_untouched())
+        {
+            self.record(item, Err(error));
+            return None;
+        }
+        let file = BulkCompleteFileIn::new(&link.key, &item.path, item.title());
+        let file = file.artifact_type(item.artifact_type()).content_hash(&item.sha256);
+        Some((item, item.label.iter().fold(file, |file, label| file.relative_path(label))))
+    }
+
+    async fn complete_batch(&self, batch_id: &str, files: Vec<BulkCompleteFileIn>) -> Result<BulkCompleteResponse> {
+        // Unlike a single upload, a batch stays out of Knowledge unless it is told otherwise.
+        let mut request = self.beakr.uploads().complete_bulk(batch_id, files).ingest_to_wiki(self.upload.knowledge);
+        for (name, value) in self.newer_fields(&COMPLETE_BULK) {
+            request = request.with_field(name, value);
+        }
+        let _turn = self.making_folders.lock().await;
+        request.await
+    }
+
+    fn record_from(&self, item: &Item, reply: &BulkCompleteResponse) {
+        let stored = reply.artifacts.iter().find(|file| file.path == item.path);
+        let refusal = || {
+            let failure = reply.failed.iter().find(|failure| failure.path == item.path);
+            let cause = failure.map_or("the server did not list it", |failure| failure.error.trim_end_matches('.'));
+            let code = failure.and_then(|failure| failure.extra.get("code")?.as_str()).unwrap_or("upload_failed");
+            Error::failed(format!("{} was not stored: {cause}.", item.path)).with_code(code)
+        };
+        self.record(
+            item,
+            stored.map(|file| Self::stored(item, file, &reply.job_id, &Object::new())).ok_or_else(refusal),
+        );
+    }
+}
+
+/// A fault that may pass, and that the transport does not retry for a write.
+fn is_unretried_fault(error: &Error) -> bool {
+    error.is_transient()
+        && error.status() != Some(429)
+        && error.code() != "connection_failed"
+        && error.kind() != ErrorKind::Timeout
+}

@@ -1,0 +1,200 @@
+//! One file that is ready to be sent: where it goes, what it is, and where its bytes are.
+
+use std::{
+    fs::{File, Metadata},
+    io::{self, BufRead, BufReader, SeekFrom},
+    ops::Range,
+    path::{Path, PathBuf},
+    time::SystemTime,
+};
+
+use bytes::Bytes;
+use futures_util::{StreamExt, stream::BoxStream};
+use sha2::{Digest, Sha256};
+use tokio::io::{AsyncReadExt, AsyncSeekExt};
+use tokio_util::io::ReaderStream;
+
+use crate::{
+    Error, Result,
+    api::uploads::CREATE,
+    models::{ArtifactOut, ArtifactType},
+    text,
+};
+
+/// The most of one file that a transfer holds in memory.
+const CHUNK: u64 = 256 << 10;
+const MAX_TITLE_CHARS: usize = 200;
+const SCIENTIFIC: &str = "h5ad loom fasta fa fastq bam sam vcf bed gff gtf bigwig bw gct gctx h5 hdf5 hdf sdf mol mol2 \
+                          smi pdb cif nii nifty dcm edf nc nc4 parquet feather mtx pzfx pzm pzt prism dna";
+
+pub(super) struct Item {
+    /// The destination below the project or the chosen folder, with `/` between its parts.
+    pub path: String,
+    /// The path that the uploader knows it by, where that says more than the destination.
+    pub label: Option<String>,
+    pub size: u64,
+    pub sha256: String,
+    /// The file that is at the destination already.
+    pub existing: Option<Box<ArtifactOut>>,
+    content: Content,
+}
+
+enum Content {
+    File(PathBuf, Stamp),
+    Memory(Bytes),
+}
+
+/// What changes when a file is written to.
+#[derive(PartialEq)]
+struct Stamp {
+    size: u64,
+    modified: Option<SystemTime>,
+    /// Unlike the time of modification, no program can set this back.
+    #[cfg(unix)]
+    changed: (i64, i64),
+}
+
+impl From<Metadata> for Stamp {
+    fn from(metadata: Metadata) -> Self {
+        #[cfg(unix)]
+        use std::os::unix::fs::MetadataExt;
+        Self {
+            size: metadata.len(),
+            modified: metadata.modified().ok(),
+            #[cfg(unix)]
+            changed: (metadata.ctime(), metadata.ctime_nsec()),
+        }
+    }
+}
+
+impl Item {
+    /// Hashes the file at `source`, unless the server would refuse it anyway.
+    pub fn from_file(source: &Path, path: String, label: Option<String>) -> Result<Self> {
+        let unreadable = |cause| Error::io("read", source, cause);
+        let file = File::open(source).map_err(unreadable)?;
+        let stamp = Stamp::from(file.metadata().map_err(unreadable)?);
+        let size = stamp.size;
+        check(&path, size)?;
+        let (mut reader, mut hash) = (BufReader::with_capacity(size.min(CHUNK) as usize, file), Sha256::new());
+        while let chunk @ [_, ..] = reader.fill_buf().map_err(unreadable)? {
+            let length = chunk.len();
+            hash.update(chunk);
+            reader.consume(length);
+        }
+        let content = Content::File(source.into(), stamp);
+        Ok(Self { path, label, size, sha256: text::hex(hash.finalize()), existing: None, content })
+    }
+
+    pub fn from_bytes(path: String, bytes: Bytes) -> Result<Self> {
+        let (size, sha256) = (bytes.len() as u64, text::hex(Sha256::digest(&bytes)));
+        check(&path, size)?;
+        Ok(Self { path, label: None, size, sha256, existing: None, content: Content::Memory(bytes) })
+    }
+
+    /// The folders above it, as a path; empty at the top.
+    pub fn folder(&self) -> &str {
+        self.path.rsplit_once('/').map_or("", |(folder, _)| folder)
+    }
+
+    pub fn title(&self) -> String {
+        self.path.rsplit('/').next().unwrap_or_default().chars().take(MAX_TITLE_CHARS).collect()
+    }
+
+    pub fn is_unchanged(&self) -> bool {
+        self.existing.as_ref().is_some_and(|file| self.has_content_of(file))
+    }
+
+    pub fn has_content_of(&self, file: &ArtifactOut) -> bool {
+        file.checksum.as_ref().is_some_and(|checksum| checksum.eq_ignore_ascii_case(&self.sha256))
+    }
+
+    pub fn content_type(&self) -> &'static str {
+        mime_guess::from_path(&self.path).first_raw().unwrap_or("application/octet-stream")
+    }
+
+    pub fn artifact_type(&self) -> ArtifactType {
+        let extension = self.path.rsplit_once('.').map(|(_, extension)| extension.to_lowercase()).unwrap_or_default();
+        match self.content_type() {
+            // Some of these extensions also name image or media formats.
+            _ if SCIENTIFIC.split(' ').any(|known| known == extension) => ArtifactType::ScientificData,
+            _ if matches!(&*extension, "ipynb" | "rmd") => ArtifactType::Notebook,
+            mime if mime.starts_with("image/") => ArtifactType::Image,
+            mime if mime.starts_with("video/") => ArtifactType::Video,
+            mime if mime.starts_with("audio/") => ArtifactType::Audio,
+            mime if mime.contains("spreadsheet") || mime == "text/csv" => ArtifactType::Dataset,
+            "application/json" => ArtifactType::Json,
+            _ => ArtifactType::Doc,
+        }
+    }
+
+    /// The bytes in `range`, a chunk at a time.
+    pub async fn read(&self, range: Range<u64>) -> Result<BoxStream<'static, io::Result<Bytes>>> {
+        let length = range.end - range.start;
+        let capacity = length.min(CHUNK) as usize;
+        match &self.content {
+            Content::Memory(bytes) => {
+                let slice = io::Cursor::new(bytes.slice(range.start as usize..range.end as usize));
+                Ok(ReaderStream::with_capacity(slice, capacity).boxed())
+            }
+            Content::File(source, _) => {
+                let unreadable = |cause| Error::io("read", source, cause);
+                let mut file = tokio::fs::File::open(source).await.map_err(unreadable)?;
+                if range.start > 0 {
+                    file.seek(SeekFrom::Start(range.start)).await.map_err(unreadable)?;
+                }
+                Ok(ReaderStream::with_capacity(file.take(length), capacity).boxed())
+            }
+        }
+    }
+
+    /// Fails if the file was written to since it was hashed, as what was sent may mix old and new.
+    pub fn check_untouched(&self) -> Result<()> {
+        let Content::File(source, stamp) = &self.content else { return Ok(()) };
+        let now = source.metadata().map_err(|cause| Error::io("read", source, cause))?;
+        if Stamp::from(now) == *stamp { Ok(()) } else { Err(self.changed()) }
+    }
+
+    pub fn changed(&self) -> Error {
+        Error::failed(format!("{} changed while it was being uploaded.", self.path))
+            .with_code("file_changed")
+            .with_fix("upload it afresh once nothing is writing to it")
+    }
+}
+
+/// Refuses what the contract does not allow, before a byte is read or sent.
+fn check(path: &str, size: u64) -> Result<()> {
+    let limit = |input| CREATE.input(input).and_then(|field| field.shape.max).map_or(u64::MAX, |max| max as u64);
+    let (max_size, max_path) = (limit("content_length"), limit("path"));
+    if path.split('/').any(|part| matches!(part, "" | "." | "..")) || path.contains(char::is_control) {
+        Err(Error::usage(format!("{path:?} is not a relative path of plain names.")).with_code("invalid_path"))
+    } else if path.chars().count() as u64 > max_path {
+        Err(Error::usage(format!("The path {path} is longer than {max_path} characters.")).with_code("invalid_path"))
+    } else if size == 0 {
+        Err(Error::failed(format!("{path} is empty.")).with_code("empty_file"))
+    } else if size > max_size {
+        let message = format!("{path} has {size} bytes, and the limit is {max_size} ({} MiB).", max_size >> 20);
+        Err(Error::failed(message).with_code("file_too_large").with_fix("split it into smaller files"))
+    } else {
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_extension_gives_the_types_in_any_letter_case() {
+        for (path, mime, kind) in [
+            ("a/plan.MD", "text/markdown", "doc"),
+            ("plan.markdown", "text/markdown", "doc"),
+            ("yield.CSV", "text/csv", "dataset"),
+            ("scan.png", "image/png", "image"),
+            ("reads.fastq", "application/octet-stream", "scientific_data"),
+            ("v1.json/README", "application/octet-stream", "doc"),
+        ] {
+            let item = Item::from_bytes(path.into(), Bytes::from("x")).unwrap();
+            assert_eq!((item.content_type(), item.artifact_type().as_str()), (mime, kind), "{path}");
+        }
+    }
+}

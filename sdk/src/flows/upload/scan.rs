@@ -1,0 +1,190 @@
+//! Turns the paths that the caller gave into files to send, files refused and files skipped.
+
+use std::{
+    collections::HashMap,
+    fs,
+    path::{Component, Path, PathBuf},
+};
+
+use super::{
+    Input, OnExisting, SkipReason, Skipped, Upload, Uploaded,
+    item::Item,
+    rules::{self, Rules},
+};
+use crate::{Error, Result};
+
+#[derive(Default)]
+pub(super) struct Found {
+    pub items: Vec<Item>,
+    pub refused: Vec<Uploaded>,
+    pub skipped: Vec<Skipped>,
+}
+
+/// A file that is listed and not yet read.
+struct Candidate {
+    source: PathBuf,
+    path: String,
+    label: Option<String>,
+}
+
+struct Scan<'a> {
+    upload: &'a Upload,
+    /// The canonical directory that paths are confined to.
+    boundary: Option<PathBuf>,
+    candidates: Vec<Candidate>,
+    found: Found,
+}
+
+/// Lists everything before it reads anything, so that a missing path or too many files fail at once.
+pub(super) fn scan(upload: &Upload) -> Result<Found> {
+    let boundary = upload.confined_to.as_deref().map(canonical).transpose()?;
+    let mut scan = Scan { upload, boundary, candidates: Vec::new(), found: Found::default() };
+    let mut read = Vec::new();
+    for input in &upload.inputs {
+        match input {
+            Input::Path(path) => scan.named(path)?,
+            Input::Bytes(path, bytes) => read.push((path.clone(), Item::from_bytes(path.clone(), bytes.clone()))),
+        }
+    }
+    let Scan { candidates, mut found, .. } = scan;
+    read.extend(candidates.into_iter().map(|it| (it.path.clone(), Item::from_file(&it.source, it.path, it.label))));
+    let mut taken = HashMap::new();
+    for (path, item) in read {
+        match item.map(|item| (taken.get(&path).map(|sha256| *sha256 == item.sha256), item)) {
+            Err(error) => found.refused.push(Uploaded::failed(path, error)),
+            Ok((Some(true), _)) => {}
+            Ok((Some(false), item)) if upload.on_existing == OnExisting::Version => {
+                let name = item.label.as_ref().unwrap_or(&path);
+                let error = Error::failed(format!("{name} would replace another file of this upload at {path}."))
+                    .with_code("ambiguous_path")
+                    .with_fix("keep the folder structure, or store each as a new file");
+                found.refused.push(Uploaded::failed(path, error));
+            }
+            Ok((_, item)) => {
+                taken.insert(path, item.sha256.clone());
+                found.items.push(item);
+            }
+        }
+    }
+    Ok(found)
+}
+
+impl Scan<'_> {
+    /// A path that was given outright. Ignore rules apply only to what is inside it.
+    fn named(&mut self, given: &Path) -> Result<()> {
+        let source = self.locate(given)?;
+        let shown = given.to_string_lossy();
+        // `.` and `..` have no name of their own.
+        let name = given.file_name().or(source.file_name()).unwrap_or_default().to_string_lossy().into_owned();
+        let metadata = source.metadata().map_err(|cause| Error::io("read", given, cause))?;
+        let judged = match &self.boundary {
+            Some(boundary) => source.strip_prefix(boundary).unwrap_or(&source),
+            None => Path::new(source.file_name().unwrap_or_default()),
+        };
+        if self.upload.skip_credentials && rules::is_hidden(judged) {
+            self.skip(&shown, metadata.is_dir(), SkipReason::Hidden);
+        } else if metadata.is_dir() {
+            self.walk(&source, &source, &name, &mut Rules::new(self.upload, &source)?)?;
+        } else if !metadata.is_file() {
+            return Err(Error::usage(format!("{shown} is not a file or a folder.")).with_fix("save it to a file first"));
+        } else if self.upload.skip_credentials && metadata.len() == 0 {
+            self.skip(&shown, false, SkipReason::Empty);
+        } else {
+            self.add(&shown, Candidate { source, path: name, label: typed_label(given) })?;
+        }
+        Ok(())
+    }
+
+    fn locate(&self, given: &Path) -> Result<PathBuf> {
+        let Some(boundary) = &self.boundary else { return canonical(given) };
+        // The nearest part that exists decides, so the answer tells nothing of what lies outside.
+        let whole = boundary.join(given);
+        if whole.ancestors().find_map(|part| part.canonicalize().ok()).is_some_and(|it| it.starts_with(boundary)) {
+            return whole.canonicalize().map_err(|cause| Error::io("read", given, cause));
+        }
+        Err(Error::usage(format!("{} is outside {}.", given.display(), boundary.display()))
+            .with_code("path_outside_directory")
+            .with_fix("give a path inside that directory"))
+    }
+
+    fn walk(&mut self, root: &Path, folder: &Path, shown: &str, rules: &mut Rules<'_>) -> Result<()> {
+        let mut entries = match fs::read_dir(folder).and_then(Iterator::collect::<Result<Vec<_>, _>>) {
+            Ok(entries) => entries,
+            Err(cause) => {
+                self.found.refused.push(Uploaded::failed(format!("{shown}/"), Error::io("read", folder, cause)));
+                return Ok(());
+            }
+        };
+        entries.sort_by_cached_key(fs::DirEntry::file_name);
+        rules.enter(folder)?;
+        for entry in entries {
+            let (source, name) = (entry.path(), entry.file_name().to_string_lossy().into_owned());
+            let shown = if shown.is_empty() { name.clone() } else { format!("{shown}/{name}") };
+            let is_folder = entry.file_type().is_ok_and(|kind| kind.is_dir());
+            if let Some(reason) = rules.skips(&source, is_folder) {
+                self.skip(&shown, is_folder, reason);
+            } else if is_folder {
+                self.walk(root, &source, &shown, rules)?;
+            } else {
+                match regular_file(root, &entry) {
+                    Err(reason) => self.skip(&shown, false, reason),
+                    Ok(source) => {
+                        let path = if self.upload.mirror { shown.clone() } else { name };
+                        self.add(&shown, Candidate { source, path, label: Some(shown.clone()) })?;
+                    }
+                }
+            }
+        }
+        rules.leave();
+        Ok(())
+    }
+
+    fn add(&mut self, shown: &str, candidate: Candidate) -> Result<()> {
+        let limit = self.upload.max_files;
+        if self.upload.skip_credentials && rules::is_credential(&candidate.source) {
+            self.skip(shown, false, SkipReason::Credential);
+        } else if self.candidates.len() < limit {
+            self.candidates.push(candidate);
+        } else {
+            let error = Error::usage(format!("One upload takes at most {limit} files.")).with_code("too_many_files");
+            return Err(error.with_fix("upload one subfolder at a time"));
+        }
+        Ok(())
+    }
+
+    fn skip(&mut self, shown: &str, is_folder: bool, reason: SkipReason) {
+        let path = if is_folder { format!("{}/", shown.trim_end_matches('/')) } else { shown.into() };
+        self.found.skipped.push(Skipped { path, reason });
+    }
+}
+
+/// The file with content that `entry` is, or links to within `root`.
+fn regular_file(root: &Path, entry: &fs::DirEntry) -> Result<PathBuf, SkipReason> {
+    let mut source = entry.path();
+    if entry.file_type().is_ok_and(|kind| kind.is_symlink()) {
+        source = source.canonicalize().map_err(|_| SkipReason::LinkOutside)?;
+        if rules::is_hidden(source.strip_prefix(root).map_err(|_| SkipReason::LinkOutside)?) {
+            return Err(SkipReason::Hidden);
+        }
+    }
+    match source.metadata() {
+        Ok(metadata) if metadata.is_dir() => Err(SkipReason::LinkedFolder),
+        Ok(metadata) if !metadata.is_file() => Err(SkipReason::NotAFile),
+        Ok(metadata) if metadata.len() == 0 => Err(SkipReason::Empty),
+        // Reading it will say what is wrong.
+        _ => Ok(source),
+    }
+}
+
+/// A relative path with folders in it, as it was typed. Any other path would only leak this machine's layout.
+fn typed_label(given: &Path) -> Option<String> {
+    let parts = given.components().filter(|part| *part != Component::CurDir).map(|part| match part {
+        Component::Normal(name) => name.to_str(),
+        _ => None,
+    });
+    Some(parts.collect::<Option<Vec<_>>>()?.join("/")).filter(|label| label.contains('/'))
+}
+
+fn canonical(path: &Path) -> Result<PathBuf> {
+    path.canonicalize().map_err(|cause| Error::io("read", path, cause))
+}
