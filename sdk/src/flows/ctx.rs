@@ -1,5 +1,7 @@
 //! Packs the passages that bear on a question into a budget of characters, for a prompt.
 
+use std::collections::HashSet;
+
 use serde::Serialize;
 
 use super::search::DOCUMENTS_PER_REQUEST;
@@ -53,6 +55,10 @@ pub struct Passage {
     pub reference: String,
     /// Its words.
     pub text: String,
+    /// The line that it starts at.
+    pub line: Option<i64>,
+    /// How well it matches; larger is better.
+    pub score: Option<f64>,
 }
 
 impl Passage {
@@ -102,7 +108,8 @@ pub async fn ctx(beakr: &Beakr, request: &Request) -> Result<Pack> {
 pub fn pack(files: &[DocumentsSearchResult], max_chars: usize) -> Pack {
     let mut candidates = candidates(files);
     // Without scores, every file's best passage comes before any file's second.
-    candidates.sort_by(|a, b| b.score.total_cmp(&a.score).then((a.rank, a.file).cmp(&(b.rank, b.file))));
+    let score = |candidate: &Candidate| candidate.passage.score.unwrap_or_default();
+    candidates.sort_by(|a, b| score(b).total_cmp(&score(a)).then((a.rank, a.file).cmp(&(b.rank, b.file))));
     let (found, best) = (candidates.len(), candidates.first().cloned());
     // Each block but the first has a blank line before it.
     let mut room = max_chars.saturating_add(1);
@@ -112,7 +119,7 @@ pub fn pack(files: &[DocumentsSearchResult], max_chars: usize) -> Pack {
     if candidates.is_empty() {
         candidates.extend(best.and_then(|best| cut_to_fit(best, max_chars)));
     }
-    candidates.sort_by_key(|candidate| (candidate.file, candidate.line));
+    candidates.sort_by_key(|candidate| (candidate.file, candidate.passage.line));
     let passages: Vec<_> = candidates.into_iter().map(|candidate| candidate.passage).collect();
     let text = passages.iter().map(Passage::block).collect::<Vec<_>>().join("\n");
     Pack { text, left_out: found - passages.len(), passages }
@@ -129,44 +136,46 @@ pub fn split_reference(reference: &str) -> (&str, Option<(i64, i64)>) {
     split.unwrap_or((reference, None))
 }
 
+/// The passages of one search result that have any words, best first.
+pub fn passages(found: &DocumentsSearchResult) -> Vec<Passage> {
+    let path = path(found);
+    // An id opens the same file from any project; a path may not.
+    let document = found.location.as_ref().and_then(|location| location.file_id.as_ref()).unwrap_or(&path);
+    let passages = found.passages.iter().map(|passage| {
+        let lines = passage.line_start.map(|first| format!(":{first}-{}", passage.line_end.unwrap_or(first)));
+        let place = passage.unit_locator.clone().filter(|place| lines.is_none() || !place.starts_with("line"));
+        Passage {
+            path: path.clone(),
+            place: place.or(passage.section.clone()),
+            reference: format!("{document}{}", lines.unwrap_or_default()),
+            text: passage.excerpt.as_deref().unwrap_or_default().trim().into(),
+            line: passage.line_start,
+            score: passage.score,
+        }
+    });
+    passages.filter(|passage| !passage.text.is_empty()).collect()
+}
+
+/// The path of a search result, or failing that its name.
+pub fn path(found: &DocumentsSearchResult) -> String {
+    let path = found.location.as_ref().and_then(|location| location.display_path.as_ref());
+    path.or(found.filename.as_ref()).or(found.name.as_ref()).cloned().unwrap_or_default()
+}
+
 #[derive(Clone)]
 struct Candidate {
     file: usize,
     rank: usize,
-    line: Option<i64>,
-    score: f64,
     passage: Passage,
 }
 
+/// Every passage once, although copies of a file repeat it.
 fn candidates(files: &[DocumentsSearchResult]) -> Vec<Candidate> {
-    let mut all = Vec::<Candidate>::new();
-    for (file, found) in files.iter().enumerate() {
-        let location = found.location.clone().unwrap_or_default();
-        let path = location.display_path.or(found.filename.clone()).or(found.name.clone()).unwrap_or_default();
-        // An id opens the same file from any project; a path may not.
-        let document = location.file_id.unwrap_or_else(|| path.clone());
-        for (rank, passage) in found.passages.iter().enumerate() {
-            let words = passage.excerpt.as_deref().unwrap_or_default().trim();
-            if words.is_empty() || all.iter().any(|earlier| earlier.passage.text == words) {
-                continue;
-            }
-            let lines = passage.line_start.map(|first| format!(":{first}-{}", passage.line_end.unwrap_or(first)));
-            let place = passage.unit_locator.clone().filter(|place| !place.starts_with("line"));
-            all.push(Candidate {
-                file,
-                rank,
-                line: passage.line_start,
-                score: passage.score.unwrap_or_default(),
-                passage: Passage {
-                    path: path.clone(),
-                    place: place.or(passage.section.clone()),
-                    reference: format!("{document}{}", lines.unwrap_or_default()),
-                    text: words.into(),
-                },
-            });
-        }
-    }
-    all
+    let mut seen = HashSet::new();
+    let each = files.iter().enumerate().flat_map(|(file, found)| {
+        passages(found).into_iter().enumerate().map(move |(rank, passage)| Candidate { file, rank, passage })
+    });
+    each.filter(|candidate| seen.insert(candidate.passage.text.clone())).collect()
 }
 
 fn cut_to_fit(mut candidate: Candidate, max_chars: usize) -> Option<Candidate> {
