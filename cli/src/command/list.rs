@@ -72,19 +72,25 @@ fn append(json: &mut Vec<u8>, rows: &[Box<RawValue>]) {
     }
 }
 
-/// Says how to continue: the same command line, with the new cursor in place of any old one.
-fn more(cx: &Context, cursor: &str) {
+/// This command line, without `beakr`, with each of these flags given its new value in place of any old one.
+pub fn same_line(changes: &[(String, String)]) -> String {
     let (mut words, mut kept) = (std::env::args().skip(1), Vec::new());
     while let Some(word) = words.next() {
-        match &*word {
-            "--cursor" => _ = words.next(),
-            _ if word.starts_with("--cursor=") => {}
-            _ => kept.push(word),
+        let (name, joined) = word.split_once('=').map_or((&*word, false), |(name, _)| (name, true));
+        if changes.iter().all(|(flag, _)| flag != name) {
+            kept.push(word);
+        } else if !joined {
+            words.next();
         }
     }
     let end = kept.iter().position(|word| word == "--").unwrap_or(kept.len());
-    kept.splice(end..end, ["--cursor".into(), cursor.into()]);
-    let line = kept.iter().map(|word| output::quote(word)).collect::<Vec<_>>().join(" ");
+    kept.splice(end..end, changes.iter().flat_map(|(flag, value)| [flag.clone(), value.clone()]));
+    kept.iter().map(|word| output::quote(word)).collect::<Vec<_>>().join(" ")
+}
+
+/// Says how to continue.
+fn more(cx: &Context, cursor: &str) {
+    let line = same_line(&[("--cursor".into(), cursor.into())]);
     if cx.out.wants_data() {
         cx.out.warn(&format!("More rows follow. Pass --all, or run: beakr {line}"))
     } else {

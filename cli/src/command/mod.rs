@@ -15,7 +15,7 @@ use serde::de::DeserializeOwned;
 
 pub use generated::TREE;
 pub use globals::Globals;
-pub use list::fetch;
+pub use list::{fetch, same_line};
 pub use parse::{Invocation, parse, whole_tree};
 pub use plain::{send, show};
 
