@@ -3,11 +3,16 @@
 mod api;
 mod command;
 mod context;
+mod documents;
 mod exit;
 mod input;
+mod kb;
 mod local;
 mod output;
+mod prose;
+mod research;
 mod resolve;
+mod search;
 mod update;
 
 /// The typed arguments of each flow, generated from its declaration.

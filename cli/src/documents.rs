@@ -1,0 +1,57 @@
+//! `beakr documents`: the original files, by meaning, by pattern and by line.
+
+use beakr_sdk::{Result, flows::ctx, models::DocumentsSearchResult, render};
+use console::style;
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::{Context, args, command, kb::door, output::Mode, prose};
+
+/// Lines of files are shown as they are, at a terminal too.
+pub fn lines(cx: &Context, reply: Value) -> Result<()> {
+    let rendered = render::documents(&reply);
+    cx.out.text(&rendered.content);
+    door::say_if_partial(cx, &rendered);
+    Ok(())
+}
+
+pub fn search(cx: &Context, reply: Value) -> Result<()> {
+    let results = Vec::<DocumentsSearchResult>::deserialize(&reply["results"]).unwrap_or_default();
+    if cx.out.mode() != Mode::Human || results.is_empty() {
+        return lines(cx, reply);
+    }
+    cx.out.styled(&results.iter().map(|found| result(found, cx.out.width())).collect::<Vec<_>>().join("\n\n"));
+    door::say_if_partial(cx, &render::documents(&reply));
+    Ok(())
+}
+
+/// A file and its passages for a person. Each passage is headed by what `documents read` opens.
+pub fn result(found: &DocumentsSearchResult, width: usize) -> String {
+    let path = ctx::path(found);
+    let strength = found.match_.as_ref().map(|strength| format!(" ({strength} match)")).unwrap_or_default();
+    let mut shown = vec![style(prose::indented(&format!("{path}{strength}"), "", width)).bold().to_string()];
+    for passage in ctx::passages(found) {
+        let lines = ctx::split_reference(&passage.reference).1.map(|(first, last)| format!("{path}:{first}-{last}"));
+        let heading: Vec<_> = lines.into_iter().chain(passage.place).collect();
+        if !heading.is_empty() {
+            shown.push(style(prose::indented(&heading.join(" › "), "  ", width)).dim().to_string());
+        }
+        shown.push(prose::indented(&passage.text, "    ", width));
+    }
+    shown.join("\n")
+}
+
+pub async fn read(cx: &Context, args: args::DocumentsRead) -> Result<()> {
+    let mut call = args.call;
+    if let (document, Some((first, last))) = ctx::split_reference(&args.document) {
+        call.set("document", document);
+        call.set("start_line", args.start_line.unwrap_or(first));
+        // A new start without a new end reads on, as the hint after a partial read does.
+        if let Some(last) =
+            args.end_line.or(Some(last).filter(|last| args.start_line.is_none_or(|start| start <= *last)))
+        {
+            call.set("end_line", last);
+        }
+    }
+    command::send(cx, call).await
+}

@@ -1,0 +1,49 @@
+//! `kb agent-review`: whether a person must accept what API keys write.
+
+use beakr_sdk::{
+    Call, Error, Result,
+    api::knowledge::{SET_AGENT_REVIEW, SET_PROJECT_AGENT_REVIEW},
+    runtime::Object,
+};
+use serde_json::Value;
+
+use crate::{Context, args, command, output::Mode};
+
+/// Each flag, and the field of the policy that it sets.
+const SETTINGS: [(&str, &str); 3] = [
+    ("proposals", "agent_proposals_need_a_person"),
+    ("uploads", "agent_uploads_need_a_person"),
+    ("capture-auto-approve", "capture_auto_approve_allowed"),
+];
+
+pub fn show(cx: &Context, policy: Value) -> Result<()> {
+    let rows = SETTINGS.map(|(flag, field)| {
+        let state = if policy["effective"][field] == true { "on" } else { "off" };
+        [flag, state, if policy["project_override"][field].is_null() { "organization" } else { "project" }]
+    });
+    match cx.out.mode() {
+        Mode::Human => cx.out.table(&["setting", "state", "from"], rows.map(|row| row.map(String::from).into()).into()),
+        _ => rows.iter().for_each(|[flag, state, from]| cx.out.cells([*flag, state, &format!("from={from}")])),
+    }
+    if policy["available"] == false {
+        cx.out.warn("Agent review is not available on this installation, so these cannot be changed.");
+    }
+    Ok(())
+}
+
+pub async fn set(cx: &Context, args: args::KbAgentReviewSet) -> Result<()> {
+    let given = SETTINGS.iter().zip([args.proposals, args.uploads, args.capture_auto_approve]);
+    let state = |word: String| if word == "unset" { Value::Null } else { (word == "on").into() };
+    let changes: Object = given.filter_map(|((_, field), word)| Some(((*field).into(), state(word?)))).collect();
+    if changes.is_empty() && !args.follow_org {
+        let fix = "pass --proposals, --uploads, --capture-auto-approve or --follow-org";
+        return Err(Error::usage("Nothing would change.").with_fix(fix));
+    }
+    let call = match args.project {
+        Some(id) => Call::new(&SET_PROJECT_AGENT_REVIEW)
+            .with("project_id", id)
+            .with("policy", (!args.follow_org).then_some(changes)),
+        None => changes.into_iter().fold(Call::new(&SET_AGENT_REVIEW), |call, (field, state)| call.with(&field, state)),
+    };
+    command::send(cx, call).await
+}

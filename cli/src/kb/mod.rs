@@ -1,0 +1,45 @@
+//! `beakr kb`: its views and flows, and the resolvers that find a page.
+
+pub mod agent_review;
+pub mod cards;
+pub mod door;
+pub mod pages;
+pub mod profiles;
+pub mod proposals;
+pub mod propose;
+pub mod records;
+pub mod rows;
+
+use beakr_sdk::{Result, api::knowledge::COMMAND, flows, models::WikiPageDetail};
+
+use crate::{Context, resolve};
+
+/// The project to list, which `--all` sets aside.
+pub async fn listed_project(cx: &Context, given: Option<String>) -> Result<Option<String>> {
+    if cx.value("all") == true { Ok(None) } else { resolve::project(cx, given).await }
+}
+
+/// The id of a page to read.
+pub async fn page(cx: &Context, given: Option<String>) -> Result<Option<String>> {
+    let Some(reference) = given else { return Ok(None) };
+    let door_reads_it = cx.command.operation.is_some_and(|operation| operation.shares_route(&COMMAND));
+    if door_reads_it && flows::pages::is_short_citation(&reference) {
+        return Ok(Some(reference));
+    }
+    Ok(Some(find(cx, &reference).await?.id))
+}
+
+/// The id of a page to change, which is never guessed.
+pub async fn exact_page(cx: &Context, given: Option<String>) -> Result<Option<String>> {
+    let Some(reference) = given else { return Ok(None) };
+    Ok(Some(flows::pages::exact(cx.beakr().await?, &reference, cx.value("project").as_str()).await?.id))
+}
+
+/// The page to read, with a warning if it is only the nearest.
+async fn find(cx: &Context, reference: &str) -> Result<WikiPageDetail> {
+    let found = flows::pages::find(cx.beakr().await?, reference, cx.value("project").as_str()).await?;
+    if found.guessed {
+        cx.out.warn(&format!("No page is named \"{reference}\". This is the nearest, \"{}\".", found.page.title));
+    }
+    Ok(found.page)
+}

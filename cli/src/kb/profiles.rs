@@ -1,0 +1,43 @@
+//! `kb profiles`: what Knowledge is told about the organization and each project.
+
+use beakr_sdk::{Beakr, Error, ErrorKind, Result};
+use futures_util::{StreamExt, TryStreamExt, stream};
+use serde_json::Value;
+
+use crate::{Context, args, command};
+
+const AT_ONCE: usize = 8;
+
+/// The profile of a project, or of the organization; `null` if it has none.
+async fn read(beakr: &Beakr, project: Option<String>) -> Result<Value> {
+    let knowledge = beakr.knowledge();
+    match project {
+        Some(id) => knowledge.project_profile(id).raw().await?.json(),
+        None => knowledge.org_profile().raw().await?.json(),
+    }
+}
+
+pub async fn list(cx: &Context, _: args::KbProfilesLs) -> Result<()> {
+    let beakr = cx.beakr().await?;
+    let projects = beakr.projects().list().limit(200).stream().all().await?;
+    let owners = [None].into_iter().chain(projects.into_iter().map(|project| Some(project.id)));
+    let mut profiles: Vec<_> =
+        stream::iter(owners).map(|owner| read(beakr, owner)).buffered(AT_ONCE).try_collect().await?;
+    profiles.retain(|profile| !profile.is_null());
+    cx.out.show(&profiles, || cx.out.rows(&profiles, &["name", "profile_type", "industry", "description"]))
+}
+
+pub async fn show(cx: &Context, args: args::KbProfilesShow) -> Result<()> {
+    let owner = if args.project.is_some() { "project" } else { "organization" };
+    match read(cx.beakr().await?, args.project).await? {
+        Value::Null => {
+            let error = Error::new(ErrorKind::NotFound, format!("The {owner} has no Knowledge profile."));
+            Err(error.with_fix("add one with `beakr kb profiles create`"))
+        }
+        profile => cx.out.data(&profile),
+    }
+}
+
+pub async fn create(cx: &Context, args: args::KbProfilesCreate) -> Result<()> {
+    command::send(cx, args.call.with("profile_type", if args.project.is_some() { "project" } else { "org" })).await
+}

@@ -1,0 +1,116 @@
+//! `kb proposals`: reading a proposal, and accepting what was read.
+
+use beakr_sdk::{Error, Result, flows::proposals, models::ProposalAccepted, render, text};
+use console::style;
+use serde_json::{Value, json};
+
+use crate::{
+    Context, args,
+    output::{Mode, plain_text, quote},
+    prose,
+};
+
+pub fn list(cx: &Context, rows: Vec<Value>) -> Result<()> {
+    if cx.out.mode() != Mode::Human {
+        rows.iter().for_each(|proposal| line(cx, proposal, None));
+        return Ok(());
+    }
+    if rows.is_empty() {
+        cx.out.note(&format!("No proposals are {}.", plain_text(&cx.value("status"))));
+    }
+    // An id takes half of a narrow terminal, so a table would leave no room to say what each one does.
+    let entry = |proposal: &Value| {
+        let [id, kind, page, summary] =
+            ["id", "proposal_type", "page_title", "summary"].map(|key| plain_text(&proposal[key]));
+        let heading = prose::labelled(
+            &format!("{}  ", text::one_line(&id)),
+            &text::one_line(&format!("{kind} {page}")),
+            cx.out.width(),
+        );
+        let below = [summary, plain_text(&proposal["filed_by"]["text"])].into_iter().filter(|words| !words.is_empty());
+        let below = below.map(|words| format!("\n{}", prose::indented(&words, "    ", cx.out.width())));
+        format!("{}{}", style(heading).bold(), below.collect::<String>())
+    };
+    cx.out.styled(&rows.iter().map(entry).collect::<Vec<_>>().join("\n\n"));
+    Ok(())
+}
+
+/// The compact line of a proposal. A list leaves the hash out, since nobody has read the change.
+pub fn line(cx: &Context, proposal: &Value, hash: Option<&str>) {
+    let labelled = [
+        ("type", &proposal["proposal_type"]),
+        ("status", &proposal["status"]),
+        ("page", &proposal["page_title"]),
+        ("filed_by", &proposal["filed_by"]["text"]),
+    ];
+    let mut cells = vec![plain_text(&proposal["id"])];
+    cells.extend(labelled.map(|(key, value)| format!("{key}={}", plain_text(value))));
+    cells.push(text::clip(&text::one_line(&plain_text(&proposal["summary"])), 200));
+    cells.extend(hash.map(|hash| format!("content_hash={hash}")));
+    cx.out.cells(cells);
+}
+
+pub fn show(cx: &Context, mut proposal: Value) -> Result<()> {
+    if cx.out.mode() == Mode::Human {
+        display(cx, &proposal);
+        return Ok(());
+    }
+    let hash = proposal.get_mut("content_hash").map(Value::take).unwrap_or_default();
+    cx.out.text(&render::proposal(&proposal));
+    cx.out.text(&hash.as_str().map(|hash| format!("content_hash={hash}")).unwrap_or_default());
+    Ok(())
+}
+
+/// A proposal for a person: its fields, its diff in colour, and its hash.
+pub fn display(cx: &Context, proposal: &Value) {
+    let width = cx.out.width();
+    let heading = prose::indented(&format!("Proposal {}", plain_text(&proposal["id"])), "", width);
+    cx.out.styled(&style(heading).bold().to_string());
+    for (label, value) in render::proposal_fields(proposal) {
+        cx.out.styled(&prose::labelled(&format!("{:10} ", format!("{label}:")), &value, width));
+    }
+    let hash = proposal["content_hash"].as_str().map(|hash| format!("content_hash: {}", text::printable(hash)));
+    for part in [prose::diff(&render::proposal_diff(proposal)), hash.unwrap_or_default()] {
+        if !part.is_empty() {
+            cx.out.styled(&format!("\n{part}"));
+        }
+    }
+}
+
+/// Whether what is printed reaches a person who can then be asked about it.
+pub fn person_is_reading(cx: &Context) -> bool {
+    cx.is_interactive() && cx.out.mode() == Mode::Human && !cx.out.wants_data() && !cx.globals.quiet
+}
+
+pub async fn accept(cx: &Context, args: args::KbProposalsAccept) -> Result<()> {
+    let (id, mut hash) = (args.id, args.reviewed_hash);
+    let unread = hash.is_none() && !args.yes;
+    if unread && person_is_reading(cx) {
+        let proposal: Value = cx.beakr().await?.knowledge().proposal(&id).raw().await?.json()?;
+        display(cx, &proposal);
+        cx.confirm("Accept this proposal?", false)?;
+        hash = proposal["content_hash"].as_str().map(Into::into);
+    } else if unread {
+        let fix = format!(
+            "read it with `beakr kb proposals show {}` and pass its --reviewed-hash, or pass --yes",
+            quote(&id)
+        );
+        return Err(Error::usage("Nobody has reviewed this proposal.").with_code("review_required").with_fix(fix));
+    }
+    report_accepted(cx, &id, &proposals::accept(cx.beakr().await?, &id, hash.as_deref()).await?)
+}
+
+pub fn report_accepted(cx: &Context, id: &str, accepted: &ProposalAccepted) -> Result<()> {
+    match cx.out.mode() {
+        Mode::Human => cx.out.show(accepted, || cx.out.text(&render::accepted(id, accepted))),
+        _ => cx.out.data(&json!(accepted)),
+    }
+}
+
+/// Suggests accepting a proposal that was just staged. Without its hash, the next step is to read it.
+pub fn suggest_accept(cx: &Context, id: &str, hash: Option<&str>) {
+    cx.next(&match hash {
+        Some(hash) => format!("kb proposals accept {} --reviewed-hash {}", quote(id), quote(hash)),
+        None => format!("kb proposals show {}", quote(id)),
+    });
+}

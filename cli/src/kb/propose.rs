@@ -1,0 +1,179 @@
+//! `kb propose`: stages a change to whole pages, checked first, and accepts it if asked.
+
+use std::path::PathBuf;
+
+use beakr_sdk::{
+    Call, Error, Result,
+    api::kb::NEW_PAGE,
+    flows::{citations, proposals},
+    render,
+    runtime::Formats,
+};
+use serde_json::{Value, json};
+
+use super::proposals as review;
+use crate::{Context, args, input, output::Mode};
+
+pub async fn create(cx: &Context, args: args::KbProposeCreate) -> Result<()> {
+    let (content, mut sections) = (content(args.content, args.file)?, sections(args.sections)?);
+    let has = |key: &str| sections.iter().any(|section| !section[key].is_null());
+    match content {
+        None if sections.is_empty() => {
+            return Err(Error::usage("The page has no text.").with_fix("pass --sections, --content or --file"));
+        }
+        None => {}
+        Some(_) if has("body") => {
+            let error = Error::usage("The text is given twice: as content, and as the body of a section.");
+            return Err(error.with_fix("pass --sections alone, or leave the bodies out of it"));
+        }
+        Some(content) if sections.is_empty() || has("id") || !sections[0].is_object() => {
+            return propose(cx, annotated(args.call, Some(content), sections)?).await;
+        }
+        Some(content) if sections.len() > 1 || !citations::sections(&content).1.is_empty() => {
+            let error = Error::usage("The sections have no ids, so they cannot be matched with the content.");
+            return Err(error.with_fix("give each the id of its <!-- sec:ID --> marker, or a body and no --content"));
+        }
+        Some(content) => {
+            sections[0]["body"] = content.into();
+            if sections[0]["title"].is_null() {
+                sections[0]["title"] = args.title.into();
+            }
+        }
+    }
+    new_page(cx, &args.call, sections).await
+}
+
+/// Sections with bodies go through the write door, which makes the markers and ids.
+async fn new_page(cx: &Context, given: &Call, sections: Vec<Value>) -> Result<()> {
+    let mut call = Call::new(&NEW_PAGE).with("sections", sections).with("scope", given.get("project_id"));
+    let why = given.get("rationale").or(given.get("summary")).and_then(Value::as_str);
+    call.set("rationale", why.unwrap_or("A new page, proposed from the command line."));
+    for name in ["title", "summary", "page_type", "parent"] {
+        given.get(name).into_iter().for_each(|value| _ = call.set(name, value));
+    }
+    cx.globals.idempotency_key.iter().for_each(|key| call.set_header("idempotency-key", key));
+    call.check(Formats::Ignore)?;
+    let beakr = cx.beakr().await?;
+    let reply: Value = beakr.execute(&call).await?.json()?;
+    let Some(staged) = proposals::staged(&reply).into_iter().next() else {
+        cx.out.show(&reply, || cx.out.text(&render::door_text(&reply)))?;
+        let applied = reply["outcome"]["committed_page_ids"].as_array().is_some_and(|pages| !pages.is_empty());
+        if applied || cx.value("accept") != true {
+            return Ok(());
+        }
+        let error = Error::failed("The server did not say which proposal it staged, so it was not accepted.");
+        return Err(error.with_fix("find it with `beakr kb proposals ls`"));
+    };
+    // The proposal exists now. Failing over this read would lose its id and invite a second copy.
+    let mut proposal = match beakr.knowledge().proposal(&staged.id).raw().await.and_then(|read| read.json::<Value>()) {
+        Ok(proposal) if proposal.is_object() => proposal,
+        _ => json!({"id": staged.id, "proposal_type": "new", "page_title": given.get("title")}),
+    };
+    if let Some(hash) = staged.content_hash {
+        proposal["content_hash"] = hash.into();
+    }
+    finish(cx, proposal).await
+}
+
+pub async fn edit(cx: &Context, args: args::KbProposeEdit) -> Result<()> {
+    let (content, sections) = (content(args.content, args.file)?, sections(args.sections)?);
+    if content.is_none() && args.patches.is_none() && args.title.is_none() && sections.is_empty() {
+        return Err(Error::usage("Nothing would change.").with_fix("pass --content, --file, --patches or --title"));
+    }
+    propose(cx, annotated(args.call, content, sections)?).await
+}
+
+pub async fn replace(cx: &Context, args: args::KbProposeReplace) -> Result<()> {
+    if args.find.is_empty() {
+        return Err(Error::usage("--find is empty.").with_fix("give the text to replace"));
+    }
+    let replacement = json!({"find": args.find, "replace": args.replace, "regex": args.regex});
+    propose(cx, args.call.with("replacements", [replacement])).await
+}
+
+pub async fn mv(cx: &Context, args: args::KbProposeMove) -> Result<()> {
+    if args.title.is_none() && args.parent.is_none() {
+        return Err(Error::usage("Nothing would change.").with_fix("pass --title or --parent"));
+    }
+    propose(cx, args.call).await
+}
+
+pub async fn archive(cx: &Context, args: args::KbProposeArchive) -> Result<()> {
+    propose(cx, args.call).await
+}
+
+fn content(text: Option<String>, file: Option<PathBuf>) -> Result<Option<String>> {
+    let source = file.as_deref().map_or("--content".into(), input::name);
+    match file.as_deref().map(input::text).transpose()?.or(text) {
+        Some(text) if text.trim().is_empty() => {
+            Err(Error::usage(format!("{source} is empty, and so would the page be.")))
+        }
+        text => Ok(text),
+    }
+}
+
+fn sections(given: Option<Value>) -> Result<Vec<Value>> {
+    let mut sections = match given {
+        None => Vec::new(),
+        Some(Value::Array(sections)) => sections,
+        Some(_) => return Err(Error::usage("--sections must be a JSON array.").with_fix("put each section in [ ]")),
+    };
+    citations::normalize_stances(&mut sections);
+    Ok(sections)
+}
+
+/// Adds the content and the sections that describe it, if they agree.
+fn annotated(mut call: Call, content: Option<String>, sections: Vec<Value>) -> Result<Call> {
+    let problems = citations::preflight(&sections, content.as_deref());
+    if !problems.is_empty() {
+        return Err(
+            Error::usage(format!("Invalid --sections:\n- {}", problems.join("\n- "))).with_code("invalid_sections")
+        );
+    }
+    if let Some(content) = content {
+        call.set("content", content);
+    }
+    Ok(if sections.is_empty() { call } else { call.with("sections", sections) })
+}
+
+async fn propose(cx: &Context, call: Call) -> Result<()> {
+    call.check(Formats::Ignore)?;
+    let proposal = cx.beakr().await?.execute(&call).await?.json()?;
+    finish(cx, Value::Object(proposal)).await
+}
+
+/// Shows the new proposal, and accepts it under `--accept`. Whatever happens, its id is printed.
+async fn finish(cx: &Context, mut proposal: Value) -> Result<()> {
+    let id = proposal["id"].as_str().unwrap_or_default().to_owned();
+    let hash = proposal["content_hash"].as_str().map(String::from);
+    if !cx.out.wants_data() {
+        if cx.out.mode() == Mode::Human {
+            review::display(cx, &proposal)
+        } else {
+            review::line(cx, &proposal, hash.as_deref())
+        }
+    }
+    let outcome =
+        if cx.value("accept") == true { accept(cx, &id, hash.as_deref(), &mut proposal).await } else { Ok(()) };
+    cx.out.show(&proposal, || {})?;
+    if proposal["status"] != "accepted" {
+        review::suggest_accept(cx, &id, hash.as_deref());
+    }
+    outcome
+}
+
+async fn accept(cx: &Context, id: &str, hash: Option<&str>, proposal: &mut Value) -> Result<()> {
+    let agreed = cx.value("yes") == true || (review::person_is_reading(cx) && cx.ask("Accept this proposal?"));
+    if !agreed {
+        let error = Error::failed(format!("Proposal {id} is staged, and was not accepted.")).with_code("left_pending");
+        return Err(error.with_fix("accept it by its id and hash; to skip the question another time, add --yes"));
+    }
+    let accepted = proposals::accept_own(cx.beakr().await?, id, hash).await?;
+    if !cx.out.wants_data() {
+        review::report_accepted(cx, id, &accepted)?;
+    }
+    proposal["status"] = "accepted".into();
+    proposal["accepted"] = true.into();
+    proposal["accept_result"] = json!(accepted);
+    Ok(())
+}

@@ -1,0 +1,53 @@
+//! `beakr research`: one long call, and its cited answer.
+
+use std::time::Duration;
+
+use beakr_sdk::{Result, render::Answer};
+use console::style;
+use indicatif::{ProgressBar, ProgressStyle};
+
+use crate::{Context, args, output::Mode, prose};
+
+pub async fn run(cx: &Context, args: args::Research) -> Result<()> {
+    let beakr = cx.beakr().await?;
+    let spinner = if cx.out.shows_progress() { spinner() } else { ProgressBar::hidden() };
+    let reply = beakr.execute(&args.call).await;
+    spinner.finish_and_clear();
+    let reply = reply?;
+    let answer = Answer::read(&reply.json()?);
+    match cx.out.mode() {
+        _ if cx.out.wants_data() => cx.out.raw_json(reply.bytes())?,
+        _ if args.answer_only => cx.out.text(&answer.text),
+        Mode::Human => show(cx, &answer),
+        _ => cx.out.text(&answer.compact()),
+    }
+    if answer.stopped_early {
+        let missed = answer.not_checked.map(|places| format!(" Not checked: {places}")).unwrap_or_default();
+        cx.out.warn(&format!("Research stopped early, so the answer may be incomplete.{missed}"));
+    }
+    Ok(())
+}
+
+fn spinner() -> ProgressBar {
+    let look = ProgressStyle::with_template("{spinner} Researching ({elapsed})").expect("a valid template");
+    let spinner = ProgressBar::new_spinner().with_style(look);
+    spinner.enable_steady_tick(Duration::from_millis(100));
+    spinner
+}
+
+fn show(cx: &Context, answer: &Answer) {
+    let width = cx.out.width();
+    cx.out.styled(&prose::markdown(&answer.text, width));
+    cx.out.styled(&prose::sources(answer.sources.iter().map(|source| (answer.marker(source), source)), width));
+    let notes = [
+        ("Confidence: ", &answer.confidence),
+        ("Gaps: ", &answer.gaps),
+        ("Checked: ", &answer.checked),
+        ("Not checked: ", &answer.not_checked),
+    ];
+    let notes = notes.into_iter().filter_map(|(label, note)| Some(prose::labelled(label, note.as_ref()?, width)));
+    let notes: Vec<_> = notes.collect();
+    if !notes.is_empty() {
+        cx.out.styled(&format!("\n{}", style(notes.join("\n")).dim()));
+    }
+}

@@ -1,0 +1,75 @@
+//! `beakr search` and `beakr ctx`: finding things without knowing whether they are a card or a file.
+
+use beakr_sdk::{
+    Error, Result,
+    flows::{
+        ctx,
+        search::{self, Hits, Search},
+    },
+    text,
+};
+use console::style;
+use serde_json::json;
+
+use crate::{Context, args, documents, kb::pages, output::Mode};
+
+pub async fn run(cx: &Context, args: args::Search) -> Result<()> {
+    let mut wanted = Search::new(not_blank(args.query)?);
+    (wanted.project_id, wanted.limit) = (args.project, args.limit as usize);
+    let hits = search::search(cx.beakr().await?, &wanted).await?;
+    let skipped = hits.skipped.as_ref().map(|(half, _)| half);
+    let data = json!({"pages": hits.pages, "documents": hits.documents, "has_more": hits.has_more, "skipped": skipped});
+    cx.out.show(&data, || if cx.out.mode() == Mode::Human { for_a_person(cx, &hits) } else { compact(cx, &hits) })?;
+    if let Some((half, error)) = &hits.skipped {
+        cx.out.warn(&text::mask(&format!("The search left out {half}: {error}")));
+    }
+    if hits.has_more {
+        cx.out.note("These are the best matches. To see more, raise --limit.");
+    } else if hits.pages.is_empty() && hits.documents.is_empty() {
+        cx.out.note("Nothing matches.");
+    }
+    Ok(())
+}
+
+fn for_a_person(cx: &Context, hits: &Hits) {
+    let width = cx.out.width();
+    let pages: Vec<_> = hits.pages.iter().map(|hit| pages::hit(hit, width)).collect();
+    let files: Vec<_> = hits.documents.iter().map(|found| documents::result(found, width)).collect();
+    let halves = [("Knowledge", pages), ("Files", files)].into_iter().filter(|(_, found)| !found.is_empty());
+    let halves = halves.map(|(title, found)| format!("{}\n{}", style(title).underlined(), found.join("\n\n")));
+    cx.out.styled(&halves.collect::<Vec<_>>().join("\n\n"));
+}
+
+/// The first cell opens the hit: with `kb cat` for a page, and with `documents read` for a file.
+fn compact(cx: &Context, hits: &Hits) {
+    for hit in &hits.pages {
+        cx.out.cells([&hit.id, &hit.title, "kind=page", &pages::snippet(hit)]);
+    }
+    for passage in hits.documents.iter().flat_map(ctx::passages) {
+        let words = text::clip(&text::one_line(&passage.text), pages::SNIPPET_CHARS);
+        cx.out.cells([&passage.reference, &passage.path, "kind=file", &words]);
+    }
+}
+
+pub async fn ctx(cx: &Context, args: args::Ctx) -> Result<()> {
+    let mut request = ctx::Request::new(not_blank(args.question)?);
+    (request.project_id, request.path, request.types) = (args.project, args.path, args.type_);
+    request.max_chars = args.max_chars.try_into().unwrap_or(usize::MAX);
+    request.max_files = args.max_files as usize;
+    let pack = ctx::ctx(cx.beakr().await?, &request).await?;
+    cx.out.show(&pack, || cx.out.text(&pack.text))?;
+    match pack.left_out {
+        0 if pack.passages.is_empty() => cx.out.note("Nothing matches."),
+        0 => {}
+        count => cx.out.note(&format!("{count} more passage(s) did not fit in {} characters.", args.max_chars)),
+    }
+    Ok(())
+}
+
+fn not_blank(query: String) -> Result<String> {
+    if query.trim().is_empty() {
+        Err(Error::usage("There is nothing to search for.").with_fix("give some words"))
+    } else {
+        Ok(query)
+    }
+}
