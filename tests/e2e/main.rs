@@ -1,6 +1,7 @@
 //! End-to-end tests of the `beakr` binary.
 
 mod api;
+mod knowledge;
 mod update;
 
 /// A signed-out scratch machine around the binary under test.
