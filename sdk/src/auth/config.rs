@@ -59,9 +59,24 @@ impl Config {
         self.0.retain(|key, _| !key.starts_with("dev_"));
     }
 
+    /// The saved API, else the hosted one.
+    pub(super) fn api_url(&self) -> &str {
+        self.get("api_url").unwrap_or(DEFAULT_BASE_URL)
+    }
+
+    /// Makes an API the saved one. The saved organization and project mean nothing at another.
+    pub(super) fn use_api(&mut self, address: &str) {
+        if super::origin(address) != super::origin(self.api_url()) {
+            self.remove("org_id");
+            self.remove("project_id");
+        }
+        self.remove(Self::LOCAL);
+        self.set("api_url", address);
+    }
+
     /// The key that older clients kept here, and the one origin that it may be sent to.
     pub(super) fn legacy_login(&self) -> Option<(String, Login)> {
-        let address = self.get("api_url").unwrap_or(DEFAULT_BASE_URL);
+        let address = self.api_url();
         Some((super::origin(address)?, Login::api_key(address, self.get("api_key")?)))
     }
 }

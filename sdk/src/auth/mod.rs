@@ -4,9 +4,13 @@
 //! keychain entry are shared with the Python client. The keychain needs the `keychain` feature;
 //! without it, only logins in the `credentials` file are found.
 
+mod account;
 mod binding;
+mod browser;
 mod config;
+mod device;
 mod home;
+mod issuer;
 mod keychain;
 mod login;
 mod service_account;
@@ -15,9 +19,13 @@ mod settings;
 mod store;
 mod tokens;
 
+pub use account::SignedOut;
 pub use binding::Binding;
+pub use browser::BrowserSignIn;
 pub use config::Config;
+pub use device::DeviceSignIn;
 pub use home::{Home, user_home};
+pub use issuer::Issuer;
 pub use login::Login;
 pub use session::{Credential, Source};
 pub use settings::{DEFAULT_APP_URL, LOCAL_IDENTITY, Overrides, Settings};

@@ -2,13 +2,13 @@
 
 use std::time::Duration;
 
-use serde::{Deserialize, de::DeserializeOwned};
+use serde::Deserialize;
 use serde_json::Value;
 use url::Url;
 
 use super::{Login, Store};
 use crate::{
-    Error, ErrorKind, Result, Secret,
+    Error, ErrorKind, Reply, Result, Secret,
     runtime::{Pool, Response, backoff},
     text,
 };
@@ -49,7 +49,7 @@ impl Tokens {
 }
 
 /// Posts a form to the issuer, with no Beakr header. A refusal carries the issuer's own code.
-pub(super) async fn post<T: DeserializeOwned>(pool: &Pool, endpoint: &str, form: &[(&str, &str)]) -> Result<T> {
+pub(super) async fn post(pool: &Pool, endpoint: &str, form: &[(&str, &str)]) -> Result<Reply> {
     let url = Url::parse(endpoint)
         .map_err(|_| refused("login_outdated", format!("The issuer's address {endpoint:?} is not a URL.")))?;
     let mut attempt = 0;
@@ -63,7 +63,7 @@ pub(super) async fn post<T: DeserializeOwned>(pool: &Pool, endpoint: &str, form:
         attempt += 1;
     };
     if reply.status().is_success() {
-        return reply.json();
+        return Ok(reply);
     }
     let body: Value = reply.json().unwrap_or_default();
     let code = body["error"].as_str().unwrap_or("issuer_error");
@@ -92,7 +92,7 @@ pub(super) async fn refresh(store: Store, pool: Pool, origin: String, stale: Log
     };
     let form =
         [("grant_type", "refresh_token"), ("refresh_token", login.refresh_token.expose()), ("client_id", client_id)];
-    match post::<Tokens>(&pool, endpoint, &form).await {
+    match post(&pool, endpoint, &form).await.and_then(|reply| reply.json::<Tokens>()) {
         Ok(tokens) => {
             let login = tokens.replace(login);
             locked.save(&origin, login.clone()).await?;

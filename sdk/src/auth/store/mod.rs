@@ -3,6 +3,9 @@
 //! Both places can hold a copy at once, as when the keychain was locked during a write. Generations
 //! tell the newer copy, and barriers keep a login that was dropped from coming back out of the older.
 
+#[cfg(test)]
+mod tests;
+
 use std::{
     collections::BTreeMap,
     fs::{File, TryLockError},
@@ -18,7 +21,7 @@ use super::{
     keychain::{Fault, Keychain, Request, SystemKeychain},
     unblock,
 };
-use crate::{DEFAULT_BASE_URL, Error, ErrorKind, Result, files};
+use crate::{Error, ErrorKind, Result, files};
 
 const FILE: &str = "credentials";
 const BARRIERS: &str = "credentials.barriers";
@@ -156,12 +159,20 @@ impl Store {
         copies.retain(|(copy, _)| barrier(copy) == cleared);
         copies.sort_by_key(|(copy, _)| std::cmp::Reverse(copy.generation));
 
+        // A file begun while the keychain was locked holds only the barred origins, so it adds to the
+        // keychain's copy whichever generation is higher. A file with other origins is a whole copy.
+        let whole = copies.iter().position(|(copy, place)| {
+            *place == Place::Keyring
+                || barred.is_empty()
+                || copy.logins.keys().any(|origin| !barred.contains_key(origin))
+        });
         let mut logins = BTreeMap::new();
         for (rank, (copy, place)) in copies.into_iter().enumerate() {
             for (origin, login) in copy.logins {
                 // A login saved after its origin's barrier is the newest, whichever copy holds it.
-                let counts =
-                    barred.get(&origin).map_or(rank == 0, |bar| copy.origin_after.get(&origin) == Some(&bar.nonce));
+                let counts = barred
+                    .get(&origin)
+                    .map_or(Some(rank) == whole, |bar| copy.origin_after.get(&origin) == Some(&bar.nonce));
                 if counts {
                     logins.entry(origin).or_insert((login, place));
                 }
@@ -175,7 +186,7 @@ impl Store {
         // The first format was one bare login.
         if stored.get("logins").is_none() && stored.get("access_token").is_some() {
             let config = Config::load(&self.home).ok()?;
-            let address = stored["base_url"].as_str().or(config.get("api_url")).unwrap_or(DEFAULT_BASE_URL);
+            let address = stored["base_url"].as_str().unwrap_or(config.api_url());
             copy.logins.insert(super::origin(address)?, json!(Login::deserialize(&stored).ok()?));
         }
         Some(copy)
