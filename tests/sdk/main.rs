@@ -1,0 +1,5 @@
+//! Tests of the SDK alone.
+
+mod citations;
+mod ctx;
+mod render;
