@@ -1,18 +1,28 @@
 //! The `beakr` command. `docs/architecture.md` follows one invocation from here to the wire.
 
 mod api;
+mod browser;
 mod command;
+mod completion;
 mod context;
 mod documents;
 mod exit;
+mod help;
+mod hosts;
 mod input;
+mod integrations;
+mod interviews;
 mod kb;
+mod listings;
 mod local;
+mod organization;
 mod output;
+mod projects;
 mod prose;
 mod research;
 mod resolve;
 mod search;
+mod skills;
 mod update;
 
 /// The typed arguments of each flow, generated from its declaration.
@@ -27,7 +37,9 @@ use beakr_sdk::{Error, ErrorKind};
 use context::Context;
 
 fn main() -> ExitCode {
-    let words: Vec<_> = std::env::args_os().collect();
+    completion::answer_if_asked();
+    let mut words: Vec<_> = std::env::args_os().collect();
+    completion::respell(&mut words);
     match command::parse(&words) {
         Ok(invocation) => run(invocation),
         Err(refusal) => exit::unparsed(&refusal, &words),

@@ -52,9 +52,14 @@ pub(super) async fn call(cx: &Context) -> Result<Option<Call>> {
         call.set(name, literal(json));
     }
     if command.flow.is_none() {
-        call.check(Formats::Ignore).map_err(|error| advise(cx, error))?;
+        check(&call).map_err(|error| advise(cx, error))?;
     }
     Ok(Some(call))
+}
+
+/// Refuses a call that breaks the contract. A flow uses it on what it has added.
+pub fn check(call: &Call) -> Result<&Call> {
+    call.check(Formats::Ignore).map(|()| call).map_err(|error| error.with_code("usage"))
 }
 
 /// Reads a JSON argument, and checks any argument against its field.
@@ -144,7 +149,6 @@ fn advise(cx: &Context, error: Error) -> Error {
         Some(arg) => error.with_fix(format!("pass {}", arg.label())),
         None => error,
     }
-    .with_code("usage")
 }
 
 fn literal(json: &str) -> Value {

@@ -13,10 +13,11 @@ use beakr_sdk::{
 use futures_util::future::LocalBoxFuture;
 use serde::de::DeserializeOwned;
 
+pub use bind::check;
 pub use generated::TREE;
 pub use globals::Globals;
 pub use list::{fetch, same_line};
-pub use parse::{Invocation, parse, whole_tree};
+pub use parse::{ABOUT, Invocation, listed_tree, parse};
 pub use plain::{send, show};
 
 use crate::Context;

@@ -11,6 +11,9 @@ use serde_json::Value;
 
 use super::{Arg, Command, Globals, Kind, Node, TREE};
 
+/// What the program is, in one line.
+pub const ABOUT: &str = "Your team's Knowledge, projects and files, for people, scripts and agents";
+
 const START_HERE: &str = "\
 Start here:
   beakr auth login               sign in, or add --local to work with no account
@@ -44,8 +47,8 @@ pub fn parse(words: &[OsString]) -> Result<Invocation, clap::Error> {
     Ok(Invocation { command, globals, values })
 }
 
-/// Every command with every argument, for help, completion and man pages.
-pub fn whole_tree() -> clap::Command {
+/// Every command with every argument, for completion and man pages.
+pub fn listed_tree() -> clap::Command {
     build(&|_| true)
 }
 
@@ -54,7 +57,7 @@ fn build(wanted: &dyn Fn(&str) -> bool) -> clap::Command {
         .bin_name("beakr")
         .display_name("beakr-cli")
         .version(env!("CARGO_PKG_VERSION"))
-        .about("Your team's Knowledge, projects and files, for people, scripts and agents")
+        .about(ABOUT)
         .after_help(START_HERE)
         .max_term_width(110)
         .args_override_self(true)
@@ -160,7 +163,7 @@ mod tests {
 
     #[test]
     fn clap_accepts_the_whole_tree() {
-        whole_tree().debug_assert();
+        listed_tree().debug_assert();
     }
 
     #[test]

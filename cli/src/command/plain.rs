@@ -11,7 +11,7 @@ use crate::{
 
 /// Sends `call` and shows the result as the command's declaration says.
 pub async fn send(cx: &Context, call: Call) -> Result<()> {
-    match call.operation() {
+    match super::check(&call)?.operation() {
         operation if operation.paging.is_some() => list::show(cx, call).await,
         operation if operation.output == Output::Bytes => crate::api::save(cx, &call).await,
         _ => show(cx, &cx.beakr().await?.execute(&call).await?),

@@ -1,0 +1,71 @@
+//! The organization, its policy, and the credentials that it issues.
+
+use beakr_sdk::{Error, Result, files, models::ServiceKeyCreated, runtime::Object};
+use serde_json::{Value, json};
+
+use crate::{Context, args, command};
+
+pub async fn show(cx: &Context, args: args::OrgShow) -> Result<()> {
+    match args.org {
+        Some(id) => command::show(cx, &cx.beakr().await?.organizations().get(id).raw().await?),
+        None => command::send(cx, args.call).await,
+    }
+}
+
+/// The route replaces the whole policy, so what the flags leave out is carried over.
+pub async fn set_policy(cx: &Context, args: args::OrgPolicySet) -> Result<()> {
+    let mut call = args.call;
+    if call.body().is_none() {
+        return Err(Error::usage("Name at least one part of the policy to change."));
+    }
+    let current: Object = cx.beakr().await?.organizations().auth_policy(args.org_id).await?;
+    for field in call.operation().inputs.iter().filter(|field| field.location.in_body()) {
+        if let (None, Some(value)) = (call.value_of(field), current.get(field.name)) {
+            call.put(field, value.clone());
+        }
+    }
+    command::send(cx, call).await
+}
+
+pub async fn mint_key(cx: &Context, args: args::OrgServiceAccountsKey) -> Result<()> {
+    let Some(path) = args.credentials_file else { return command::send(cx, args.call).await };
+    if path.exists() {
+        return Err(
+            Error::usage(format!("{} exists, and may hold a key in use.", path.display())).with_fix("name a new file")
+        );
+    }
+    let beakr = cx.beakr().await?;
+    let reply = beakr.execute(&args.call).await?;
+    let minted: ServiceKeyCreated = reply.json()?;
+    let key =
+        minted.key.ok_or_else(|| Error::failed("The server did not repeat the key, as it had shown it before."))?;
+    let file = json!({
+        "type": "beakr_service_account",
+        "api_key": key,
+        "base_url": beakr.base_url(),
+        "org_id": args.org_id,
+        "service_account_id": args.account_id,
+        "key_id": minted.id,
+        "name": minted.name,
+        "scopes": minted.scopes,
+        "expires_at": minted.expires_at,
+    });
+    if let Err(error) = files::write_private(&path, format!("{file:#}\n")) {
+        // The key is shown only once, so it must not be lost with the file.
+        command::show(cx, &reply)?;
+        return Err(error);
+    }
+    let mut shown: Value = reply.json()?;
+    shown["key"].take();
+    shown["credentials_file"] = json!(path);
+    cx.out.note(&format!("Saved the key in {}. Point BEAKR_SERVICE_ACCOUNT_FILE at it.", path.display()));
+    cx.out.show(&shown, || cx.out.record(&shown, cx.command.columns))
+}
+
+pub async fn mint_token(cx: &Context, args: args::EndUserTokensMint) -> Result<()> {
+    if args.external_user.is_none() && (args.subject.is_none() || args.project_ids.is_empty()) {
+        return Err(Error::usage("A token needs someone to stand for.")
+            .with_fix("pass --subject with --project, or --external-user"));
+    }
+    command::send(cx, args.call).await
+}

@@ -1,0 +1,101 @@
+//! The `skills` commands that touch the disk or look a skill up first.
+
+mod folder;
+pub mod sync;
+
+use beakr_sdk::{
+    Error, ErrorKind, Result, files,
+    flows::projects::is_id,
+    models::{SkillDetailOut, SkillDetailOutOwner},
+};
+use serde_json::{Value, json};
+
+use self::folder::{Contents, Files, MAIN};
+use crate::{Context, args, command, input};
+
+/// Resolves a slug, which only the route that gets a skill accepts.
+pub async fn id(cx: &Context, given: Option<String>) -> Result<Option<String>> {
+    match given {
+        Some(slug) if !is_id(&slug) => Ok(Some(cx.beakr().await?.skills().get(slug).await?.id)),
+        id => Ok(id),
+    }
+}
+
+/// Resolves a skill that the caller wrote.
+pub async fn own_id(cx: &Context, given: Option<String>) -> Result<Option<String>> {
+    let skill = cx.beakr().await?.skills().get(given.unwrap_or_default()).await?;
+    if skill.owner != SkillDetailOutOwner::Me {
+        let error = Error::failed(format!("You did not write {}, so you cannot delete it.", skill.slug));
+        return Err(error.with_fix("take it out of your library with `beakr skills uninstall`"));
+    }
+    Ok(Some(skill.id))
+}
+
+pub async fn list(cx: &Context, args: args::SkillsLs) -> Result<()> {
+    let mut rows = cx.beakr().await?.transport().rows::<Value>(args.call.with("limit", 200)).all().await?;
+    let targets = sync::targets()?;
+    for row in rows.iter_mut().filter(|row| row.is_object()) {
+        let slug = folder::inside(row["slug"].as_str().unwrap_or_default()).ok().map(ToOwned::to_owned);
+        let present = |(name, folder): &(&str, std::path::PathBuf)| {
+            ((*name).to_owned(), slug.as_ref().is_some_and(|slug| folder.join(slug).join(MAIN).is_file()).into())
+        };
+        row["local"] = Value::Object(targets.iter().map(present).collect());
+    }
+    cx.out.show(&rows, || cx.out.rows(&rows, cx.command.columns))
+}
+
+pub fn show(cx: &Context, skill: SkillDetailOut) -> Result<()> {
+    let main = skill.files.as_ref().and_then(|files| files.get(MAIN));
+    cx.out.text(main.ok_or_else(|| Error::failed(format!("{} has no {MAIN}.", skill.slug)))?);
+    Ok(())
+}
+
+pub async fn download(cx: &Context, args: args::SkillsDownload) -> Result<()> {
+    let beakr = cx.beakr().await?;
+    let skill: SkillDetailOut = beakr.execute(&args.call).await?.json()?;
+    let path = args.dest.join(folder::inside(&format!("{}{}", skill.slug, if args.zip { ".zip" } else { "" }))?);
+    cx.guard_file(&path)?;
+    let in_the_way = || {
+        Error::new(ErrorKind::Conflict, format!("{} exists and is different.", path.display()))
+            .with_fix("pass --force to replace it")
+    };
+    if args.zip {
+        let zip = beakr.skills().bundle_zip(&skill.id).await?;
+        if !args.force && files::if_present(files::read(&path))?.is_some_and(|old| old != zip) {
+            return Err(in_the_way());
+        }
+        files::write_atomic(&path, zip)?;
+    } else {
+        let wanted: Files = beakr.skills().bundle(&skill.id).await?.files.into_iter().collect();
+        let old = if path.is_dir() { Contents::read(&path)?.files } else { Files::new() };
+        if !args.force
+            && old.iter().any(|(name, text)| wanted.get(name).is_some_and(|new| new.replace("\r\n", "\n") != *text))
+        {
+            return Err(in_the_way());
+        }
+        folder::write(&path, &wanted, &Files::new())?;
+    }
+    cx.out.data(&json!({"id": skill.id, "path": path, "slug": skill.slug}))
+}
+
+pub async fn add(cx: &Context, args: args::SkillsAdd) -> Result<()> {
+    let Contents { files, binary, .. } = Contents::read(&args.path)?;
+    if !binary.is_empty() {
+        return Err(Error::usage(format!(
+            "A skill holds only UTF-8 text, which these are not: {}.",
+            binary.join(", ")
+        )));
+    }
+    if !files.contains_key(MAIN) {
+        let error = Error::usage(format!("{} has no {MAIN}.", args.path.display()));
+        return Err(match files.keys().find(|name| name.eq_ignore_ascii_case(MAIN)) {
+            Some(other) => error.with_fix(format!("rename {other} to {MAIN}")),
+            None => error,
+        });
+    }
+    command::send(cx, args.call.with("files", files)).await
+}
+
+pub async fn edit(cx: &Context, args: args::SkillsEdit) -> Result<()> {
+    command::send(cx, args.call.with("files", Files::from([(args.path, input::text(&args.file)?)]))).await
+}
