@@ -8,6 +8,7 @@ mod context;
 mod documents;
 mod exit;
 mod help;
+mod hooks;
 mod hosts;
 mod input;
 mod integrations;
@@ -22,6 +23,7 @@ mod prose;
 mod research;
 mod resolve;
 mod search;
+mod setup;
 mod skills;
 mod update;
 
