@@ -1,6 +1,7 @@
 //! End-to-end tests of the `beakr` binary.
 
 mod api;
+mod hooks;
 mod knowledge;
 mod update;
 

@@ -1,0 +1,90 @@
+//! `context`: by hand, at the start of a session, and before each prompt.
+
+use std::sync::mpsc;
+
+use super::*;
+
+const PAGES: &str = "GET /v1/knowledge/wiki/search";
+const DOCUMENTS: &str = "POST /v1/knowledge/documents";
+
+pub(super) fn answer(repo: &Repo, content: &str) {
+    repo.mock.reply(CONTEXT, sample_with("AgentContext", json!({"content": content})));
+}
+
+fn prompt(repo: &Repo, folder: &str, text: &str, flags: &str) -> String {
+    let event = json!({"cwd": repo.path(folder), "prompt": text});
+    repo.run_with_input(&format!("context --recall --hook {flags}"), event.to_string()).ok()
+}
+
+#[test]
+fn context_prints_or_saves_the_content() {
+    let repo = Repo::new(json!({}));
+    answer(&repo, "# Research");
+    assert_eq!(repo.run("context -q billing --budget-chars 3000").ok(), "# Research\n");
+    let expected = json!({"project_id": PROJECT, "question": "billing", "format": "markdown", "budget_chars": 3000});
+    assert_eq!(repo.mock.only(CONTEXT).body, expected);
+    assert_eq!(repo.run("context -o context.md").ok(), "");
+    assert_eq!(repo.read("context.md"), "# Research\n");
+    repo.run("context --budget-chars 5").fails(2, "--budget-chars");
+    repo.run("context --since 2026-01-01").fails(2, "does not take --since");
+}
+
+#[test]
+fn a_session_starts_with_its_own_directorys_context_and_consent() {
+    let repo = Repo::new(json!({}));
+    repo.bind("app", json!({"project_id": ID, "name": "App", "capture": true}));
+    answer(&repo, "# App");
+    let start = |folder| {
+        let event = json!({"cwd": repo.path(folder)}).to_string();
+        repo.run_with_input("context --format claude_md --project auto --hook --request-timeout 120", event)
+    };
+    let reply = &start("app").json()["hookSpecificOutput"];
+    assert_eq!(reply["hookEventName"], "SessionStart");
+    assert!(reply["additionalContext"].as_str().unwrap().starts_with("# App\n\nBeakr session capture is on for "));
+    assert_eq!(repo.mock.only(CONTEXT).body, json!({"project_id": ID, "format": "claude_md"}));
+    assert!(start("").ok().contains("capture is off"));
+
+    repo.mock.reply(CONTEXT, Answer::error(500, "internal_error", "Broken."));
+    assert_eq!(start("app").ok(), "");
+    assert!(repo.log().contains("context: Broken."));
+}
+
+#[test]
+fn recall_adds_cited_passages_within_its_budget() {
+    let repo = Repo::new(json!({}));
+    let card = json!({"id": ID, "title": "Launch", "content_snippet": "We ship in May."});
+    repo.mock.reply(PAGES, json!({"data": [card], "has_more": false}));
+    let passages: Vec<_> =
+        (1..9).map(|line| json!({"excerpt": format!("{line} ").repeat(500), "line_start": line})).collect();
+    repo.mock.reply(DOCUMENTS, json!({"content": "", "results": [{"filename": "plan.md", "passages": passages}]}));
+
+    let reply = prompt(&repo, "", "when is the launch? token=abc123def", "--request-timeout 120");
+    let reply = &serde_json::from_str::<Value>(&reply).unwrap()["hookSpecificOutput"];
+    let text = reply["additionalContext"].as_str().unwrap();
+    assert_eq!(reply["hookEventName"], "UserPromptSubmit");
+    assert!(
+        text.contains(&format!("## Launch [Knowledge page {ID}]\nWe ship in May.")) && text.contains("[plan.md:1-1]")
+    );
+    assert!((3000..=4000).contains(&text.chars().count()));
+    let search = repo.mock.only(PAGES);
+    assert_eq!(
+        (search.query("q"), search.query("project_id")),
+        (Some("when is the launch? token=[redacted]"), Some(PROJECT))
+    );
+
+    repo.mock.clear();
+    for (folder, text) in [("", "go on"), ("", "/review the last commit"), ("../home", "when is the launch?")] {
+        assert_eq!(prompt(&repo, folder, text, ""), "");
+    }
+    assert!(repo.mock.requests().is_empty());
+}
+
+#[test]
+fn recall_gives_up_on_a_server_that_never_answers() {
+    let repo = Repo::new(json!({}));
+    let (_release, held) = mpsc::channel::<()>();
+    let held = Mutex::new(held);
+    repo.mock.handle(PAGES, move |_| (held.lock().unwrap().recv(), Answer::error(503, "unavailable", "Late.")).1);
+    assert_eq!(prompt(&repo, "", "when is the launch?", ""), "");
+    assert!(repo.log().contains("No answer from Beakr within 3s"));
+}
