@@ -1,6 +1,11 @@
 //! `beakr documents`: the original files, by meaning, by pattern and by line.
 
-use beakr_sdk::{Result, flows::ctx, models::DocumentsSearchResult, render};
+use beakr_sdk::{
+    Result,
+    flows::{ctx, projects::is_id},
+    models::DocumentsSearchResult,
+    render,
+};
 use console::style;
 use serde::Deserialize;
 use serde_json::Value;
@@ -43,7 +48,12 @@ pub fn result(found: &DocumentsSearchResult, width: usize) -> String {
 
 pub async fn read(cx: &Context, args: args::DocumentsRead) -> Result<()> {
     let mut call = args.call;
-    if let (document, Some((first, last))) = ctx::split_reference(&args.document) {
+    let (document, lines) = ctx::split_reference(&args.document);
+    // An id may come from a search of every project, so only a project that was asked for narrows it.
+    if let Some(project) = args.project.filter(|_| !is_id(document) || !cx.typed("project").is_null()) {
+        call.set("project_id", project);
+    }
+    if let Some((first, last)) = lines {
         call.set("document", document);
         call.set("start_line", args.start_line.unwrap_or(first));
         // A new start without a new end reads on, as the hint after a partial read does.

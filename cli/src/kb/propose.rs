@@ -45,6 +45,7 @@ pub async fn create(cx: &Context, args: args::KbProposeCreate) -> Result<()> {
 
 /// Sections with bodies go through the write door, which makes the markers and ids.
 async fn new_page(cx: &Context, given: &Call, sections: Vec<Value>) -> Result<()> {
+    refuse_any(&citations::preflight_dates(&sections))?;
     let mut call = Call::new(&NEW_PAGE).with("sections", sections).with("scope", given.get("project_id"));
     let why = given.get("rationale").or(given.get("summary")).and_then(Value::as_str);
     call.set("rationale", why.unwrap_or("A new page, proposed from the command line."));
@@ -118,22 +119,25 @@ fn sections(given: Option<Value>) -> Result<Vec<Value>> {
         Some(Value::Array(sections)) => sections,
         Some(_) => return Err(Error::usage("--sections must be a JSON array.").with_fix("put each section in [ ]")),
     };
+    citations::normalize_precisions(&mut sections);
     citations::normalize_stances(&mut sections);
     Ok(sections)
 }
 
 /// Adds the content and the sections that describe it, if they agree.
 fn annotated(mut call: Call, content: Option<String>, sections: Vec<Value>) -> Result<Call> {
-    let problems = citations::preflight(&sections, content.as_deref());
-    if !problems.is_empty() {
-        return Err(
-            Error::usage(format!("Invalid --sections:\n- {}", problems.join("\n- "))).with_code("invalid_sections")
-        );
-    }
+    refuse_any(&citations::preflight(&sections, content.as_deref()))?;
     if let Some(content) = content {
         call.set("content", content);
     }
     Ok(if sections.is_empty() { call } else { call.with("sections", sections) })
+}
+
+fn refuse_any(problems: &[String]) -> Result<()> {
+    if problems.is_empty() {
+        return Ok(());
+    }
+    Err(Error::usage(format!("Invalid --sections:\n- {}", problems.join("\n- "))).with_code("invalid_sections"))
 }
 
 async fn propose(cx: &Context, call: Call) -> Result<()> {

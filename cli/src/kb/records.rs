@@ -62,6 +62,9 @@ pub fn provenance(cx: &Context, page: WikiSectionProvenance) -> Result<()> {
 
 /// Sources are nodes too, and are left out: nearly every page links to one.
 pub fn graph(cx: &Context, graph: WikiGraph) -> Result<()> {
+    if graph.nodes.len() as u64 >= cx.arg("max_nodes")? {
+        cx.out.warn("The graph may be cut short. To see more of it, raise --max-nodes.");
+    }
     let mut links = HashMap::<String, usize>::new();
     for edge in graph.edges.into_iter().filter(|edge| edge.type_.as_deref() != Some("source")) {
         edge.from.into_iter().chain(edge.to).for_each(|end| *links.entry(end).or_default() += 1);

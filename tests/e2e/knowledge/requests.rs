@@ -17,6 +17,8 @@ documents grep C++ -F -i -C 2 -l -n 5 --all
     /documents {"command":"grep","arguments":{"pattern":"C++","fixed_strings":true,"ignore_case":true,"context":2,"output_mode":"files_with_matches","head_limit":5}}
 documents read a.md:3-9
     /documents {"command":"read","project_id":"$P","arguments":{"document":"a.md","start_line":3,"end_line":9}}
+documents read $PAGE:7
+    /documents {"command":"read","arguments":{"document":"$PAGE","start_line":7,"end_line":7}}
 documents ls docs -r
     /documents {"command":"ls","project_id":"$P","arguments":{"path":"docs","recursive":true}}
 ctx why --max-files 3 --path docs --type md
@@ -99,8 +101,8 @@ kb edit-rows Stripe -t facts --old-row old --reason wrong --rationale why
     /write {"action":"edit_rows","scope":"$P","page":"Stripe","table":"facts","old_rows":["old"],"rows":[],"reason":"wrong","rationale":"why"}
 kb propose create -t Note -c Text --parent Acme
     /proposals {"action":"create","project_id":"$P","title":"Note","content":"Text","parent":"$PAGE"}
-kb propose create -t Note -c Text --sections '[{"event_start":"2026-04-01"}]' --summary Short
-    /write {"action":"new","scope":"$P","title":"Note","summary":"Short","rationale":"Short","sections":[{"event_start":"2026-04-01","title":"Note","body":"Text"}]}
+kb propose create -t Note -c Text --sections '[{"event_start":"2026-04-01","date_precision":"Day"}]' --summary Short
+    /write {"action":"new","scope":"$P","title":"Note","summary":"Short","rationale":"Short","sections":[{"event_start":"2026-04-01","date_precision":"day","title":"Note","body":"Text"}]}
 kb propose edit Acme --patches '[{"op":"replace_text","find":"a","replace":"b"}]'
     /proposals {"action":"edit","project_id":"$P","page":"$PAGE","patches":[{"op":"replace_text","find":"a","replace":"b"}]}
 kb propose replace --find a --regex
@@ -156,6 +158,7 @@ fn a_mistake_in_the_arguments_sends_no_write() {
         ("kb propose create -t T -c ' '", "is empty"),
         ("kb propose create -t T --sections {}", "must be a JSON array"),
         ("kb propose create -t T --sections '[{\"title\":\"No body\"}]'", "body"),
+        ("kb propose create -t T -c x --sections '[{\"event_start\":\"01/02/2026\"}]'", "use a full date"),
         ("kb propose create -t T -c x --sections '[{},{}]'", "no ids"),
         ("kb propose create -t T -c '<!-- sec:a -->' --sections '[{}]'", "no ids"),
         ("kb propose create -t T -c x --sections '[{\"body\":\"y\"}]'", "given twice"),

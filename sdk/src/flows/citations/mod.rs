@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use serde_json::{Value, json};
 
-pub use self::preflight::{normalize_stances, preflight};
+pub use self::preflight::{normalize_precisions, normalize_stances, preflight, preflight_dates};
 use crate::{Error, Result};
 
 /// Something in a text that opens with `{{`.

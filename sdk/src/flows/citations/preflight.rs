@@ -12,6 +12,15 @@ const STANCES: [&str; 3] = ["support", "qualifies", "contradicts"];
 /// Sources that exist only in the citation, which must therefore carry their words.
 const INLINE_TYPES: [&str; 3] = ["conversation", "agent_note", "user_note"];
 
+/// Rewrites each `date_precision` in lower case, as the server spells it.
+pub fn normalize_precisions(sections: &mut [Value]) {
+    for precision in sections.iter_mut().filter_map(|section| section.get_mut("date_precision")) {
+        if let Value::String(word) = precision {
+            *word = word.trim().to_lowercase();
+        }
+    }
+}
+
 /// Rewrites the stances `supports`, `qualify` and `contradict`, in any letter case, as the server spells them.
 pub fn normalize_stances(sections: &mut [Value]) {
     let citations = sections.iter_mut().filter_map(|section| section.get_mut("citations")?.as_array_mut()).flatten();
@@ -47,6 +56,15 @@ pub fn preflight(declared: &[Value], content: Option<&str>) -> Vec<String> {
     }
     if let Some(content) = content {
         check_content(content, &keys, declared.is_empty(), &mut problems);
+    }
+    problems
+}
+
+/// What is wrong with the dates of sections that carry their own text. The server checks their citations.
+pub fn preflight_dates(sections: &[Value]) -> Vec<String> {
+    let mut problems = Vec::new();
+    for (index, section) in sections.iter().enumerate() {
+        check_dates(section, &mut |problem| problems.push(format!("section {}: {problem}", index + 1)));
     }
     problems
 }
