@@ -1,6 +1,8 @@
 //! Writes the model out as Rust, JSON Schema and Markdown.
 
 pub mod cli;
+#[cfg(feature = "cli")]
+pub mod reference;
 pub mod schema;
 pub mod sdk;
 
