@@ -123,10 +123,13 @@ fn describe(path: &str, node: &Node) -> Value {
                 "choices": arg.choices,
                 "default": arg.default,
                 "field": command.field(arg).map(|field| field.name),
+                "in_body": command.field(arg).is_some_and(|field| field.location.in_body()),
+                "conflicts": command.args.iter().filter(|other| arg.conflicts.contains(&other.key)).map(Arg::label).collect::<Vec<_>>(),
                 "help": arg.help,
             })
         };
         described["arguments"] = command.args.iter().filter(|arg| !arg.hidden).map(argument).collect();
+        described["single_request"] = command.flow.is_none().into();
         described["examples"] = json!(command.examples);
         if let Some(operation) = command.operation {
             let route = format!("{} {}", operation.method, operation.path);

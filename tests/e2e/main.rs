@@ -2,7 +2,11 @@
 
 mod api;
 mod hooks;
+mod every_command;
+mod everyday;
 mod knowledge;
+mod output;
+mod skills;
 mod update;
 
 /// A signed-out scratch machine around the binary under test.

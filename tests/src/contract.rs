@@ -82,6 +82,11 @@ impl Route {
         &self.operation["requestBody"]["content"]["application/json"]["schema"]
     }
 
+    /// The names of the body's top-level fields.
+    pub fn body_fields(&self) -> impl Iterator<Item = &'static str> + use<> {
+        resolve(self.body())["properties"].as_object().into_iter().flatten().map(|(name, _)| name.as_str())
+    }
+
     /// A valid value for a parameter or a top-level body field.
     pub fn sample_input(&self, name: &str, in_body: bool) -> Value {
         let parameter = self.parameters().iter().find(|parameter| parameter["name"] == name && !in_body);

@@ -43,6 +43,22 @@ impl Request {
     pub fn header(&self, name: &str) -> Option<&str> {
         self.headers.get(name)?.to_str().ok()
     }
+
+    /// Requires a value for every query parameter and top-level body field of the route.
+    #[track_caller]
+    pub fn assert_has_every_input(&self) {
+        let route = contract::route(&self.route);
+        let query = route
+            .parameters()
+            .iter()
+            .filter(|parameter| parameter["in"] == "query")
+            .filter_map(|parameter| parameter["name"].as_str());
+        let unsent: Vec<_> = query
+            .filter(|name| self.query(name).is_none())
+            .chain(route.body_fields().filter(|name| self.body.get(name).is_none()))
+            .collect();
+        assert!(unsent.is_empty(), "{} was sent without {unsent:?}", self.route);
+    }
 }
 
 /// A reply for the server to give. A JSON value converts to one with status 200.

@@ -23,10 +23,12 @@ pub(super) async fn call(cx: &Context) -> Result<Option<Call>> {
     // Projects go first, since other resolvers look within one.
     let (projects, others): (Vec<_>, Vec<_>) = command.args.iter().partition(|arg| arg.value_name == "PROJECT");
     for arg in projects.into_iter().chain(others) {
-        let supplied =
-            call.as_ref().zip(command.field(arg)).is_some_and(|(call, field)| call.value_of(field).is_some());
-        if !supplied || !cx.value(arg.key).is_null() {
-            resolve(cx, arg).await?;
+        // What an earlier argument or `--data` has supplied needs no fallback.
+        match call.as_ref().zip(command.field(arg)).and_then(|(call, field)| call.value_of(field)) {
+            Some(supplied) if arg.resolve.is_some() && cx.value(arg.key).is_null() => {
+                cx.set_value(arg.key, supplied.clone())
+            }
+            _ => resolve(cx, arg).await?,
         }
         if let Some(call) = &mut call {
             put(cx, arg, call);

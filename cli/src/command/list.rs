@@ -16,7 +16,7 @@ pub(super) async fn show(cx: &Context, call: Call) -> Result<()> {
             None => cx.out.rows(&decode::<Vec<_>>(&json)?, cx.command.columns),
         }
     }
-    if let Some(cursor) = cursor {
+    if let Some(cursor) = cursor.filter(|_| !cx.out.is_closed()) {
         more(cx, &cursor);
     }
     Ok(())

@@ -123,11 +123,10 @@ impl Output {
 
     /// Prints JSON with every digit and key as it is, after `--fields` and `--jq`.
     pub fn raw_json(&self, json: &[u8]) -> Result<()> {
-        match self.mode() {
-            Mode::Json | Mode::Jsonl => {
-                self.write(&json::document(json, &self.0.fields, self.0.jq.as_deref(), self.streams())?)
-            }
-            Mode::Human | Mode::Compact => self.chosen_fields(&crate::command::decode(json)?),
+        if self.mode().is_json() || self.0.fields.is_empty() {
+            self.write(&json::document(json, &self.0.fields, self.0.jq.as_deref(), self.streams())?);
+        } else {
+            self.chosen_fields(&crate::command::decode(json)?);
         }
         Ok(())
     }
