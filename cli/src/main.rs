@@ -13,18 +13,22 @@ mod hosts;
 mod input;
 mod integrations;
 mod interviews;
+mod jobs;
 mod kb;
 mod listings;
 mod local;
 mod organization;
 mod output;
+mod progress;
 mod projects;
 mod prose;
 mod research;
 mod resolve;
+mod runs;
 mod search;
 mod setup;
 mod skills;
+mod transfer;
 mod update;
 
 /// The typed arguments of each flow, generated from its declaration.
