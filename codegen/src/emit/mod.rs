@@ -3,6 +3,7 @@
 pub mod cli;
 #[cfg(feature = "cli")]
 pub mod reference;
+pub mod mcp;
 pub mod schema;
 pub mod sdk;
 

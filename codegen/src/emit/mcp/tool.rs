@@ -1,0 +1,244 @@
+//! A declaration, resolved against the contract.
+
+use serde_json::{Map, Value, json};
+
+use super::declaration::{self, Hint, Project, Tier};
+use crate::{
+    emit::schema,
+    ident,
+    model::{Api, Operation},
+};
+
+/// Agents use these for one another, whichever of them a tool declares.
+const PROJECT_NAMES: [&str; 3] = ["project", "project_id", "scope"];
+const USUAL_BUDGET: usize = 20_000;
+const TYPES: [&str; 5] = ["string", "integer", "boolean", "object", "array"];
+
+/// A tool whose operations and fields are known to exist.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Tool<'a> {
+    /// Its name, which is also that of its handler.
+    pub name: String,
+    /// Its name for people.
+    pub title: String,
+    /// What it does, for an agent that is choosing.
+    pub description: String,
+    /// Its sentence in the server's instructions.
+    pub advice: String,
+    /// When it is listed.
+    pub tier: Tier,
+    /// What a host may assume about it.
+    pub hints: Vec<Hint>,
+    /// It is not offered over HTTP.
+    pub stdio_only: bool,
+    /// Its parameters come from a Rust type, through [`Tool::derive`].
+    pub derived: bool,
+    /// Every operation that it may send, the main one first.
+    pub operations: Vec<&'a Operation>,
+    /// The operations that an installation must serve for it to be listed.
+    pub needs: Vec<&'a Operation>,
+    /// The commands of its main operation, if that is a door.
+    pub commands: Vec<&'a Operation>,
+    /// Its parameters.
+    pub parameters: Vec<Parameter>,
+    /// Fields that are always sent with these values.
+    pub set: Map<String, Value>,
+    /// The most characters of content in a result.
+    pub budget: usize,
+    /// How to ask for less, for a result that was cut.
+    pub narrow: String,
+    /// The arguments of a typical call.
+    pub example: Map<String, Value>,
+}
+
+/// A parameter of a tool.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Parameter {
+    /// Its name.
+    pub name: String,
+    /// Its JSON Schema.
+    pub schema: Value,
+    /// It must be given.
+    pub required: bool,
+    /// The field of the tool's operations that it fills.
+    pub field: Option<String>,
+    /// The value that the tool uses when it is left out.
+    pub default: Option<Value>,
+    /// Other names that are accepted for it.
+    pub aliases: Vec<String>,
+    /// Its default, if it names a project.
+    pub project: Option<Project>,
+    /// The project's name is sent as it is, not as an id.
+    pub as_given: bool,
+    /// It is left out of the schema while a project is pinned.
+    pub hide_when_pinned: bool,
+}
+
+impl<'a> Tool<'a> {
+    pub(super) fn resolve(api: &'a Api, tier: Tier, declared: declaration::Tool) -> Result<Self, String> {
+        if ident::snake(&declared.name) != declared.name {
+            return Err("its name must be in snake_case".into());
+        }
+        let find = |names: &[String]| -> Result<Vec<_>, String> {
+            names
+                .iter()
+                .map(|name| api.operation(name).ok_or(format!("the contract has no operation {name}")))
+                .collect()
+        };
+        let operations = find(&declared.operations)?;
+        let main = operations.first().copied();
+        let in_door = |command: &&Operation| command.selector.is_some() && main.is_some_and(|m| m.path == command.path);
+        let mut tool = Self {
+            name: declared.name,
+            title: declared.title,
+            description: declared.description.trim().into(),
+            advice: declared.advice,
+            tier,
+            hints: declared.hints,
+            stdio_only: declared.stdio_only,
+            derived: declared.derived,
+            needs: declared.needs.as_deref().map_or_else(|| Ok(Vec::from_iter(main)), find)?,
+            commands: api.operations.iter().filter(in_door).collect(),
+            operations,
+            parameters: Vec::new(),
+            set: declared.set,
+            budget: declared.budget.unwrap_or(USUAL_BUDGET),
+            narrow: declared.narrow.unwrap_or_else(|| "Ask for less to see the rest.".into()),
+            example: declared.example,
+        };
+        for parameter in declared.parameters {
+            let name = parameter.name.clone();
+            let resolved = tool.parameter(api, parameter).map_err(|problem| format!("parameter {name}: {problem}"))?;
+            tool.parameters.push(resolved);
+        }
+        tool.check(&declared.supplies)?;
+        Ok(tool)
+    }
+
+    fn parameter(&self, api: &Api, declared: declaration::Parameter) -> Result<Parameter, String> {
+        let field = declared.kind.is_none().then(|| declared.field.unwrap_or_else(|| declared.name.clone()));
+        let mut schema = match (&field, declared.kind.as_deref()) {
+            (Some(field), _) => schema::field(api, self.field(field)?),
+            (_, Some("array")) => json!({"type": "array", "items": {"type": "string"}}),
+            (_, Some(kind)) if TYPES.contains(&kind) => json!({"type": kind}),
+            _ => return Err(format!("its type must be one of {}", TYPES.join(", "))),
+        };
+        if let Some(max) = declared.max {
+            let bound = schema["maximum"].as_i64().unwrap_or(i64::MAX);
+            schema["maximum"] = max.min(bound).into();
+        }
+        if let Some(default) = &declared.default {
+            let bound = |key| schema.get(key).and_then(Value::as_i64);
+            let outside =
+                |n| bound("minimum").is_some_and(|min| n < min) || bound("maximum").is_some_and(|max| n > max);
+            if default.as_i64().is_some_and(outside) {
+                return Err(format!("its default of {default} is outside its limits"));
+            }
+            schema["default"] = default.clone();
+        }
+        if let Some(values) = declared.values {
+            schema["enum"] = values.into();
+        }
+        if let Some(keys) = schema.as_object_mut().filter(|_| declared.batched) {
+            keys.shift_remove("maxItems");
+        }
+        let about = declared.about.or(schema["description"].as_str().map(Into::into));
+        let about = about.ok_or("it needs `about`, as the contract does not describe it")?;
+        schema["description"] = if declared.commands { format!("{about} {}", self.signatures()) } else { about }.into();
+        let mut aliases = declared.aliases;
+        let others = PROJECT_NAMES.into_iter().filter(|name| declared.project.is_some() && *name != declared.name);
+        aliases.extend(others.map(String::from));
+        Ok(Parameter {
+            name: declared.name,
+            schema,
+            required: declared.required,
+            field,
+            default: declared.default,
+            aliases,
+            project: declared.project,
+            as_given: declared.as_given,
+            hide_when_pinned: declared.hide_when_pinned,
+        })
+    }
+
+    fn field(&self, name: &str) -> Result<&'a crate::model::Field, String> {
+        let input = self.operations.iter().find_map(|operation| operation.input(name));
+        input.map(|input| &input.field).ok_or(format!("none of the tool's operations has a field {name}"))
+    }
+
+    /// `cat(page!, section_id, ...)` for each command, without the inputs that all of them take.
+    fn signatures(&self) -> String {
+        let signature = |command: &&Operation| {
+            let own = command.inputs.iter().map(|input| &input.field);
+            let own = own.filter(|field| self.commands.iter().any(|other| other.input(&field.name).is_none()));
+            let names: Vec<_> =
+                own.map(|field| format!("{}{}", field.name, if field.required { "!" } else { "" })).collect();
+            format!("{}({})", command.selector.as_ref().map_or("", |(_, name)| name), names.join(","))
+        };
+        self.commands.iter().map(signature).collect::<Vec<_>>().join(" ")
+    }
+
+    fn check(&self, supplies: &[String]) -> Result<(), String> {
+        for name in self.set.keys().chain(supplies) {
+            self.field(name)?;
+        }
+        let filled: Vec<_> = self.parameters.iter().flat_map(|p| &p.field).chain(self.set.keys()).collect();
+        let wanted = self.operations.iter().take(1).flat_map(|main| &main.inputs).map(|input| &input.field);
+        for field in wanted.filter(|field| field.required) {
+            if !filled.contains(&&field.name) && !supplies.contains(&field.name) {
+                return Err(format!("nothing fills the required field {}", field.name));
+            }
+        }
+        let names: Vec<_> = self.parameters.iter().flat_map(|p| p.aliases.iter().chain([&p.name])).collect();
+        if let Some((_, name)) = names.iter().enumerate().find(|(at, name)| names[..*at].contains(name)) {
+            return Err(format!("two parameters answer to {name}"));
+        }
+        if let Some(key) = self.example.keys().find(|key| !self.derived && !names.contains(key)) {
+            return Err(format!("its example has {key}, which is not a parameter"));
+        }
+        match self.operations.iter().find(|operation| !operation.traits.reads && self.hints.contains(&Hint::ReadOnly)) {
+            Some(write) => Err(format!("it is marked read_only, but {} is a write", write.id())),
+            None => Ok(()),
+        }
+    }
+
+    /// Takes its parameters from the JSON Schema of a flat struct, in the subset that hosts accept.
+    pub fn derive(&mut self, schema: &Value) {
+        for (name, property) in schema["properties"].as_object().into_iter().flatten() {
+            let kept = ["type", "items", "description"].into_iter();
+            self.parameters.push(Parameter {
+                name: name.clone(),
+                schema: kept.filter_map(|key| Some((key, property.get(key)?.clone()))).collect(),
+                required: schema["required"].as_array().is_some_and(|names| names.contains(&json!(name))),
+                ..Parameter::default()
+            });
+        }
+    }
+
+    /// Its entry in `tools/list`, with or without a `pinned` project.
+    pub fn listing(&self, pinned: bool) -> Value {
+        let shown = self.parameters.iter().filter(|parameter| !(pinned && parameter.hide_when_pinned));
+        let properties: Map<_, _> = shown.clone().map(|p| (p.name.clone(), p.schema.clone())).collect();
+        let required: Vec<_> = shown.filter(|parameter| parameter.required).map(|parameter| &parameter.name).collect();
+        let mut schema = json!({"type": "object", "properties": properties});
+        if !required.is_empty() {
+            schema["required"] = json!(required);
+        }
+        let has = |hint| self.hints.contains(&hint);
+        json!({
+            "name": self.name,
+            "title": self.title,
+            "description": self.description,
+            "inputSchema": schema,
+            "annotations": {
+                "readOnlyHint": has(Hint::ReadOnly),
+                "destructiveHint": has(Hint::Destructive),
+                "idempotentHint": has(Hint::Idempotent),
+                "openWorldHint": has(Hint::OpenWorld),
+            },
+            "_meta": {"com.thebeakr/tier": if self.tier == Tier::Eager { "eager" } else { "discovery" }},
+        })
+    }
+}
