@@ -8,7 +8,7 @@ use std::{fmt, time::Duration};
 
 use beakr_sdk::{Error, Result};
 use binary::Binary;
-pub use notice::notice;
+pub use notice::{known, notice};
 use releases::Releases;
 use semver::Version;
 use serde::Serialize;

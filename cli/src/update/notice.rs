@@ -8,6 +8,7 @@ use std::{
 
 use beakr_sdk::{auth::Home, files};
 use jiff::Timestamp;
+use semver::Version;
 use serde::{Deserialize, Serialize};
 
 use super::{Releases, Status};
@@ -25,13 +26,12 @@ struct LastCheck {
     version: u32,
     /// Seconds since 1970.
     checked_at: i64,
+    /// What the check found.
+    latest: Option<Version>,
 }
 
 /// Says so if a newer release exists. It never fails the command that it follows.
 pub async fn notice(cx: &Context) {
-    let is_on = |name| {
-        env::var(name).is_ok_and(|value| !["", "0", "false", "no"].contains(&value.trim().to_lowercase().as_str()))
-    };
     let is_watched = io::stdout().is_terminal() && io::stderr().is_terminal();
     let is_unwanted = is_on("CI") || is_on("BEAKR_NO_UPDATE_CHECK") || cx.globals.quiet || cx.value("hook") == true;
     if is_watched
@@ -52,6 +52,21 @@ async fn due() -> Option<Status> {
         return None;
     }
     // Saved first, so that a server that is down costs one wait a day.
-    files::write_private(&path, serde_json::to_vec(&LastCheck { version: 1, checked_at: now }).ok()?).ok()?;
-    Some(Status::beside(Some(releases.latest(TIMEOUT).await.ok()?)))
+    let save = |latest| {
+        files::write_private(&path, serde_json::to_vec(&LastCheck { version: 1, checked_at: now, latest }).ok()?).ok()
+    };
+    save(None)?;
+    let latest = releases.latest(TIMEOUT).await.ok()?;
+    save(Some(latest.clone()));
+    Some(Status::beside(Some(latest)))
+}
+
+/// The status as of the last daily check. It sends no request.
+pub fn known() -> Option<Status> {
+    let home = Home::from_env().ok().filter(|_| !is_on("BEAKR_NO_UPDATE_CHECK"))?;
+    Some(Status::beside(Some(files::read_json::<LastCheck>(&home.join(FILE)).ok()??.latest?)))
+}
+
+fn is_on(name: &str) -> bool {
+    env::var(name).is_ok_and(|value| !["", "0", "false", "no"].contains(&value.trim().to_lowercase().as_str()))
 }
