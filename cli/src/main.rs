@@ -17,6 +17,7 @@ mod jobs;
 mod kb;
 mod listings;
 mod local;
+mod mcp;
 mod organization;
 mod output;
 mod progress;

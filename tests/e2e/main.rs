@@ -7,6 +7,7 @@ mod everyday;
 mod knowledge;
 mod output;
 mod skills;
+mod mcp;
 mod update;
 
 /// A signed-out scratch machine around the binary under test.

@@ -1,0 +1,108 @@
+//! `beakr mcp`: gives the MCP server this machine's settings and runs it.
+
+use std::{env, io, net::Ipv4Addr, sync::Arc, time::Duration};
+
+use beakr_mcp::{Http, Options, Updates};
+use beakr_sdk::{Beakr, BoxFuture, Error, ErrorKind, Result};
+use tokio::{net::TcpListener, sync::Mutex, time::Instant};
+
+use crate::{Context, args, update};
+
+const DEFAULT_PORT: u16 = 8765;
+/// Research and connected services may take 150 seconds.
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(170);
+const CHECK_LIFETIME: Duration = Duration::from_secs(3600);
+
+pub async fn serve(cx: &Context, args: args::Mcp) -> Result<()> {
+    if args.http && cx.settings()?.is_local() {
+        return Err(Error::usage(
+            "The local engine has one owner, so --http cannot serve it to callers with their own keys.",
+        )
+        .with_fix("run `beakr local serve`, and give its address here as --api-url"));
+    }
+    let tools = args.tools.or_else(|| variable("BEAKR_MCP_TOOLS")).unwrap_or_default().parse()?;
+    // A host shows little of a server that exits, so over stdio each call gives the reason instead.
+    let client = match cx.builder().await {
+        Ok(client) if cx.globals.request_timeout.is_none() => client.timeout(REQUEST_TIMEOUT),
+        Ok(client) => client,
+        Err(error) if args.http => return Err(error),
+        Err(error) => return beakr_mcp::serve_stdio(broken(cx, error, tools)).await,
+    };
+    let settings = cx.settings()?.clone();
+    let mut options = Options::new(client.clone());
+    options.tools = tools;
+    options.cache = Some(settings.home().path().into());
+    options.local_engine = settings.is_local();
+    options.updates = Some(Arc::new(ThisProgram::default()));
+    if args.http {
+        let mut http = Http::default();
+        http.hosts = args.allow_host;
+        http.origins = args.allow_origin;
+        return serve_http(cx, options, args.addr, http).await;
+    }
+    (options.agent, options.run) = (variable("BEAKR_AGENT"), variable("BEAKR_RUN"));
+    // Desktop hosts start their servers in the root, which would confine nothing.
+    options.directory = env::current_dir().ok().filter(|directory| directory.parent().is_some());
+    options.default_project = settings.default_project().map(Into::into);
+    options.pin_project(async move { settings.pinned_project(&client.build().ok()?).await });
+    beakr_mcp::serve_stdio(options).await
+}
+
+fn broken(cx: &Context, error: Error, tools: beakr_mcp::Selection) -> Options {
+    cx.out.warn(&error.to_string());
+    let mut options = Options::new(Beakr::builder().writes(cx.globals.writes()));
+    (options.tools, options.fault) = (tools, Some(error));
+    options
+}
+
+async fn serve_http(cx: &Context, options: Options, address: Option<String>, http: Http) -> Result<()> {
+    let address = address.unwrap_or_else(|| DEFAULT_PORT.to_string());
+    let refused = |cause: io::Error| {
+        let kind = if cause.kind() == io::ErrorKind::InvalidInput { ErrorKind::Usage } else { ErrorKind::Io };
+        Error::new(kind, format!("Cannot listen on {address}: {cause}.")).with_fix("give a free HOST:PORT or PORT")
+    };
+    let listener = match address.trim_start_matches(':').parse::<u16>() {
+        Ok(port) => TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await,
+        Err(_) => TcpListener::bind(&address).await,
+    };
+    let listener = listener.map_err(refused)?;
+    let bound = listener.local_addr().map_err(refused)?;
+    cx.out.note(&format!("Serving MCP at http://{bound}/mcp for {}", cx.settings()?.base_url()));
+    if !bound.ip().is_loopback() {
+        cx.out.warn("Callers' keys travel unencrypted to this address. Put a TLS proxy in front of it.");
+    }
+    beakr_mcp::serve_http(options, listener, http).await
+}
+
+#[derive(Default)]
+struct ThisProgram {
+    last_check: Mutex<Option<(Instant, String)>>,
+}
+
+impl Updates for ThisProgram {
+    fn notice(&self) -> Option<String> {
+        update::known().filter(|status| status.update_available).map(|status| status.to_string())
+    }
+
+    fn check(&self) -> BoxFuture<'_, Result<String>> {
+        Box::pin(async {
+            let mut last = self.last_check.lock().await;
+            match &*last {
+                Some((checked, status)) if checked.elapsed() < CHECK_LIFETIME => Ok(status.clone()),
+                _ => Ok(last.insert((Instant::now(), update::check().await?.to_string())).1.clone()),
+            }
+        })
+    }
+
+    fn install(&self) -> BoxFuture<'_, Result<String>> {
+        Box::pin(async {
+            // Held throughout, so that two calls never replace the binary at once.
+            let mut last = self.last_check.lock().await;
+            Ok(last.insert((Instant::now(), update::install(false).await?.to_string())).1.clone())
+        })
+    }
+}
+
+fn variable(name: &str) -> Option<String> {
+    env::var(name).ok().filter(|value| !value.trim().is_empty())
+}

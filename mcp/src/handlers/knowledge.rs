@@ -1,0 +1,83 @@
+//! Reading and changing Knowledge, research, and the review of proposals.
+
+use beakr_sdk::{
+    Call, Result, api,
+    flows::{citations, proposals},
+    render::{self, Detail, Rendered},
+    runtime::Operation,
+};
+use serde_json::Value;
+
+use crate::request::Request;
+
+pub async fn knowledge_base(request: &Request<'_>) -> Result<Rendered> {
+    let reply = request.caller.send(&door_call(request, &api::knowledge::COMMAND)).await?;
+    let mut rendered = render::door(&reply.json()?, detail(request));
+    // The cursor follows the last event, so continuing from a cut page would skip some.
+    if request.given("command") == "timeline" && rendered.content.chars().nth(request.tool.budget).is_some() {
+        rendered = Rendered::new("This page of the timeline is too long to show, so none of its events is shown.");
+        rendered.coverage.extend([("returned".into(), 0.into()), ("complete".into(), false.into())]);
+        rendered.coverage.insert("truncated".into(), true.into());
+        rendered.next.push("Repeat the call with a smaller limit or date range, or without include_content.".into());
+    }
+    Ok(rendered)
+}
+
+pub async fn knowledge_base_write(request: &Request<'_>) -> Result<Rendered> {
+    let reply = request.caller.send(&door_call(request, &api::knowledge::WRITE)).await?;
+    Ok(render::door(&reply.json()?, Detail::Full))
+}
+
+/// The Knowledge doors take a command's arguments flat, beside its name and scope.
+fn door_call(request: &Request<'_>, door: &Operation) -> Call {
+    let mut call = Call::new(door);
+    let mut arguments = request.get("arguments").cloned().unwrap_or_default();
+    citations::normalize_stances(std::slice::from_mut(&mut arguments));
+    if let Some(Value::Array(sections)) = arguments.get_mut("sections") {
+        citations::normalize_stances(sections);
+    }
+    call.merge_body(arguments);
+    call.merge_body(request.call(door).body());
+    call
+}
+
+fn detail(request: &Request<'_>) -> Detail {
+    match request.given("sources") {
+        "none" => Detail::None,
+        "full" => Detail::Full,
+        _ => Detail::Brief,
+    }
+}
+
+pub async fn research(request: &Request<'_>) -> Result<Rendered> {
+    let mut rendered = render::research(&request.fetch(&api::knowledge::RESEARCH).await?, detail(request));
+    // The sources end the content, and must outlive a cut of the answer.
+    let is_long = rendered.content.chars().nth(request.tool.budget).is_some();
+    if let Some(rule) = rendered.content.rfind("\n\n---\n\n").filter(|_| is_long) {
+        rendered.sources = rendered.content.split_off(rule).trim_start().into();
+    }
+    Ok(rendered)
+}
+
+pub async fn show_proposal(request: &Request<'_>) -> Result<Rendered> {
+    let mut proposal: Value = request.fetch(&api::knowledge::PROPOSAL).await?;
+    let mut take = |key| proposal.get_mut(key).map(Value::take);
+    // As a part of its own, the hash outlives a cut.
+    let hash = take("content_hash").and_then(|hash| hash.as_str().map(String::from));
+    let payload = request.get("raw").filter(|raw| **raw == true).and_then(|_| take("payload"));
+    let mut rendered = Rendered::new(render::proposal(&proposal));
+    rendered.content.extend(payload.map(|payload| format!("\n\nPayload:\n{payload:#}")));
+    rendered.content_hashes.extend(hash);
+    Ok(rendered)
+}
+
+pub async fn accept_proposal(request: &Request<'_>) -> Result<Rendered> {
+    let id = request.given("proposal_id");
+    let accepted = proposals::accept(request.beakr(), id, request.text("reviewed_hash")).await?;
+    Ok(Rendered::new(render::accepted(id, &accepted)))
+}
+
+pub async fn dismiss_proposal(request: &Request<'_>) -> Result<Rendered> {
+    request.caller.send(&request.call(&api::knowledge::DISMISS_PROPOSAL)).await?;
+    Ok(Rendered::new(render::dismissed(request.given("proposal_id"))))
+}

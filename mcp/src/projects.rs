@@ -1,0 +1,51 @@
+//! Turns what agents call a project into its id, and remembers the answer for each caller.
+
+use std::{
+    collections::HashMap,
+    sync::Mutex,
+    time::{Duration, Instant},
+};
+
+use beakr_sdk::{Error, ErrorKind, Result, flows::projects};
+
+use crate::{request::Caller, server::lock};
+
+/// A server runs for days, and a name can pass to another project.
+const LIFETIME: Duration = Duration::from_secs(300);
+const MAX_ENTRIES: usize = 10_000;
+
+/// Ids by caller and reference: what one token may see says nothing about another.
+#[derive(Default)]
+pub struct Projects(Mutex<HashMap<(String, String), (String, Instant)>>);
+
+impl Projects {
+    /// The id for a name, slug or id. An id is taken on trust.
+    pub async fn resolve(&self, caller: &Caller<'_>, reference: &str) -> Result<String> {
+        if projects::is_id(reference) { Ok(reference.into()) } else { self.check(caller, reference).await }
+    }
+
+    /// [`resolve`](Self::resolve), for an id that an agent may have made up: it would read as an empty project.
+    pub async fn check(&self, caller: &Caller<'_>, reference: &str) -> Result<String> {
+        let key = (caller.identity.clone(), reference.to_owned());
+        if let Some((id, _)) = lock(&self.0).get(&key).filter(|(_, found)| found.elapsed() < LIFETIME) {
+            return Ok(id.clone());
+        }
+        let id = match projects::find(&caller.beakr, reference).await {
+            Ok(project) => project.id,
+            Err(error) if !projects::is_id(reference) => return Err(error),
+            // A key may read a project's Knowledge without being allowed to look the project up.
+            Err(error) if error.status() == Some(403) || error.code() == "not_provided" => reference.into(),
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                let error = Error::new(ErrorKind::NotFound, format!("No project has the id {reference}."));
+                return Err(error.with_code("scope_not_found").with_fix("take an id or name from list_projects"));
+            }
+            Err(error) => return Err(error),
+        };
+        let mut known = lock(&self.0);
+        if known.len() >= MAX_ENTRIES {
+            known.clear();
+        }
+        known.insert(key, (id.clone(), Instant::now()));
+        Ok(id)
+    }
+}
