@@ -135,7 +135,11 @@ pub(super) async fn import_one(
         log::write(cx.settings()?.home(), &format!("compound: {}", json!(outcome)));
         return Ok(());
     }
-    cx.out.show(&outcome, || describe(cx, &outcome))
+    show(cx, &outcome)
+}
+
+pub(super) fn show(cx: &Context, outcome: &Outcome) -> Result<()> {
+    cx.out.show(outcome, || describe(cx, outcome))
 }
 
 /// What came of importing several sessions.

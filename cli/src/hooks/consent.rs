@@ -1,6 +1,6 @@
 //! A directory's two opt-ins, capture and learning: setting them, and telling the agent about them.
 
-use std::path::Path;
+use std::{path::Path, time::Duration};
 
 use beakr_sdk::{Error, Result, auth::Binding, text};
 use serde_json::json;
@@ -77,7 +77,14 @@ pub(super) async fn drop_withdrawn(cx: &Context) -> Result<()> {
         return Ok(());
     }
     let withdrawn = |entry: &Entry| Binding::find(&entry.cwd).is_none_or(|binding| !entry.is_allowed_by(&binding));
-    match Queue::of(home).discard(&mut State::lock(home).await?, withdrawn)? {
+    let mut state = match tokio::time::timeout(Duration::from_secs(1), State::lock(home)).await {
+        Ok(state) => state?,
+        Err(_) => {
+            cx.out.note("Waiting for a capture that is running to finish its request.");
+            State::lock(home).await?
+        }
+    };
+    match Queue::of(home).discard(&mut state, withdrawn)? {
         0 => {}
         1 => cx.out.note("Dropped 1 queued batch."),
         count => cx.out.note(&format!("Dropped {count} queued batches.")),

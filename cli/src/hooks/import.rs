@@ -4,17 +4,17 @@ use std::path::Path;
 
 use beakr_sdk::{
     Error, Result,
-    models::{ImportIn, ImportInClient, MessageInRole},
+    models::{ConversationImported, ImportIn, ImportInClient, MessageInRole},
 };
 use serde_json::{Value, json};
 
 use super::{
     batch,
-    capture::{Capture, Request},
+    capture::{Capture, Outcome, Request},
     compound,
     transcript::{Classification, Transcript},
 };
-use crate::{Context, args, input};
+use crate::{Context, args, input, resolve};
 
 /// `beakr conversations import`.
 pub async fn run(cx: &Context, args: args::ConversationsImport) -> Result<()> {
@@ -34,11 +34,12 @@ pub async fn run(cx: &Context, args: args::ConversationsImport) -> Result<()> {
             .with_fix("leave out --interactive"));
     }
     let summary = args.summary.or(stated.summary.into_value());
-    if transcript.messages.is_empty() && summary.is_none() {
-        return Err(Error::usage("The conversation has no messages.").with_fix("add `messages`, or pass --summary"));
+    let project_id = args.project.or(stated.project_id.into_value());
+    if transcript.messages.is_empty() {
+        return send_summary(cx, &transcript, summary, project_id).await;
     }
     let request = Request {
-        project_id: args.project.or(stated.project_id.into_value()),
+        project_id,
         compound_after: (args.compound || stated.compound == Some(true)).then_some(0.0),
         whole: true,
         summary: summary.or_else(|| Some(batch::summary(&transcript))),
@@ -47,6 +48,24 @@ pub async fn run(cx: &Context, args: args::ConversationsImport) -> Result<()> {
         ..Request::default()
     };
     compound::import_one(cx, capture, &transcript, &request).await
+}
+
+/// Sends a summary alone. It goes around the import sequence, where no messages would replace those stored.
+async fn send_summary(
+    cx: &Context,
+    transcript: &Transcript,
+    summary: Option<String>,
+    project: Option<String>,
+) -> Result<()> {
+    let summary = summary.ok_or_else(|| {
+        Error::usage("The conversation has no messages.").with_fix("add `messages`, or pass --summary")
+    })?;
+    let body = batch::heading(transcript).summary(summary).interactive(false);
+    let mut body = resolve::project(cx, project).await?.into_iter().fold(body, ImportIn::project_id);
+    batch::clean(&mut body);
+    let stored: ConversationImported = cx.beakr().await?.execute(&batch::call(&body)).await?.json()?;
+    let (session_id, conversation_id) = (body.session_id, Some(stored.conversation_id));
+    compound::show(cx, &Outcome { session_id, conversation_id, imported: true, ..Outcome::default() })
 }
 
 /// Reads the body of an import request, or just its messages. Returns the conversation and the other fields.

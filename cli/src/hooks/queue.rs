@@ -2,19 +2,18 @@
 
 use std::{
     fs,
-    path::PathBuf,
+    path::{Path, PathBuf},
     time::{Duration, UNIX_EPOCH},
 };
 
 use beakr_sdk::{
-    Result,
+    Error, Result,
     auth::{Binding, Home},
     files,
     models::ImportIn,
     runtime::Object,
 };
 use serde::{Deserialize, Deserializer, Serialize};
-use serde_json::json;
 
 use super::{identity::Identity, state::State, transcript::Classification};
 
@@ -99,9 +98,10 @@ impl Queue {
 
     pub(super) fn push(&self, entry: &Entry) -> Result<()> {
         // Names give the order of sending, so they go on rising even if the clock is set back.
-        let after_last = self.files().last().and_then(queued_at).map_or(0, |last| last.as_nanos() + 1);
+        let after_last = self.files().last().and_then(|path| queued_at(path)).map_or(0, |last| last.as_nanos() + 1);
         let time = UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos().max(after_last);
-        files::write_private(self.0.join(format!("{time:020}-{}.json", std::process::id())), json!(entry).to_string())
+        let path = self.0.join(format!("{time:020}-{}.json", std::process::id()));
+        files::write_private(&path, serde_json::to_vec(entry).map_err(|cause| Error::io("write", &path, cause.into()))?)
     }
 
     /// Deletes entries unsent, and moves their sessions' cursors back so that no gap is left behind.
@@ -118,8 +118,10 @@ impl Queue {
 
     pub(super) fn health(&self) -> QueueHealth {
         let files = self.files();
-        let age =
-            files.first().and_then(queued_at).map(|at| UNIX_EPOCH.elapsed().unwrap_or_default().saturating_sub(at));
+        let age = files
+            .first()
+            .and_then(|path| queued_at(path))
+            .map(|at| UNIX_EPOCH.elapsed().unwrap_or_default().saturating_sub(at));
         QueueHealth {
             path: self.0.clone(),
             entries: files.len(),
@@ -130,7 +132,7 @@ impl Queue {
     }
 }
 
-fn queued_at(path: &PathBuf) -> Option<Duration> {
+fn queued_at(path: &Path) -> Option<Duration> {
     Some(Duration::from_nanos(path.file_name()?.to_str()?.split_once('-')?.0.parse().ok()?))
 }
 

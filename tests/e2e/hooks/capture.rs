@@ -1,7 +1,5 @@
 //! Each message is stored exactly once, and nothing else leaves.
 
-use std::sync::mpsc;
-
 use beakr_sdk::auth::sha256;
 
 use super::*;
@@ -227,12 +225,8 @@ fn a_sign_in_is_keyed_by_user_and_stays_in_one_organization() {
 #[test]
 fn the_hook_returns_while_the_server_is_still_busy() {
     let repo = Repo::capturing();
-    let (release, held) = mpsc::channel::<()>();
-    repo.store().lose_reply = Some(Box::new(move || _ = held.recv()));
-    transcript(&repo, "s", "", &["a"]);
     // This waits for the hook's pipes to close, so it would hang if the detached copy held them.
-    stop(&repo, "s", "--background");
-    wait_until(|| !repo.mock.sent(IMPORT).is_empty());
+    let release = repo.capture_in_flight();
     drop(release);
     wait_until(|| repo.log().contains("\"queued\":true"));
 }

@@ -1,7 +1,5 @@
 //! Nothing is sent or queued without consent, and withdrawing it takes effect at once.
 
-use std::sync::mpsc;
-
 use super::*;
 
 #[test]
@@ -79,11 +77,7 @@ fn a_binding_edited_by_hand_stops_queued_batches_too() {
 #[test]
 fn consent_withdrawn_during_a_request_leaves_nothing_queued() {
     let repo = Repo::capturing();
-    let (release, held) = mpsc::channel::<()>();
-    repo.store().lose_reply = Some(Box::new(move || _ = held.recv()));
-    transcript(&repo, "s", "", &["a"]);
-    stop(&repo, "s", "--background");
-    wait_until(|| !repo.mock.sent(IMPORT).is_empty());
+    let release = repo.capture_in_flight();
     repo.bind("", json!({}));
     drop(release);
     wait_until(|| repo.log().contains("capture_off"));

@@ -1,7 +1,5 @@
 //! `context`: by hand, at the start of a session, and before each prompt.
 
-use std::sync::mpsc;
-
 use super::*;
 
 const PAGES: &str = "GET /v1/knowledge/wiki/search";

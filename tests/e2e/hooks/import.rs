@@ -101,6 +101,9 @@ fn a_file_is_imported_again_when_it_changes() {
     )
     .ok();
     assert_eq!((&repo.bodies()[2]["client"], &repo.bodies()[2]["compound"]), (&json!("chatgpt"), &json!(true)));
+    repo.run_with_input("conversations import --file - --summary 'Just this'", r#"{"session_id": "c"}"#).ok();
+    let expected = json!({"client": "generic", "session_id": "c", "summary": "Just this", "interactive": false, "project_id": PROJECT});
+    assert_eq!((&repo.bodies()[3], repo.stored("c")), (&expected, vec!["edited".into()]));
     for (input, problem) in [
         ("{\"messages\": [", "line 1"),
         (r#"{"mesages": []}"#, "`mesages` is not a field"),

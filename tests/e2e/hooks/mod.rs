@@ -11,7 +11,7 @@ use std::{
     collections::HashMap,
     fs,
     path::PathBuf,
-    sync::{Arc, Mutex, MutexGuard},
+    sync::{Arc, Mutex, MutexGuard, mpsc},
     time::{Duration, Instant},
 };
 
@@ -42,6 +42,7 @@ impl Store {
         let held = self.sessions.entry(request.body["session_id"].as_str().unwrap().into()).or_default();
         let (batch, before) = (contents(&request.body), held.len());
         match request.body["base_index"].as_u64().map(|index| index as usize) {
+            None if batch.is_empty() => {}
             None => *held = batch,
             Some(at)
                 if at == before
@@ -114,6 +115,16 @@ impl Repo {
 
     fn stored(&self, session: &str) -> Vec<String> {
         self.store().sessions.get(session).cloned().unwrap_or_default()
+    }
+
+    /// Starts a detached capture, and returns once the server has its batch. Dropping the result fails the request.
+    fn capture_in_flight(&self) -> mpsc::Sender<()> {
+        let (release, held) = mpsc::channel();
+        self.store().lose_reply = Some(Box::new(move || _ = held.recv()));
+        transcript(self, "s", "", &["a"]);
+        stop(self, "s", "--background");
+        wait_until(|| !self.mock.sent(IMPORT).is_empty());
+        release
     }
 
     fn queue(&self) -> Vec<PathBuf> {

@@ -95,10 +95,7 @@ pub(super) struct Plan<'t> {
 
 impl Plan<'_> {
     fn ranges(&self, start: usize) -> Vec<Range<usize>> {
-        let mut ranges = batch::ranges(&self.transcript.messages, start);
-        // The summary and the choice of what to store must arrive even when no message is new.
-        ranges.extend((ranges.is_empty() && self.request.whole).then_some(start..start));
-        ranges
+        batch::ranges(&self.transcript.messages, start)
     }
 
     /// The request for these messages, and how many secrets they held.
@@ -176,7 +173,7 @@ impl<'a> Capture<'a> {
         if request.automatic && !binding.as_ref().is_some_and(|binding| binding.capture) {
             return Ok(Err(Reason::CaptureOff));
         }
-        if transcript.messages.is_empty() && request.summary.is_none() {
+        if transcript.messages.is_empty() {
             return Ok(Err(Reason::NoMessages));
         }
         let learning = binding.as_ref().is_some_and(|binding| binding.learn_from_sessions);
@@ -225,10 +222,10 @@ impl<'a> Capture<'a> {
         let Err(error) = self.send_from(start, plan, outcome).await else { return Ok(()) };
         let Some(expected) = expected_position(&error) else { return Err(error) };
         // A server that holds more messages than the transcript has holds another version of it.
-        let restart = Some(expected).filter(|expected| *expected <= plan.hashes.len());
+        let restart = Some(expected).filter(|expected| *expected <= plan.hashes.len() && !plan.request.whole);
         self.state.update(&plan.key, |progress| match restart {
-            Some(position) if plan.request.compound_after.is_some() => progress.advance(&plan.hashes[..position]),
-            position => progress.rewind(position),
+            Some(position) => progress.advance(&plan.hashes[..position]),
+            None => progress.rewind(None),
         })?;
         self.send_from(restart.unwrap_or(0), plan, outcome).await
     }
