@@ -4,7 +4,7 @@ use beakr_sdk::{BoxFuture, Result, api, render::Rendered, runtime as rt};
 
 use crate::{handlers, request::Request};
 
-/// One declaration of `tools/`, whose keys are explained in `docs/mcp.md`.
+/// One declaration of `tools/`, whose keys are explained in the generator's `emit/mcp/declaration.rs`.
 pub struct Tool {
     pub name: &'static str,
     pub advice: &'static str,

@@ -91,7 +91,7 @@ impl Listing {
     pub fn instructions(&self, offer: &Offer, notice: Option<String>) -> String {
         let mut sentences = vec![INTRODUCTION];
         sentences.extend(self.tools(offer).iter().map(|tool| tool.advice).filter(|advice| !advice.is_empty()));
-        sentences.extend(offer.pinned.then_some("A project is pinned here, so leave the project out of your calls."));
+        sentences.extend(offer.pinned.then_some("A project is pinned here: searches and changes go to it by default."));
         sentences.extend(offer.read_only.then_some("This server is read-only."));
         sentences.extend(notice.as_deref());
         sentences.join(" ")
