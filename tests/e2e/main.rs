@@ -1,9 +1,9 @@
 //! End-to-end tests of the `beakr` binary.
 
 mod api;
-mod hooks;
 mod every_command;
 mod everyday;
+mod hooks;
 mod knowledge;
 mod output;
 mod skills;

@@ -1,6 +1,9 @@
 //! A loopback server that checks each request against the contract, and answers as a test tells it.
 
-use std::sync::{Arc, Mutex};
+use std::{
+    sync::{Arc, Mutex},
+    time::Duration,
+};
 
 use axum::{
     body::{Body, Bytes},
@@ -109,6 +112,7 @@ struct State {
     handlers: Vec<(String, Handler)>,
     requests: Vec<Request>,
     violations: Vec<String>,
+    delay: Duration,
 }
 
 /// The server. A route with no handler answers with a sample of its contract reply.
@@ -169,6 +173,11 @@ impl Mock {
     pub fn handle(&self, route: &str, handler: impl Fn(&Request) -> Answer + Send + Sync + 'static) -> &Self {
         self.state.lock().unwrap().handlers.push((route.into(), Arc::new(handler)));
         self
+    }
+
+    /// Holds back every answer, as a distant server would.
+    pub fn delay(&self, delay: Duration) {
+        self.state.lock().unwrap().delay = delay;
     }
 
     /// Every request so far.
@@ -233,7 +242,9 @@ fn answer(state: &Mutex<State>, parts: Parts, bytes: Bytes) -> Answer {
     let handler = state.handlers.iter().rev().find(|(route, _)| serves(route)).map(|(_, handler)| handler.clone());
     problems.extend((found.is_none() && handler.is_none()).then(|| "no such route".into()));
     state.violations.extend(problems.iter().map(|problem| format!("{}: {problem}", request.route)));
+    let delay = state.delay;
     drop(state);
+    std::thread::sleep(delay);
     match (handler, found) {
         (Some(handler), _) if problems.is_empty() => handler(&request),
         (_, Some((route, _))) if problems.is_empty() => sample_answer(route),

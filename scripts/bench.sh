@@ -1,0 +1,39 @@
+#!/usr/bin/env bash
+# Runs the release binary beside curl, the Python client and progenitor, and writes the table in
+# docs/performance.md. It needs Linux, GNU time, curl and Python 3, and a machine that is otherwise idle.
+# Usage: scripts/bench.sh [call|help|mcp|hook|upload|rows|generate]...   (a part is printed, not written)
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+mkdir -p "${CARGO_TARGET_DIR:-target}"
+target=$(cd "${CARGO_TARGET_DIR:-target}" && pwd)
+peers=$target/bench
+
+if [ -z "${BEAKR_BIN:-}" ]; then
+  cargo build --release --locked -p beakr-cli -p beakr-codegen --features beakr-codegen/cli
+fi
+export BEAKR_BIN=${BEAKR_BIN:-$target/release/beakr}
+export BEAKR_CODEGEN_BIN=${BEAKR_CODEGEN_BIN:-$target/release/beakr-codegen}
+export PYTHON_CLIENT_BIN=$peers/python/bin/beakr PROGENITOR_BIN=$peers/progenitor/bin/cargo-progenitor
+CURL_BIN=$(command -v curl)
+export CURL_BIN
+
+if [ ! -x "$PYTHON_CLIENT_BIN" ]; then
+  python3 -m venv "$peers/python"
+  "$peers/python/bin/pip" install --quiet beakr-cli==0.3.3
+fi
+[ -x "$PROGENITOR_BIN" ] || cargo install --locked --root "$peers/progenitor" --version '^0.15' cargo-progenitor
+if [ -z "${OXIDE_CONTRACT:-}" ] && [ -f ../shared/third-party/oxide.json ]; then
+  export OXIDE_CONTRACT=$PWD/../shared/third-party/oxide.json
+fi
+
+cargo build --quiet --locked --workspace
+"$target/debug/speed" "$@" | tee "$peers/table.md"
+[ $# -eq 0 ] || exit 0
+
+awk -v table="$peers/table.md" '
+  /<!-- end of the table -->/ { inside = 0 }
+  !inside { print }
+  /<!-- scripts\/bench.sh writes this table -->/ { inside = 1; print ""; while ((getline row < table) > 0) print row; print "" }
+' docs/performance.md >"$peers/performance.md"
+mv "$peers/performance.md" docs/performance.md
