@@ -13,7 +13,7 @@ pub struct Operation {
     pub area: String,
     /// The Rust name of its method.
     pub name: String,
-    /// Its `api AREA ACTION` words. Private and deprecated operations have none.
+    /// Its `api AREA ACTION` words. Private operations have none, nor do deprecated ones unless it is pinned.
     pub command: Option<(String, String)>,
     /// One line on what it does.
     pub summary: String,

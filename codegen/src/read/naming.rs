@@ -54,7 +54,8 @@ fn derive<'a>(path: &'a str, method: &'a str, source: &'a openapiv3::Operation, 
     let action = action(path, method, source.operation_id.as_deref());
     let (area, name) = pin.and_then(|pin| pin.method.split_once('.')).unwrap_or((tag, &action));
     let area = ident::snake(area);
-    let offered = !source.deprecated
+    // Deprecation keeps a command from being made, but takes none away from scripts.
+    let offered = (!source.deprecated || pin.is_some_and(|pin| pin.command.is_some()))
         && !source.extensions.contains_key(PRIVATE)
         && !["head", "options", "trace"].contains(&method);
     let (group, verb) = pin.and_then(|pin| pin.command.as_ref()?.split_once(' ')).unwrap_or((tag, &action));
