@@ -5,9 +5,9 @@ mod every_command;
 mod everyday;
 mod hooks;
 mod knowledge;
+mod mcp;
 mod output;
 mod skills;
-mod mcp;
 mod update;
 
 /// A signed-out scratch machine around the binary under test.

@@ -1,9 +1,9 @@
 //! Writes the model out as Rust, JSON Schema and Markdown.
 
 pub mod cli;
+pub mod mcp;
 #[cfg(feature = "cli")]
 pub mod reference;
-pub mod mcp;
 pub mod schema;
 pub mod sdk;
 

@@ -10,13 +10,14 @@ use serde_json::Value;
 
 use super::{
     diff::{Contract, Declared},
-    edits::files_under,
+    edits::{Edits, files_under},
 };
 use crate::{
     Error, Result,
     emit::{
-        Files,
         cli::{Arg, Cli},
+        mcp::{self, Tool},
+        reference,
     },
     model::{Api, Operation},
     snapshot::{ALLOWLIST, Snapshot, operation_pointer},
@@ -26,7 +27,7 @@ const COMMANDS: &str = "cli/commands";
 const TOOLS: &str = "mcp/tools";
 /// The client's hand-written code. The local engine serves operations, which is not using them.
 const CODE: [&str; 3] = ["cli/src", "mcp/src", "sdk/src"];
-pub(super) const REFERENCE: &str = "docs/reference";
+const REFERENCE: &str = "docs/reference";
 
 /// The folders of a checkout.
 #[derive(Debug, Clone)]
@@ -60,14 +61,25 @@ impl Checkout {
         let Snapshot { allowlist, public, undocumented, .. } = &mut snapshot;
         allowlist.retain(|route| serves(public, route) || serves(undocumented, route));
         let api = snapshot.api()?;
-        let source = Value::from_iter([("public", snapshot.public), ("undocumented", snapshot.undocumented)]);
-        Ok(Contract { declared: Some(self.declared(&api)), api, source })
+        Ok(Contract {
+            declared: Some(self.declared(&api)),
+            api,
+            documents: vec![snapshot.public, snapshot.undocumented],
+        })
+    }
+
+    fn commands(&self, api: &Api) -> Result<Cli> {
+        if self.is_whole() { Cli::load(api, &self.root.join(COMMANDS)) } else { Cli::generated(api) }
+    }
+
+    fn tools<'a>(&self, api: &'a Api) -> Result<Vec<Tool<'a>>> {
+        if self.is_whole() { mcp::read(api, &self.root.join(TOOLS)) } else { Ok(Vec::new()) }
     }
 
     fn declared(&self, api: &Api) -> Declared {
         let mut declared = Declared::default();
-        let commands = if self.is_whole() { Cli::load(api, &self.root.join(COMMANDS)) } else { Cli::generated(api) };
-        for outcome in [commands.map(|cli| promised_by(&cli))] {
+        for outcome in [self.commands(api).map(|cli| command_items(&cli)), self.tools(api).map(|all| tool_items(&all))]
+        {
             match outcome {
                 Ok(items) => declared.items.extend(items),
                 Err(fault) => {
@@ -79,9 +91,32 @@ impl Checkout {
         declared
     }
 
-    /// The pages of `docs/reference/`.
-    pub(super) fn reference(&self, _api: &Api) -> Result<Files> {
-        Ok(Files::default())
+    /// The edits that make `docs/reference/` hold exactly the pages of `api`.
+    pub(super) fn reference(&self, api: &Api) -> Result<Edits> {
+        let (dir, mut edits) = (self.root.join(REFERENCE), Edits::default());
+        if self.is_whole() {
+            files_under(&dir).into_iter().for_each(|path| edits.remove(path));
+            let pages = reference::pages(api, &self.commands(api)?).0;
+            pages.into_iter().for_each(|(name, text)| edits.write(dir.join(name), text));
+            let path = dir.join("mcp-tools.md");
+            let page = tool_page(api, &self.tools(api)?, &fs::read_to_string(&path).unwrap_or_default());
+            edits.write(path, page);
+        }
+        Ok(edits)
+    }
+
+    /// Writes `docs/reference/`, and returns the files that changed. With `check`, a change is an error instead.
+    pub fn write_reference(&self, check: bool) -> Result<Vec<PathBuf>> {
+        if !self.is_whole() {
+            return Err(Error::at(self.root.join(COMMANDS).display(), "is missing. To fix: run this in a checkout"));
+        }
+        let edits = self.reference(&Snapshot::load(&self.snapshot)?.api()?)?;
+        let stale: Vec<_> = edits.pending().filter_map(Path::file_name).map(|name| name.to_string_lossy()).collect();
+        if check && !stale.is_empty() {
+            let problem = format!("is stale in {}. To fix: run `beakr-codegen reference`", stale.join(", "));
+            return Err(Error::at(REFERENCE, problem));
+        }
+        edits.apply()
     }
 
     /// Runs the gates on the snapshot, and returns what is worth knowing but is no fault.
@@ -125,8 +160,20 @@ impl Checkout {
     }
 }
 
+/// The tools' page. A derived tool takes its parameters from a Rust type and not from the contract, so its
+/// section stays as `committed` has it, where the MCP server's own test keeps it true.
+fn tool_page(api: &Api, tools: &[Tool<'_>], committed: &str) -> String {
+    const HEADING: &str = "\n## ";
+    let page = mcp::reference(api, tools);
+    let sections = page.split(HEADING).map(|section| {
+        let name = section.lines().next().filter(|name| tools.iter().any(|tool| tool.derived && tool.name == *name));
+        committed.split(HEADING).find(|kept| name.is_some() && kept.lines().next() == name).unwrap_or(section)
+    });
+    sections.collect::<Vec<_>>().join(HEADING)
+}
+
 /// Every way to spell a command or one of its flags.
-fn promised_by(cli: &Cli) -> Vec<String> {
+fn command_items(cli: &Cli) -> Vec<String> {
     let mut items = Vec::new();
     for command in &cli.commands {
         let flags: Vec<_> = command.args.iter().flat_map(Arg::spellings).collect();
@@ -135,6 +182,15 @@ fn promised_by(cli: &Cli) -> Vec<String> {
         }
     }
     items
+}
+
+/// Every tool, and every name for one of its parameters.
+fn tool_items(tools: &[Tool<'_>]) -> Vec<String> {
+    let items = |tool: &Tool<'_>| {
+        let names = tool.parameters.iter().flat_map(|parameter| parameter.aliases.iter().chain([&parameter.name]));
+        Declared::items(format!("tool `{}`", tool.name), "parameter", &names.cloned().collect::<Vec<_>>())
+    };
+    tools.iter().flat_map(items).collect()
 }
 
 /// The model's warnings, and each allowlisted operation that has become documented.

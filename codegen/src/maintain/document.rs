@@ -8,6 +8,7 @@ use crate::{Error, Result};
 
 /// The largest document that is read. Both parsers also stop at 128 levels of nesting.
 pub const MAX_BYTES: u64 = 128 << 20;
+const TOO_DEEP: &str = "nesting reaches the limit of 128";
 
 /// A parsed document.
 #[derive(Debug, Clone)]
@@ -35,12 +36,14 @@ impl Document {
         let text = str::from_utf8(&bytes)
             .map_err(|cause| Error::at(name, format!("{cause}. To fix: save the file as UTF-8")))?
             .trim_start_matches('\u{feff}');
-        let named_yaml = [".yaml", ".yml"].iter().any(|ending| name.to_lowercase().ends_with(ending));
-        let is_json = !named_yaml && text.trim_start().starts_with(['{', '[']);
+        let is_json = match name.to_lowercase().rsplit('.').next() {
+            Some("json") => true,
+            Some("yaml" | "yml") => false,
+            _ => text.trim_start().starts_with(['{', '[']),
+        };
         let parsed = if is_json { serde_json::from_str(text).map_err(Into::into) } else { from_yaml(text) };
-        let value = parsed.map_err(|cause| {
-            Error::at(name, cause.to_string().replace("recursion limit exceeded", "nesting reaches the limit of 128"))
-        })?;
+        let value =
+            parsed.map_err(|cause| Error::at(name, cause.to_string().replace("recursion limit exceeded", TOO_DEEP)))?;
         Ok(Self { value, json: is_json.then(|| text.into()) })
     }
 
@@ -51,6 +54,18 @@ impl Document {
 }
 
 fn from_yaml(text: &str) -> Result<Value, Box<dyn std::error::Error>> {
+    // The YAML scanner takes quadratic time over open brackets before it applies its own limit. Those in
+    // prose count here too, so this bound is far above it.
+    const MAX_OPEN_BRACKETS: usize = 5000;
+    let mut open = 0;
+    for (number, line) in (1..).zip(text.lines()) {
+        for byte in line.bytes() {
+            open = (open + usize::from(b"[{".contains(&byte))).saturating_sub(usize::from(b"]}".contains(&byte)));
+            if open > MAX_OPEN_BRACKETS {
+                return Err(format!("{TOO_DEEP} at line {number}").into());
+            }
+        }
+    }
     let mut yaml: serde_norway::Value = serde_norway::from_str(text)?;
     yaml.apply_merge()?;
     Ok(serde_json::to_value(yaml)?)

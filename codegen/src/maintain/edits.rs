@@ -23,6 +23,11 @@ impl Edits {
         self.0.entry(path).or_default();
     }
 
+    /// The files that the edits would change.
+    pub fn pending(&self) -> impl Iterator<Item = &Path> {
+        self.0.iter().filter(|(path, content)| fs::read(path).ok() != **content).map(|(path, _)| path.as_path())
+    }
+
     /// Makes the edits, and returns the files that are now different.
     pub fn apply(self) -> Result<Vec<PathBuf>> {
         let mut done: Vec<(PathBuf, Option<Vec<u8>>)> = Vec::new();

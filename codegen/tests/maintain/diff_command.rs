@@ -13,10 +13,12 @@ fn diff(scratch: &Scratch, change: impl FnOnce(&mut Value)) -> Value {
 }
 
 #[test]
-fn pinned_names_absorb_a_renamed_handler_and_an_input_that_becomes_optional() {
+fn pinned_names_absorb_a_renamed_handler_a_deprecation_and_an_input_that_becomes_optional() {
     let scratch = Scratch::snapshot();
     let renamed = diff(&scratch, |new| new["paths"]["/v1/projects"]["post"]["operationId"] = "make".into());
     assert_eq!(renamed["bump"], "patch", "{renamed:#}");
+    let deprecated = diff(&scratch, |new| new["paths"]["/v1/projects"]["post"]["deprecated"] = true.into());
+    assert_eq!(deprecated["bump"], "minor", "{deprecated:#}");
     let optional = diff(&scratch, |new| new["components"]["schemas"]["ProjectCreate"]["required"] = json!([]));
     assert_eq!(optional["bump"], "minor", "{optional:#}");
     scratch.ok("diff old.json new.json --fail-on major");
@@ -40,13 +42,17 @@ fn a_renamed_schema_is_safe_on_the_wire_and_still_major() {
 fn a_declaration_that_would_stop_building_is_named() {
     let scratch = Scratch::checkout();
     let report = diff(&scratch, |new| {
-        let parameters = new["paths"]["/v1/projects"]["get"]["parameters"].as_array_mut().unwrap();
-        parameters.retain(|parameter| parameter["name"] != "member_only");
-        //TOOL
+        for path in ["/v1/conversations", "/v1/conversations/search"] {
+            new["paths"][path]["get"]["parameters"]
+                .as_array_mut()
+                .unwrap()
+                .retain(|parameter| parameter["name"] != "q");
+        }
     });
     let broken = report["changes"].as_array().unwrap().iter().filter(|change| change["rule"] == "declaration-broken");
     let broken = Value::from_iter(broken.cloned()).to_string();
-    assert_has(&broken, "projects ls");
+    assert_has(&broken, "cli/commands");
+    assert_has(&broken, "mcp/tools");
 }
 
 #[test]

@@ -82,6 +82,8 @@ fn operation_cases() -> Vec<(Value, Value, [(&'static str, Bump); 2])> {
         (body(false, &[json]), body(true, &[json]), [("body-required", Major), ("body-optional", Minor)]),
         (body(true, &[json]), body(true, &[json, "text/csv"]), [("media-type-added", Minor), ("media-type-removed", Major)]),
         (json!({"responses": {"200": {}}}), json!({"responses": {"200": {}, "201": {}}}), [("reply-added", Minor), ("reply-removed", Major)]),
+        (none(), json!({"responses": {"404": {}}}), [("error-added", Minor), ("error-removed", Minor)]),
+        (none(), json!({"x-beakr-errors": [{"code": "gone"}]}), [("error-added", Minor), ("error-removed", Minor)]),
         (none(), query(none()), [("field-added", Minor), ("setter-removed", Major)]),
         (query(none()), query(json!({"required": true})), [("signature-changed", Major), ("field-optional", Minor)]),
         (query(none()), query(json!({"explode": false})), [("parameter-style-changed", Major); 2]),

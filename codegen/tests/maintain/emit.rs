@@ -77,6 +77,7 @@ fn an_invalid_document_is_refused_with_its_position() {
             "application~1json/schema: the reference",
         ),
         (operation(json!({"tags": "one"})), "#/paths/~1things/post/tags: expected a list"),
+        (format!("\na: {}", "[".repeat(500_000)), "nesting reaches the limit of 128 at line 2"),
         ("[".repeat(200), "nesting reaches the limit of 128 at line 1"),
         (format!("a: {}{}", "[".repeat(200), "]".repeat(200)), "nesting reaches the limit of 128 at line 1"),
     ] {

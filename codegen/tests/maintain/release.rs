@@ -27,7 +27,10 @@ fn a_changed_contract_goes_through_regen_plan_apply_check_and_record() {
     scratch.write("new.json", changed.to_string());
     assert_has(&scratch.ok("snapshot refresh new.json"), "Bump: **major**");
     assert_has(&scratch.read("snapshots/names.toml"), "command = \"widgets create-widget\"");
-    //REFERENCE
+    assert_has(&scratch.read("docs/reference/api.md"), "beakr api widgets create-widget");
+    scratch.ok("reference --check");
+    scratch.replace("docs/reference/api.md", "create-widget", "edited");
+    assert_has(&scratch.fails("reference --check"), "is stale in api.md");
     let planned = plan();
     assert_eq!([&planned["bump"], &planned["released"], &planned["required_at_least"]], ["major", first, second]);
     assert_eq!(planned["breaking_changes"][0]["field"], "body.name");

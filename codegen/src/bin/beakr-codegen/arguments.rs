@@ -22,6 +22,12 @@ pub enum Command {
     Verify,
     /// Pin the names of new operations and models, and record the snapshot's checksums.
     Pin,
+    /// Write the pages of docs/reference/.
+    Reference {
+        /// Write nothing, and fail if a page is stale.
+        #[arg(long)]
+        check: bool,
+    },
     /// Take a new contract into the snapshot, or see whether there is one.
     #[command(subcommand)]
     Snapshot(SnapshotCommand),

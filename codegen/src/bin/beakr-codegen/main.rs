@@ -55,6 +55,10 @@ fn run(Arguments { snapshot, command }: Arguments) -> Result<ExitCode> {
             say("The snapshot matches its manifest.");
         }
         Command::Pin => pin(&checkout?.snapshot)?,
+        Command::Reference { check } => {
+            let checkout = checkout?;
+            list(&checkout, &checkout.write_reference(check)?);
+        }
         Command::Snapshot(command) => return refresh(&checkout?, command),
         Command::Diff(arguments) => return compare(nearest.as_ref(), arguments),
         Command::Release(command) => release(&checkout?, command)?,

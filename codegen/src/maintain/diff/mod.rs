@@ -28,7 +28,7 @@ pub struct Contract {
     /// Its model.
     pub api: Api,
     /// Its documents, for the differences that the model does not hold.
-    pub source: Value,
+    pub documents: Vec<Value>,
     /// What this project builds on it, if it is this project's contract.
     pub declared: Option<Declared>,
 }
@@ -63,7 +63,7 @@ impl Declared {
 impl Contract {
     /// Any document, with nothing declared on it.
     pub fn of(document: Value, names: &Names) -> Result<Self> {
-        Ok(Self { api: read::api(&document, names)?, source: document, declared: None })
+        Ok(Self { api: read::api(&document, names)?, documents: vec![document], declared: None })
     }
 }
 
@@ -72,7 +72,9 @@ pub fn compare(old: &Contract, new: &Contract) -> Report {
     let mut changes = walk::contracts(old, new);
     changes.extend(rules::declared::check(old, new));
     if changes.is_empty() {
-        changes.extend(rules::remainder::check(&old.source, &new.source));
+        changes.extend(
+            old.documents.iter().zip(&new.documents).filter_map(|(old, new)| rules::remainder::check(old, new)),
+        );
     }
     Report::new(changes)
 }

@@ -20,6 +20,7 @@ pub(super) fn contracts(old: &Contract, new: &Contract) -> Vec<Change> {
         rules::operations::presence(&mut walk.place, was, is);
         if let (Some(was), Some(is)) = (was, is) {
             walk.operation(was, is, ours);
+            rules::errors::check(&mut walk.place, route, &old.documents, &new.documents);
         }
     }
     models(&old.api, &new.api, ours, &mut changes);

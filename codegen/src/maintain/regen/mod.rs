@@ -13,7 +13,7 @@ use std::{
 pub use source::Source;
 
 use super::{
-    checkout::{self, Checkout, REFERENCE},
+    checkout::{self, Checkout},
     diff::{self, Bump, Report},
     edits::{Edits, files_under},
 };
@@ -57,12 +57,7 @@ impl Refresh {
         let edits = next.api().and_then(|api| {
             checkout.check_declarations(&api)?;
             documents.push((NAMES, next.names.pinning(&api)));
-            let mut edits = Edits::default();
-            let reference = checkout.reference(&api)?.0;
-            if !reference.is_empty() {
-                files_under(&checkout.root.join(REFERENCE)).into_iter().for_each(|path| edits.remove(path));
-            }
-            reference.into_iter().for_each(|(name, text)| edits.write(checkout.root.join(REFERENCE).join(name), text));
+            let mut edits = checkout.reference(&api)?;
             let mut files = data_files(&checkout.snapshot)?;
             files.extend(documents.into_iter().map(|(name, text)| (name.into(), text.into())));
             edits.replace_snapshot(&checkout.snapshot, files, incoming.origin)?;

@@ -4,6 +4,7 @@ pub(super) mod access;
 pub(super) mod bodies;
 pub(super) mod declared;
 pub(super) mod defaults;
+pub(super) mod errors;
 pub(super) mod fields;
 pub(super) mod formats;
 pub(super) mod limits;
@@ -51,6 +52,7 @@ pub fn all() -> Vec<Rule> {
         access::RULES,
         bodies::RULES,
         replies::RULES,
+        errors::RULES,
         fields::RULES,
         types::RULES,
         values::RULES,

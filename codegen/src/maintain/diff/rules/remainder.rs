@@ -1,4 +1,4 @@
-//! Whatever the model leaves out, such as titles, examples and error replies. Order never counts.
+//! Whatever the model leaves out, such as titles and examples. Order never counts.
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
