@@ -1,14 +1,17 @@
 //! End-to-end tests of the `beakr` binary.
 
 mod api;
+mod download;
 mod every_command;
 mod everyday;
 mod hooks;
 mod knowledge;
 mod mcp;
 mod output;
+mod runs;
 mod skills;
 mod update;
+mod upload;
 
 /// A signed-out scratch machine around the binary under test.
 fn sandbox() -> beakr_tests::Sandbox {

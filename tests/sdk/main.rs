@@ -2,4 +2,8 @@
 
 mod citations;
 mod ctx;
+mod faults;
 mod render;
+mod runs;
+mod transfers;
+mod transport;

@@ -4,7 +4,9 @@
 pub mod contract;
 mod mock;
 mod sandbox;
+mod store;
 
 pub use contract::{ID, sample, sample_with};
 pub use mock::{Answer, KEY, Mock, Request};
 pub use sandbox::{Run, Sandbox};
+pub use store::Store;
