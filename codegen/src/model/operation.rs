@@ -153,6 +153,7 @@ pub struct Reply {
 
 /// What an operation's method returns.
 #[derive(Debug, Clone, PartialEq)]
+#[allow(clippy::large_enum_variant, reason = "there is one for each operation, and most hold a shape")]
 pub enum Output {
     /// Nothing.
     Empty,
