@@ -6,6 +6,7 @@ pub mod mcp;
 pub mod reference;
 pub mod schema;
 pub mod sdk;
+pub mod server;
 
 use std::{collections::BTreeMap, fs, path::Path};
 
