@@ -1,1 +1,43 @@
-//! An embedded Beakr engine over SQLite, for use with no account.
+//! An embedded Beakr engine: the core of the API over one SQLite database, with no account and no model.
+//!
+//! ```no_run
+//! # async fn example() -> beakr_sdk::Result<()> {
+//! beakr_local::run_child_if_asked();
+//! let engine = beakr_local::Engine::start("/tmp/scratch".as_ref(), 0)?;
+//! println!("Point any Beakr client at {}", engine.url());
+//! engine.finish().await
+//! # }
+//! ```
+//!
+//! ```text
+//! http (route, check, authorize, one transaction) -> handlers -> cards, search -> store
+//!                                    indexer (a thread) -> extract -^
+//! ```
+
+#[macro_use]
+mod macros;
+
+mod cards;
+mod engine;
+mod export;
+mod extract;
+mod fault;
+mod handlers;
+mod http;
+mod indexer;
+mod request;
+mod search;
+mod store;
+
+/// Typed inputs, handler traits and the route table, generated from `routes.toml`.
+#[allow(unused, clippy::all)]
+mod routes {
+    include!(concat!(env!("OUT_DIR"), "/routes.rs"));
+}
+
+pub use engine::Engine;
+pub use export::{Exported, export};
+pub use extract::child::run_child_if_asked;
+use fault::{Fault, Result};
+use request::Request;
+pub use store::database_path;

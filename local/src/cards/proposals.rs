@@ -1,0 +1,169 @@
+//! Proposals: a change is checked and stored when it is filed, and made only when it is accepted.
+
+use beakr_sdk::models::ProposalFiledBy;
+use rusqlite::params;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::{
+    Citation, Head, Page,
+    rows::{Row, Table},
+};
+use crate::{
+    Fault, Request, Result,
+    store::{Db, Json, now, sha256},
+};
+
+/// What a proposal does to one page.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Change {
+    /// The whole page. It applies only while the page is still at the revision in its head.
+    Put(Box<Page>),
+    /// New rows, which cannot clash with other edits and so apply to any later revision.
+    Add { page: String, table: Table, rows: Vec<Row>, citations: Vec<Citation> },
+}
+
+impl From<Page> for Change {
+    fn from(page: Page) -> Self {
+        Self::Put(page.into())
+    }
+}
+
+record! {
+    pub struct Proposal {
+        id: String,
+        project: String,
+        kind: String,
+        status: String,
+        page: Option<String>,
+        title: String,
+        summary: String,
+        hash: String,
+        changes_tables: bool,
+        filed_by: Json<ProposalFiledBy>,
+        created_at: String,
+        payload: Json<Value>,
+    }
+}
+
+impl Change {
+    /// The page as it is, if it exists, and as it would be.
+    fn preview(&self, db: &Db) -> Result<(Option<Page>, Page)> {
+        let id = match self {
+            Self::Put(page) => &page.head.id,
+            Self::Add { page, .. } => page,
+        };
+        let current = db.head(id)?.map(|head| db.load(head)).transpose()?;
+        let conflict = |what: String| {
+            Fault::new(409, "proposal_conflict", format!("{what} since this was proposed."))
+                .fix("dismiss the proposal, read the page, and propose the change again")
+        };
+        let proposed = match (self, &current) {
+            (Self::Put(page), None) if page.head.revision == 0 => (**page).clone(),
+            (_, None) => return Err(conflict("The page has been deleted".into())),
+            (Self::Put(page), Some(current)) if page.head.revision == current.head.revision => (**page).clone(),
+            (Self::Add { table, rows, citations, .. }, Some(current)) if !current.head.archived => {
+                let mut page = current.clone();
+                page.replace_rows(*table, &[], rows, citations.clone());
+                page
+            }
+            (_, Some(current)) => return Err(conflict(format!("\"{}\" has changed", current.head.title))),
+        };
+        Ok((current, proposed))
+    }
+}
+
+impl Request<'_> {
+    /// Files a proposal of this `kind`. `summary` also becomes the note on each revision.
+    pub fn propose(&self, kind: &str, changes: Vec<Change>, summary: &str, rationale: &str) -> Result<Proposal> {
+        let previews = changes.iter().map(|change| change.preview(self.db)).collect::<Result<Vec<_>>>()?;
+        let Some((current, proposed)) = previews.iter().find(|(current, proposed)| current.as_ref() != Some(proposed))
+        else {
+            return Err(Fault::invalid("This would change nothing.").code("no_change"));
+        };
+        let Head { id: page, project, title, .. } = &proposed.head;
+        if previews
+            .iter()
+            .any(|(current, page)| page.head.project != *project || current.as_ref().is_some_and(|c| c.head.archived))
+        {
+            return Err(Fault::invalid("A proposal can change only pages of one project that are not archived."));
+        }
+        // A trial run refuses now what could never be accepted, such as a title that is taken.
+        self.db.run("SAVEPOINT trial", [])?;
+        self.apply(&changes, "", "")?;
+        self.db.run("ROLLBACK TO trial", [])?;
+
+        let mut payload = describe(kind, &previews, current.as_ref(), proposed);
+        (payload["type"], payload["summary"], payload["rationale"]) = (kind.into(), summary.into(), rationale.into());
+        let rows = |page: Option<&Page>| Table::ALL.map(|table| page.map(|page| page.rows(table)).unwrap_or_default());
+        let changes_tables = previews.iter().any(|(current, proposed)| rows(current.as_ref()) != rows(Some(proposed)));
+        let (id, changes) = (uuid::Uuid::new_v4().to_string(), serde_json::to_string(&changes)?);
+        let (hash, page) = (sha256(format!("{payload}{changes}")), current.as_ref().map(|_| page));
+        self.db.one(
+            "INSERT INTO proposals VALUES (?, ?, ?, 'pending', ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING *",
+            params![
+                id,
+                project,
+                kind,
+                page,
+                title,
+                summary,
+                hash,
+                changes_tables,
+                Json(self.filed_by),
+                now(),
+                Json(payload),
+                changes
+            ],
+        )
+    }
+
+    pub fn proposal(&self, id: &str) -> Result<Proposal> {
+        let proposal: Option<Proposal> = self.db.find("SELECT * FROM proposals WHERE id = lower(?)", [id])?;
+        proposal.filter(|proposal| self.may_see(&proposal.project)).ok_or_else(|| Fault::missing("proposal", id))
+    }
+
+    /// Makes the changes, and returns the pages as they now are.
+    pub fn apply(&self, changes: &[Change], note: &str, author: &str) -> Result<Vec<Head>> {
+        let save = |change: &Change| {
+            let (_, mut page) = change.preview(self.db)?;
+            // A parent that has gone since leaves the page at the top.
+            page.head.parent =
+                page.head.parent.map(|id| self.db.head(&id)).transpose()?.flatten().map(|parent| parent.id);
+            self.db.save(&mut page, note, author).map(|()| page.head)
+        };
+        changes.iter().map(save).collect()
+    }
+}
+
+/// What a reviewer reads. It shows every page that changes.
+fn describe(kind: &str, previews: &[(Option<Page>, Page)], current: Option<&Page>, proposed: &Page) -> Value {
+    let Head { id, title, page_type, parent, aliases, summary, revision, .. } = &proposed.head;
+    let listed = |(current, Page { head, .. }): &(Option<Page>, Page)| {
+        let was = current.as_ref().map(|page| &page.head.title);
+        json!({"page_id": head.id, "page_title": was, "title": head.title, "parent_page_id": head.parent})
+    };
+    let cited = proposed.sections.iter().filter(|section| current.is_none_or(|page| !page.sections.contains(section)));
+    let sections: Vec<_> =
+        cited.map(|s| json!({"id": s.id, "title": s.title, "citations": s.citations, "event": s.event})).collect();
+    match (kind, current) {
+        ("archive", _) => json!({"archive_items": Value::from_iter(previews.iter().map(listed))}),
+        ("mv", _) => json!({"reorg": Value::from_iter(previews.iter().map(listed))}),
+        (_, None) => json!({
+            "title": title, "content": proposed.content(), "page_type": page_type, "parent_page_id": parent,
+            "page_aliases": aliases, "page_summary": summary, "sections": sections,
+        }),
+        ("find_replace", _) => json!({
+            "total_pages": previews.len(),
+            "current_content": String::from_iter(previews.iter().flat_map(|(page, _)| page).map(Page::content)),
+            "proposed_content": String::from_iter(previews.iter().map(|(_, page)| page.content())),
+        }),
+        (_, Some(current)) => json!({
+            "page_id": id, "page_title": current.head.title, "expected_revision": revision,
+            "current_content": current.content(), "proposed_content": proposed.content(),
+            "proposed_title": (*title != current.head.title).then_some(title),
+            "page_aliases": aliases, "page_summary": summary, "sections": sections,
+        }),
+    }
+}

@@ -1,0 +1,95 @@
+//! Starts the server and the indexer, and stops them with no work left undone.
+
+use std::{
+    fmt,
+    net::{Ipv4Addr, TcpListener},
+    path::Path,
+    sync::Arc,
+    thread,
+};
+
+use beakr_sdk::{Error, ErrorKind, Result, Secret};
+use tokio::sync::oneshot;
+
+use crate::{
+    http::{self, storage::Grants},
+    indexer::Indexer,
+    store::{Store, new_secret},
+};
+
+/// What every request and the indexer share.
+pub(crate) struct Shared {
+    pub store: Store,
+    pub indexer: Indexer,
+    pub grants: Grants,
+    pub url: String,
+    pub key: Secret,
+}
+
+/// A running engine. It has its own threads, so it needs no particular runtime.
+///
+/// Dropping it stops it as soon as it can; the next start then indexes what is left.
+pub struct Engine {
+    shared: Arc<Shared>,
+    _stop_serving: oneshot::Sender<()>,
+    indexed: oneshot::Receiver<Result<()>>,
+}
+
+impl Engine {
+    /// Opens or creates the database under `home` and serves it on a loopback `port`; 0 picks a free one.
+    pub fn start(home: &Path, port: u16) -> Result<Self> {
+        let store = Store::open(home)?;
+        let cannot_listen = |cause| {
+            Error::new(ErrorKind::Io, format!("Cannot listen on 127.0.0.1:{port}: {cause}."))
+                .with_fix("choose another port")
+        };
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).map_err(cannot_listen)?;
+        let url = format!("http://{}", listener.local_addr().map_err(cannot_listen)?);
+        let key = new_secret("bk_live_").into();
+        let shared = Arc::new(Shared { store, indexer: Indexer::default(), grants: Grants::default(), url, key });
+
+        let (stop_serving, stopped) = oneshot::channel();
+        let (report, indexed) = oneshot::channel();
+        let (for_server, for_indexer) = (shared.clone(), shared.clone());
+        let engine = Self { shared, _stop_serving: stop_serving, indexed };
+        let index = move || {
+            let outcome = for_indexer.indexer.run(&for_indexer.store);
+            _ = report.send(outcome.map_err(Error::from));
+        };
+        (http::serve(listener, for_server, stopped))
+            .and_then(|()| thread::Builder::new().name("beakr-indexer".into()).spawn(index))
+            .map_err(|cause| Error::new(ErrorKind::Io, format!("Cannot start the local engine: {cause}.")))?;
+        Ok(engine)
+    }
+
+    /// The address to give a client, such as `http://127.0.0.1:49152`.
+    pub fn url(&self) -> &str {
+        &self.shared.url
+    }
+
+    /// The key that this run of the engine accepts. It has every scope.
+    pub fn api_key(&self) -> &str {
+        self.shared.key.expose()
+    }
+
+    /// Waits until every file that this engine took in is indexed, then stops it.
+    pub async fn finish(mut self) -> Result<()> {
+        self.shared.indexer.finish();
+        let stopped = |_| Err(Error::failed("The local indexer stopped early.").with_fix("run the command again"));
+        let outcome = (&mut self.indexed).await.unwrap_or_else(stopped);
+        self.shared.store.close();
+        outcome
+    }
+}
+
+impl Drop for Engine {
+    fn drop(&mut self) {
+        self.shared.indexer.abandon();
+    }
+}
+
+impl fmt::Debug for Engine {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Engine({})", self.url())
+    }
+}

@@ -1,0 +1,112 @@
+//! Writes everything out as plain files, for `beakr upload` to another Beakr.
+
+use std::{
+    fs::{self, File as DiskFile},
+    io::{self, Write},
+    path::{Path, PathBuf},
+};
+
+use beakr_sdk::{Error, Result};
+use serde::Serialize;
+
+use crate::{
+    cards::Head,
+    store::{Db, Store, database_path, files::File, projects::Project},
+};
+
+/// Leaves room for a number and an extension within the 255 bytes that file systems allow.
+const MAX_STEM_BYTES: usize = 200;
+
+/// What [`export`] wrote for one project.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Exported {
+    /// The name of the project.
+    pub project: String,
+    /// Its folder.
+    pub path: PathBuf,
+    /// How many original files are under `files`.
+    pub files: usize,
+    /// How many Markdown pages are under `pages`.
+    pub pages: usize,
+}
+
+/// Writes each project under `home` that has content to a folder in `dir`, which must be new or empty.
+///
+/// A page that only mirrors one file is left out, as uploading the file makes it again. `dir`
+/// appears complete or not at all. With `write` false it only counts.
+pub fn export(home: &Path, dir: &Path, write: bool) -> Result<Vec<Exported>> {
+    if !database_path(home).exists() {
+        return Err(Error::failed("The local engine holds nothing yet.").with_fix("run `beakr --local upload PATH`"));
+    }
+    if dir.exists() && !fs::read_dir(dir).is_ok_and(|mut entries| entries.next().is_none()) {
+        let message = format!("{} exists and is not an empty folder.", dir.display());
+        return Err(Error::usage(message).with_fix("name a new folder"));
+    }
+    let store = Store::open(home)?;
+    if !write {
+        return Ok(store.read(|db| projects(db, dir, None))?);
+    }
+    let cannot = |cause| Error::io("write", dir, cause);
+    let target = dir.canonicalize().or_else(|_| std::path::absolute(dir)).map_err(cannot)?;
+    let parent = target.parent().unwrap_or(&target);
+    let staging = fs::create_dir_all(parent).and_then(|()| tempfile::tempdir_in(parent)).map_err(cannot)?;
+    let exported = store.read(|db| projects(db, dir, Some(staging.path())))?;
+    let publish = || {
+        if !target.exists() {
+            return fs::rename(staging.path(), &target);
+        }
+        // An existing folder stays in place, since it may be the working directory.
+        fs::read_dir(staging.path())?
+            .try_for_each(|entry| entry.and_then(|e| fs::rename(e.path(), target.join(e.file_name()))))
+    };
+    publish().map_err(cannot)?;
+    Ok(exported)
+}
+
+fn projects(db: &Db, dir: &Path, staging: Option<&Path>) -> crate::Result<Vec<Exported>> {
+    let mut exported = Vec::new();
+    for project in db.all::<Project>("SELECT * FROM projects ORDER BY slug", [])? {
+        let files: Vec<File> = db.all("SELECT * FROM current_files WHERE project = ? ORDER BY path", [&project.id])?;
+        let sql = "SELECT * FROM pages WHERE project = ? AND NOT archived AND (written OR file IS NULL) ORDER BY key";
+        let pages: Vec<Head> = db.all(sql, [&project.id])?;
+        if files.is_empty() && pages.is_empty() {
+            continue;
+        }
+        let name = disk_name(&project.slug);
+        exported.push(Exported {
+            project: project.name,
+            path: dir.join(&name),
+            files: files.len(),
+            pages: pages.len(),
+        });
+        let Some(root) = staging.map(|staging| staging.join(name)) else { continue };
+        for file in files {
+            let mut out = create(&root.join("files").join(file.path.split('/').map(disk_name).collect::<PathBuf>()))?;
+            db.each_chunk(&file.content, |chunk| out.write_all(chunk))?;
+        }
+        for head in pages {
+            let name = disk_name(&format!("{}.md", head.title.trim_start_matches('.')));
+            create(&root.join("pages").join(name))?.write_all(db.load(head)?.markdown().as_bytes())?;
+        }
+    }
+    Ok(exported)
+}
+
+/// `name` as one component of a path on this system.
+fn disk_name(name: &str) -> String {
+    let name = name.replace(|c| c == '/' || (cfg!(windows) && r#"\:*?"<>|"#.contains(c)), "-");
+    let (stem, extension) = name.split_at(name.rfind('.').filter(|dot| name.len() - dot < 16).unwrap_or(name.len()));
+    format!("{}{extension}", &stem[..stem.floor_char_boundary(MAX_STEM_BYTES)])
+}
+
+/// Creates a file, numbering it if the name is taken, as it can be where letter case is ignored.
+fn create(path: &Path) -> io::Result<DiskFile> {
+    path.parent().map_or(Ok(()), fs::create_dir_all)?;
+    let (mut candidate, mut number) = (path.to_owned(), 1);
+    while candidate.exists() {
+        number += 1;
+        candidate.set_file_name(format!("{number}-{}", path.file_name().unwrap_or_default().display()));
+    }
+    DiskFile::create_new(candidate)
+}

@@ -1,0 +1,320 @@
+//! The `documents` door: search, grep, read and list the original files.
+
+use std::collections::BTreeMap;
+
+use beakr_sdk::{models::DocumentsResult, text};
+use globset::{GlobBuilder, GlobMatcher};
+use rusqlite::params;
+
+use super::{count, door::source_map, offset, plural};
+use crate::{
+    Fault, Request, Result,
+    cards::{Citation, edits::pattern},
+    request::Projects,
+    routes::documents::{Grep, Handlers, Ls, Read, Search},
+    search::{Owner, Question, shelves},
+    store::{
+        files::{File, Text},
+        reference::Place,
+    },
+};
+
+const GRADES: [&str; 3] = ["strong", "moderate", "weak"];
+/// Minified code and logs have lines that would fill a whole reply.
+const MAX_LINE_CHARS: usize = 2000;
+/// A search looks this far down the ranking for more passages of the files that it has chosen.
+const EXTRA_PASSAGES: usize = 100;
+
+/// Which files a command covers.
+struct Selection {
+    projects: Projects,
+    only: Option<String>,
+    folder: String,
+    /// Each pattern, and whether it includes or excludes.
+    globs: Vec<(GlobMatcher, bool)>,
+    types: Vec<String>,
+}
+
+/// Reads the inputs that `search`, `grep` and `ls` have in common.
+macro_rules! selection {
+    ($request:expr, $input:expr, $document:expr) => {
+        Selection::new($request, $input.project_id, $document, $input.path, $input.glob, $input.type_)?
+    };
+}
+
+impl Selection {
+    fn new(
+        request: &Request<'_>,
+        project: Option<String>,
+        document: Option<String>,
+        path: Option<String>,
+        globs: Option<Vec<String>>,
+        types: Option<Vec<String>>,
+    ) -> Result<Self> {
+        let projects = request.projects(project.as_deref())?;
+        let only = document.map(|name| request.db.file_named(&projects, &name)).transpose()?.map(|(file, _)| file.id);
+        let compile = |glob: &String| {
+            let bare = glob.strip_prefix('!').unwrap_or(glob);
+            let anywhere = if bare.contains('/') { bare.into() } else { format!("**/{bare}") };
+            let built = GlobBuilder::new(&anywhere).literal_separator(true).case_insensitive(true).build();
+            let built = built
+                .map_err(|cause| Fault::invalid(format!("The glob \"{glob}\" is not valid: {}.", cause.kind())))?;
+            Ok((built.compile_matcher(), bare == glob))
+        };
+        let extension = |name: &String| match &*name.trim_start_matches('.').to_lowercase() {
+            "markdown" => ".md".into(),
+            "text" => ".txt".into(),
+            "word" => ".docx".into(),
+            "excel" => ".xlsx".into(),
+            other => format!(".{other}"),
+        };
+        let folder = path.unwrap_or_default();
+        Ok(Self {
+            projects,
+            only,
+            folder: folder
+                .split('/')
+                .filter(|name| !matches!(*name, "" | "."))
+                .map(|name| format!("{name}/"))
+                .collect(),
+            globs: globs.iter().flatten().map(compile).collect::<Result<_>>()?,
+            types: types.iter().flatten().map(extension).collect(),
+        })
+    }
+
+    fn covers(&self, file: &File) -> bool {
+        let matching =
+            |includes| self.globs.iter().filter(move |glob| glob.1 == includes).map(|glob| glob.0.is_match(&file.path));
+        self.only.as_ref().is_none_or(|only| *only == file.id)
+            && format!("{}/", file.path).starts_with(&self.folder)
+            && (matching(true).next().is_none() || matching(true).any(|hit| hit))
+            && !matching(false).any(|hit| hit)
+            && (self.types.is_empty() || self.types.iter().any(|ending| file.name.to_lowercase().ends_with(ending)))
+    }
+
+    /// The files in path order, after the one with this id or path.
+    fn files(&self, request: &Request<'_>, after: Option<String>) -> Result<Vec<File>> {
+        let last = after.as_ref().map(|after| request.db.file(after)).transpose()?.flatten();
+        let (path, id) = last.map_or((after.unwrap_or_default(), "~".into()), |file| (file.path, file.id));
+        let sql =
+            "SELECT * FROM current_files WHERE project IN (SELECT value FROM json_each(?)) AND (path, id) > (?, ?)
+            ORDER BY path, id";
+        let mut files: Vec<File> = request.db.all(sql, params![self.projects, path, id])?;
+        files.retain(|file| self.covers(file));
+        Ok(files)
+    }
+}
+
+impl Handlers for Request<'_> {
+    fn search(&self, input: Search) -> Result<DocumentsResult> {
+        let selection = selection!(self, input, input.document);
+        let (question, skip, limit) = (Question::new(&input.query), offset(input.offset), count(input.limit, 8, 25));
+        let each = input.passages.map_or(2, |each| each as usize);
+        let (mut found, mut beyond) = (Vec::<(File, Vec<_>)>::new(), 0);
+        for hit in self.db.search(&question, &shelves(&[Owner::File], &selection.projects))? {
+            let (passage, score) = hit?;
+            beyond += usize::from(found.len() > skip + limit);
+            match found.iter().position(|(file, _)| Some(&file.id) == passage.file.as_ref()) {
+                _ if beyond > EXTRA_PASSAGES => break,
+                Some(at) => found[at].1.push((passage, score)),
+                None if beyond > 0 => {}
+                None => {
+                    let file = self.file(passage.file.as_deref().unwrap_or_default())?;
+                    found.extend(selection.covers(&file).then(|| (file, vec![(passage, score)])));
+                }
+            }
+        }
+        let more = found.len() > skip + limit;
+        let (mut lines, mut results, mut cited) = (Vec::new(), Vec::new(), Vec::new());
+        for (rank, (file, passages)) in (1..).zip(found).skip(skip).take(limit) {
+            let grade = question.grade(&passages[0].0.whole(), GRADES);
+            lines.push(format!("{rank}. {} [match: {grade}]", file.path));
+            let mut shown = Vec::new();
+            for (passage, score) in passages.iter().take(each) {
+                let (excerpt, place, [first, last]) = passage.excerpt(&question);
+                let citation = Citation::of_file(&file, Some(place));
+                lines.push(format!("   {} {}", citation.reference(), text::one_line(&excerpt)));
+                shown.push(model!(DocumentsSearchPassage {
+                    source_ref: citation.source_ref(),
+                    citation_key: &citation.key,
+                    unit_locator: place.to_string(),
+                    section?: Some(&passage.heading).filter(|heading| !heading.is_empty()),
+                    line_start: first as i64,
+                    line_end: last as i64,
+                    excerpt: excerpt,
+                    match_: question.grade(&passage.whole(), GRADES),
+                    score: *score,
+                }));
+                cited.push(citation);
+            }
+            let record = Citation::of_file(&file, None).record(self.db)?;
+            results.push(model!(DocumentsSearchResult {
+                source_ref?: record.source_ref,
+                location?: record.location,
+                name: &file.name,
+                filename: &file.name,
+                provider: "upload",
+                source_kind: "artifact",
+                match_: grade,
+                score: passages[0].1,
+                passages: shown,
+            }));
+        }
+        let sql = "SELECT count(*) FROM files WHERE status = 'indexed' AND project IN (SELECT value FROM json_each(?))";
+        let searched = self.db.one::<i64>(sql, [&selection.projects])? as usize;
+        let reply = self.documents_reply(&selection, lines, "No document matches.", &cited)?;
+        Ok(continued(reply, (searched, searched), more.then_some(skip + limit)).results(results))
+    }
+
+    fn grep(&self, input: Grep) -> Result<DocumentsResult> {
+        let selection = selection!(self, input, input.document);
+        let regex = pattern(&input.pattern, input.fixed_strings != Some(true), input.ignore_case == Some(true))?;
+        let (skip, limit, around) = (offset(input.offset), count(input.head_limit, 50, 500), offset(input.context));
+        let mode = input.output_mode.as_ref().map_or("content", |mode| mode.as_str());
+        let files = selection.files(self, input.after_document)?;
+        let (mut entries, mut folders, mut checked) = (Vec::new(), BTreeMap::<String, (usize, usize)>::new(), 0);
+        for file in &files {
+            if entries.len() > skip + limit {
+                break;
+            }
+            checked += 1;
+            let Some(whole) = self.db.find::<Text>("SELECT * FROM texts WHERE file = ?", [&file.id])? else { continue };
+            let lines: Vec<_> = whole.text.lines().collect();
+            let hits: Vec<_> = (0..lines.len()).filter(|at| regex.is_match(lines[*at])).collect();
+            match mode {
+                _ if hits.is_empty() => {}
+                _ if input.group_by.is_some() => {
+                    let above = file.path.matches('/').count().min(count(input.folder_depth, 1, 64));
+                    let totals = folders.entry(file.path.split_inclusive('/').take(above).collect()).or_default();
+                    *totals = (totals.0 + hits.len(), totals.1 + 1);
+                }
+                "files_with_matches" => entries.push((file.path.clone(), Some(Citation::of_file(file, None)))),
+                "count" => entries.push((format!("{}:{}", file.path, hits.len()), Some(Citation::of_file(file, None)))),
+                _ => entries.extend(hits.iter().take(skip + limit + 1).map(|&hit| {
+                    let shown = (hit.saturating_sub(around)..lines.len().min(hit + around + 1)).map(|at| {
+                        let mark = if at == hit { ':' } else { '-' };
+                        format!("{}{mark}{}{mark}{}", file.path, at + 1, text::clip(lines[at], MAX_LINE_CHARS))
+                    });
+                    let block = shown.chain((around > 0).then(|| "--".into())).collect::<Vec<_>>().join("\n");
+                    (block, Some(Citation::of_file(file, Some(place_of(&whole, hit + 1, hit + 1)))))
+                })),
+            }
+        }
+        entries.extend(folders.into_iter().map(|(folder, (lines, files))| {
+            let folder = if folder.is_empty() { "./" } else { &folder };
+            (format!("{folder}  {} in {}", plural(lines, "matching line"), plural(files, "file")), None)
+        }));
+        let next = (entries.len() > skip + limit).then_some(skip + limit);
+        let (lines, cited): (Vec<_>, Vec<_>) = entries.into_iter().skip(skip).take(limit).unzip();
+        let cited: Vec<_> = cited.into_iter().flatten().collect();
+        Ok(continued(
+            self.documents_reply(&selection, lines, "No line matches.", &cited)?,
+            (checked, files.len()),
+            next,
+        ))
+    }
+
+    fn read(&self, input: Read) -> Result<DocumentsResult> {
+        let (file, place) = self.db.file_named(&self.projects(input.project_id.as_deref())?, &input.document)?;
+        let whole = self.db.text(&file)?;
+        let total = whole.text.lines().count();
+        let beyond = |place: Place| {
+            Fault::invalid(format!("{} has {}, and nothing at {place}.", file.path, plural(total, "line")))
+        };
+        let named = place
+            .filter(|_| input.start_line.is_none())
+            .map(|place| place.lines_in(&whole).ok_or_else(|| beyond(place)));
+        let named = named.transpose()?;
+        let first = named.as_ref().map_or(offset(input.start_line).max(1), |lines| *lines.start());
+        let last =
+            input.end_line.map(|end| offset(Some(end))).or(named.map(|lines| *lines.end())).unwrap_or(first + 199);
+        if last < first || first > total.max(1) {
+            return Err(beyond(Place::Lines(first, last)));
+        }
+        let last = last.min(first + 999).min(total.max(1));
+        let citation = Citation::of_file(&file, Some(place_of(&whole, first, last)));
+        let mut content = format!("{} lines {first}-{last} of {total}", citation.reference());
+        for (number, line) in (1..).zip(whole.text.lines()).take(last).skip(first - 1) {
+            content.extend(whole.pages.binary_search(&number).ok().map(|index| format!("\n[p. {}]", index + 1)));
+            content.push_str(&format!("\n{number:>6}\t{}", text::clip(line, MAX_LINE_CHARS)));
+        }
+        let next = (last < total).then(|| [format!("Read on with start_line {}.", last + 1)]);
+        Ok(model!(DocumentsResult { content: content, is_error: false, sources: source_map(&[citation]), next?: next }))
+    }
+
+    fn ls(&self, input: Ls) -> Result<DocumentsResult> {
+        let selection = selection!(self, input, None);
+        let (files, limit) = (selection.files(self, input.after_document)?, count(input.limit, 100, 500));
+        let flat = input.recursive == Some(true) || !selection.globs.is_empty() || !selection.types.is_empty();
+        let subfolder = |file: &File| {
+            let (name, _) = file.path.strip_prefix(&selection.folder)?.split_once('/').filter(|_| !flat)?;
+            Some(format!("{}{name}/", selection.folder))
+        };
+        let groups: Vec<_> = files.chunk_by(|a, b| subfolder(a).is_some() && subfolder(a) == subfolder(b)).collect();
+        let (mut lines, mut cited) = (Vec::new(), Vec::new());
+        for group in groups.iter().take(limit) {
+            let file = &group[0];
+            if let Some(folder) = subfolder(file) {
+                lines.push(format!("{folder}  ({})", plural(group.len(), "file")));
+                continue;
+            }
+            let note = if file.status == "indexed" { "" } else { ", not indexed" };
+            lines.push(format!("{}  ({}{note})  {}", file.path, plural(file.size as usize, "byte"), file.id));
+            cited.push(Citation::of_file(file, None));
+        }
+        let listed: usize = groups.iter().take(limit).map(|group| group.len()).sum();
+        let mut reply = continued(
+            self.documents_reply(&selection, lines, "There are no files here.", &cited)?,
+            (listed, files.len()),
+            None,
+        );
+        if listed < files.len() {
+            let last = &files[listed - 1].id;
+            reply.coverage = reply.coverage.map(|coverage| coverage.complete(false).resume_after_document(last));
+            reply.next.get_or_insert_default().push(format!("List on with after_document {last}."));
+        }
+        Ok(reply)
+    }
+}
+
+impl Request<'_> {
+    fn documents_reply(
+        &self,
+        selection: &Selection,
+        lines: Vec<String>,
+        empty: &str,
+        cited: &[Citation],
+    ) -> Result<DocumentsResult> {
+        Ok(model!(DocumentsResult {
+            content: if lines.is_empty() { empty.into() } else { lines.join("\n") },
+            is_error: false,
+            sources: source_map(cited),
+            next?: self.unindexed(&selection.projects)?.map(|note| [note]),
+        }))
+    }
+}
+
+fn continued(
+    mut reply: DocumentsResult,
+    (checked, considered): (usize, usize),
+    next: Option<usize>,
+) -> DocumentsResult {
+    if let Some(next) = next {
+        reply.next.get_or_insert_default().push(format!("More follow from offset {next}."));
+    }
+    let coverage = model!(DocumentsCoverage {
+        complete: next.is_none(),
+        documents_checked: checked as i64,
+        documents_considered: considered as i64,
+        next_offset?: next.map(|next| next as i64),
+    });
+    reply.coverage(coverage)
+}
+
+/// The PDF page that these lines are on, if they share one, and else the lines.
+fn place_of(text: &Text, first: usize, last: usize) -> Place {
+    match [first, last].map(|line| text.pages.partition_point(|start| *start <= line)) {
+        [page, same] if page > 0 && page == same => Place::Page(page),
+        _ => Place::Lines(first, last),
+    }
+}

@@ -1,0 +1,193 @@
+//! Files: their records, versions, text and original bytes.
+
+use beakr_sdk::models;
+use rusqlite::params;
+use serde_json::json;
+
+use super::without;
+use crate::{
+    Fault, Request, Result,
+    cards::edits::shared,
+    http::storage::{GRANT_SECONDS, Grant},
+    request::{ORGANIZATION_ID, USER_ID, USER_NAME},
+    routes::files::{Delete, DownloadUrl, Get, Handlers, List, Read, SendToKnowledge, Update, VersionUrl, Versions},
+    store::{
+        files::File,
+        listing::{Order, paged},
+        now,
+        reference::Place,
+    },
+};
+
+record! {
+    struct Version {
+        id: String,
+        file: String,
+        number: i64,
+        content: String,
+        size: i64,
+        hash: String,
+        mime: String,
+        created_at: String,
+    }
+}
+
+impl Handlers for Request<'_> {
+    fn list(&self, input: List) -> Result<models::ArtifactListResponse> {
+        without([
+            ("groups", input.group_id.is_some()),
+            ("labels", input.label_id.is_some()),
+            ("threads", input.thread_id.is_some() || input.thread_outputs || input.include_artifact_ids.is_some()),
+        ])?;
+        let key = match &*input.sort_by {
+            "updated_at" => "updated_at",
+            "created_at" => "created_at",
+            "title" | "name" => "lower(title)",
+            _ => return Err(Fault::invalid("sort_by must be updated_at, created_at or title.")),
+        };
+        let order = if input.sort_dir == "asc" { Order::Up(key) } else { Order::Down(key) };
+        // No file ever waits for a person here, and that is the only status to filter by.
+        let sql = "SELECT * FROM current_files WHERE +project IN (SELECT value FROM json_each(?1))
+            AND (?2 IS NULL OR folder = lower(?2)) AND NOT (?3 AND folder IS NOT NULL) AND NOT ?4
+            AND (?5 IS NULL OR instr(lower(title || ' ' || path), lower(?5)))";
+        let (projects, held) = (self.projects(input.project_id.as_deref())?, input.knowledge_status.is_some());
+        let filters = params![projects, input.folder_id, input.exclude_foldered, held, input.search];
+        let files = self.db.listing(sql, filters, order, (input.cursor, input.limit))?;
+        Ok(paged!(ArtifactListResponse, files, |file| self.describe_file(file)))
+    }
+
+    fn get(&self, input: Get) -> Result<models::ArtifactOut> {
+        self.describe_file(self.file(&input.artifact_id)?)
+    }
+
+    fn update(&self, input: Update) -> Result<models::ArtifactOut> {
+        let file = self.file(&input.artifact_id)?;
+        let description = if input.description.is_absent() { file.description } else { input.description.into_value() };
+        let kind = input.artifact_type.value().map(|kind| kind.as_str());
+        self.db.run(
+            "UPDATE files SET title = coalesce(?, title), kind = coalesce(?, kind), description = ?, updated_at = ? WHERE id = ?",
+            params![input.title.value(), kind, description, now(), file.id],
+        )?;
+        self.describe_file(self.file(&file.id)?)
+    }
+
+    fn delete(&self, input: Delete) -> Result<()> {
+        self.db.delete_file(&self.file(&input.artifact_id)?)
+    }
+
+    fn versions(&self, input: Versions) -> Result<models::ArtifactVersionOutPage> {
+        let file = self.db.file(&input.artifact_id)?.filter(|file| self.may_see(&file.project)).map(|file| file.id);
+        let (sql, order) = ("SELECT * FROM versions WHERE file = ?", Order::Up("printf('%09d', number)"));
+        let versions = self.db.listing(sql, params![file], order, (input.cursor, input.limit))?;
+        Ok(paged!(ArtifactVersionOutPage, versions, |version: Version| {
+            Ok(model!(ArtifactVersionOut {
+                id: version.id,
+                artifact_id: version.file,
+                version_no: version.number,
+                size_bytes: version.size,
+                content_hash: version.hash,
+                mime_type: version.mime,
+                created_at: version.created_at,
+            }))
+        }))
+    }
+
+    fn send_to_knowledge(&self, input: SendToKnowledge) -> Result<models::ArtifactKnowledgeQueueResponse> {
+        let file = self.file(&input.artifact_id)?;
+        let result = match file.knowledge_status() {
+            Some("queued") => "already_queued",
+            Some("created" | "skipped") => "already_current",
+            _ => self.db.queue(&file.id, true).map(|()| "queued")?,
+        };
+        let mut reply = json!(self.describe_file(self.file(&file.id)?)?);
+        reply["queue_result"] = result.into();
+        shared(&reply)
+    }
+
+    fn read(&self, input: Read) -> Result<models::FileReadOut> {
+        let (file, place) = self.db.file_named(&self.projects(input.project.as_deref())?, &input.reference)?;
+        let whole = self.db.text(&file)?;
+        let lines = place.and_then(|place| place.lines_in(&whole));
+        let part = lines.as_ref().map(|lines| whole.slice(lines));
+        let source = part.as_ref().unwrap_or(&whole.text);
+        let total = source.chars().count() as i64;
+        let (start, end) = (input.offset.min(total), (input.offset + input.max_chars).min(total));
+        let unit = place.map(|place| {
+            let page = if let Place::Page(page) = place { Some(page as i64) } else { None };
+            let page_count = page.map(|_| whole.pages.len() as i64);
+            model!(FileReadUnitOut { found: lines.is_some(), locator: place.to_string(), page?: page, page_count?: page_count })
+        });
+        Ok(model!(FileReadOut {
+            file: file_label(&file),
+            text: source.chars().take(end as usize).skip(start as usize).collect::<String>(),
+            start: start,
+            end: end,
+            total_chars: total,
+            has_more: end < total,
+            next_offset?: (end < total).then_some(end),
+            unit?: unit,
+        }))
+    }
+
+    fn download_url(&self, input: DownloadUrl) -> Result<models::FileDownloadOut> {
+        let (file, _) = self.db.file_named(&self.projects(None)?, &input.reference)?;
+        Ok(model!(FileDownloadOut {
+            file: file_label(&file),
+            url: self.engine.url_for(Grant::Get { content: file.content, size: file.size }),
+            expires_in: GRANT_SECONDS,
+            filename: file.name,
+            mime_type: file.mime,
+        }))
+    }
+
+    fn version_url(&self, input: VersionUrl) -> Result<models::DownloadUrl> {
+        let version: Option<Version> =
+            self.db.find("SELECT * FROM versions WHERE id = lower(?)", [&input.version_id])?;
+        let Version { file, content, size, .. } =
+            version.ok_or_else(|| Fault::missing("version", &input.version_id))?;
+        self.file(&file)?;
+        Ok(model!(DownloadUrl { url: self.engine.url_for(Grant::Get { content, size }) }))
+    }
+}
+
+impl Request<'_> {
+    pub(super) fn describe_file(&self, file: File) -> Result<models::ArtifactOut> {
+        Ok(model!(ArtifactOut {
+            knowledge_status?: file.knowledge_status(),
+            index_status: if file.status == "queued" { "pending" } else { &file.status },
+            is_processing: file.status == "queued",
+            metadata: shared(&json!({"original_filename": file.name, "path": file.path, "relative_path": file.upload_path}))?,
+            home_project_name: self.db.project_name(&file.project)?,
+            home_project_id: file.project,
+            id: file.id,
+            org_id: ORGANIZATION_ID,
+            owner_user_id: USER_ID,
+            owner_name: USER_NAME,
+            title: file.title,
+            description?: file.description,
+            artifact_type: &*file.kind,
+            current_version_id: file.version,
+            checksum: file.hash,
+            size_bytes: file.size,
+            mime_type: file.mime,
+            index_error?: file.problem,
+            index_error_code?: file.problem_code,
+            source: "upload",
+            saved_to_files: true,
+            can_edit: true,
+            can_delete: true,
+            created_at: file.created_at,
+            updated_at: file.updated_at,
+        }))
+    }
+}
+
+fn file_label(file: &File) -> models::FileReadFileOut {
+    model!(FileReadFileOut {
+        id: &file.id,
+        version_id: &file.version,
+        title: &file.title,
+        display_path: &file.path,
+        upload_path?: &file.upload_path,
+    })
+}

@@ -1,0 +1,229 @@
+//! The read door's commands that look across pages.
+
+use std::collections::HashSet;
+
+use beakr_sdk::{models::WikiCommandResult, text};
+use rusqlite::params;
+
+use super::{
+    count,
+    door::{self, Answer},
+    offset, plural,
+};
+use crate::{
+    Fault, Request, Result,
+    cards::{
+        Citation, Head,
+        dates::{Window, period},
+        edits::pattern,
+        proposals::Proposal,
+        rows::Table,
+    },
+    routes::find::{Grep, Handlers, Help, Ls, Proposals, Sections, Timeline},
+    search::Question,
+};
+
+const TIMELINE_EVENTS: usize = 100;
+
+impl Handlers for Request<'_> {
+    fn sections(&self, input: Sections) -> Result<WikiCommandResult> {
+        let (scope, question, limit) =
+            (input.scope.as_deref(), Question::new(&input.query), count(input.limit, 10, 20));
+        let (projects, mut seen) = (self.projects(scope)?, HashSet::new());
+        // Twice the limit, since a document's section may have been edited or taken off its page.
+        let hits = self.page_hits(&question, &projects, limit * 2, |head, passage| {
+            input.page_type.as_ref().is_none_or(|wanted| *wanted == head.page_type)
+                && seen.insert((head.id.clone(), passage.section.clone(), passage.file.is_some()))
+        })?;
+        let (mut entries, mut cited) = (Vec::new(), Vec::new());
+        for (head, passage, _) in hits {
+            if entries.len() == limit {
+                break;
+            }
+            let page = self.db.load(head)?;
+            let shown = page.sections.iter().find(|s| s.id == passage.section && s.from_file == passage.file.is_some());
+            let Some(section) = shown else { continue };
+            let Head { id, title, .. } = &page.head;
+            let heading = if section.title.is_empty() { String::new() } else { format!(" › {}", section.title) };
+            let grade = question.grade(&format!("{title} {}", passage.whole()), ["strong", "moderate", "tangential"]);
+            entries.push(format!(
+                "{}. [[{title}]]{heading} [match: {grade}]\n   page_id: {id}  section_id: {}\n   {}",
+                entries.len() + 1,
+                section.id,
+                text::clip(&text::one_line(&passage.excerpt(&question).0), 400)
+            ));
+            cited.push(Citation::of_page(&page.head));
+        }
+        let answer = Answer::lines("sections", &entries, "No section matches.").best(limit, entries.len());
+        answer.citing(cited).hint(self.unindexed(&projects)?).finish(self, scope)
+    }
+
+    fn grep(&self, input: Grep) -> Result<WikiCommandResult> {
+        let regex = match input.mode.as_ref().map_or("text", |mode| mode.as_str()) {
+            mode @ ("text" | "regex") => pattern(&input.query, mode == "regex", true)?,
+            mode => {
+                return Err(Fault::not_provided(format!("grep in {mode} mode")).fix("use text or regex, or sections"));
+            }
+        };
+        let (scope, limit, each) =
+            (input.scope.as_deref(), count(input.limit, 20, 200), count(input.matches_per_page, 10, 200));
+        let around = input.context_lines.map_or(1, |lines| lines.clamp(0, 10) as usize);
+        let (mut entries, mut cited) = (Vec::new(), Vec::new());
+        for head in self.heads(scope, input.page_type.as_deref(), input.after_title.as_deref(), false)? {
+            if entries.len() == limit {
+                break;
+            }
+            let page = self.db.load(head)?;
+            let (mut blocks, mut total) = (String::new(), 0);
+            for section in &page.sections {
+                let body = section.readable(false);
+                let lines: Vec<_> = [&*section.title].into_iter().chain(body.lines()).collect();
+                for hit in (0..lines.len()).filter(|at| regex.is_match(lines[*at])) {
+                    total += 1;
+                    if total <= each {
+                        blocks.push_str(&format!(
+                            "\n  §{}:{}  ({} › {})",
+                            section.id,
+                            hit + 1,
+                            page.head.title,
+                            section.title
+                        ));
+                        let shown = (hit.saturating_sub(around)..lines.len().min(hit + around + 1))
+                            .filter(|at| !lines[*at].is_empty());
+                        blocks.extend(shown.map(|at| {
+                            format!("\n  {} {}", if at == hit { '>' } else { ' ' }, text::clip(lines[at], 500))
+                        }));
+                    }
+                }
+            }
+            if total > 0 || regex.is_match(&page.head.title) {
+                entries.push(format!("{}  ({}){blocks}", page.head.title, plural(total, "matching line")));
+                cited.push(Citation::of_page(&page.head));
+            }
+        }
+        let more = cited.get(limit - 1).map(|last| format!("Go on with after_title \"{}\".", last.title));
+        Answer::lines("grep", &entries, "No page matches.")
+            .best(limit, entries.len())
+            .citing(cited)
+            .hint(more)
+            .finish(self, scope)
+    }
+
+    fn ls(&self, input: Ls) -> Result<WikiCommandResult> {
+        let (scope, limit) = (input.scope.as_deref(), count(input.limit, 100, 500));
+        let mut heads = self.heads(scope, input.page_type.as_deref(), input.after_title.as_deref(), false)?;
+        if let Some(parent) = &input.parent {
+            let parent = self.db.head_named(&self.projects(scope)?, parent)?;
+            heads.retain(|head| head.parent.as_ref() == Some(&parent.id));
+        }
+        let order = input.sort_by.as_ref().map_or("title", |order| order.as_str());
+        match order {
+            "updated_at" => heads.sort_by(|a, b| b.updated_at.cmp(&a.updated_at)),
+            "created_at" => heads.sort_by(|a, b| b.created_at.cmp(&a.created_at)),
+            _ => {}
+        }
+        let line = |head: &Head| {
+            Ok(format!("  - [{}] {}  [{}]", head.page_type, head.title, self.db.project_name(&head.project)?))
+        };
+        let lines = heads.iter().take(limit).map(line).collect::<Result<Vec<_>>>()?;
+        let more = (heads.len() > limit && order == "title")
+            .then(|| format!("Go on with after_title \"{}\".", heads[limit - 1].title));
+        Answer::lines("ls", &lines, "There are no pages.").window(0, limit, heads.len()).hint(more).finish(self, scope)
+    }
+
+    fn timeline(&self, input: Timeline) -> Result<WikiCommandResult> {
+        let (scope, window) =
+            (input.scope.as_deref(), Window::new(input.start_date.as_deref(), input.end_date.as_deref())?);
+        let skip = input
+            .cursor
+            .map_or(Ok(0), |cursor| cursor.parse::<u32>())
+            .map_err(|_| Fault::invalid("The cursor is not valid."))?;
+        let question = input.timeline_query.as_deref().map(Question::new);
+        let heads = match &input.page {
+            Some(page) => vec![self.db.head_named(&self.projects(scope)?, page)?],
+            None => self.heads(scope, input.page_type.as_deref(), None, true)?,
+        };
+        let mut events = Vec::new();
+        for head in heads {
+            let page = self.db.load(head)?;
+            let mut add = |start: &str, end: Option<&str>, label: String, body: &str| {
+                let line = format!(
+                    "- {start}{}  [[{}]] › {label}",
+                    end.map(|end| format!(" to {end}")).unwrap_or_default(),
+                    page.head.title
+                );
+                let asked = question.as_ref().is_none_or(|q| q.missing_from(&format!("{line} {body}")).is_empty());
+                let exact_enough = input.include_approx != Some(false) || !start.contains('~');
+                if let Some((day, _)) =
+                    period(start).filter(|_| asked && exact_enough && window.holds(start, end.unwrap_or(start)))
+                {
+                    let body = if input.include_content == Some(true) { text::one_line(body) } else { String::new() };
+                    events.push((
+                        day,
+                        format!("{line}\n  {body}").trim_end().to_owned(),
+                        Citation::of_page(&page.head),
+                    ));
+                }
+            };
+            for (section, event) in page.sections.iter().filter_map(|section| Some((section, section.event.as_ref()?)))
+            {
+                let start = format!("{}{}", if event.precision == "approx" { "~" } else { "" }, event.start);
+                add(&start, event.end.as_deref(), section.title.clone(), &section.readable(false));
+            }
+            for row in Table::ALL.into_iter().flat_map(|table| page.rows(table)) {
+                add(&row.when, None, format!("{}: {}", row.name, row.value), "");
+            }
+        }
+        events.sort_by_key(|(day, ..)| *day);
+        let (skip, total) = (skip as usize, events.len());
+        let (lines, cited): (Vec<_>, Vec<_>) =
+            events.into_iter().skip(skip).take(TIMELINE_EVENTS).map(|(_, line, page)| (line, page)).unzip();
+        let answer = Answer::lines("timeline", &lines, "Nothing dated matches.").window(skip, TIMELINE_EVENTS, total);
+        let mut reply = answer.citing(cited).finish(self, scope)?;
+        reply.coverage.next_cursor = reply.coverage.next_offset.map(|next| next.to_string());
+        Ok(reply)
+    }
+
+    fn proposals(&self, input: Proposals) -> Result<WikiCommandResult> {
+        let (scope, skip, limit) = (input.scope.as_deref(), offset(input.offset), count(input.limit, 50, 200));
+        let (status, projects) = (input.status.as_deref().unwrap_or("pending"), self.projects(scope)?);
+        let from = "FROM proposals WHERE ? IN (status, 'all') AND project IN (SELECT value FROM json_each(?))";
+        let total: i64 = self.db.one(&format!("SELECT count(*) {from}"), params![status, projects])?;
+        let sql = format!("SELECT * {from} ORDER BY created_at DESC LIMIT ? OFFSET ?");
+        let proposals: Vec<Proposal> = self.db.all(&sql, params![status, projects, limit as i64, skip as i64])?;
+        let line = |p: &Proposal| {
+            format!(
+                "- {}  [{} {}] {}: {} ({})",
+                p.id,
+                p.status,
+                p.kind,
+                p.title,
+                text::one_line(&p.summary),
+                p.filed_by.text
+            )
+        };
+        let lines: Vec<_> = proposals.iter().map(line).collect();
+        let answer = Answer::lines("proposals", &lines, &format!("There are no {status} proposals."));
+        answer.window(skip, limit, total as usize).finish(self, scope)
+    }
+
+    fn help(&self, input: Help) -> Result<WikiCommandResult> {
+        Answer::new("help", door::help(include_str!("read-help.txt"), input.topic.as_deref())?)
+            .finish(self, input.scope.as_deref())
+    }
+}
+
+impl Request<'_> {
+    /// The pages in title order. With `written`, only those that are more than a mirror of a document.
+    pub(super) fn heads(
+        &self,
+        scope: Option<&str>,
+        page_type: Option<&str>,
+        after: Option<&str>,
+        written: bool,
+    ) -> Result<Vec<Head>> {
+        let sql = "SELECT * FROM pages WHERE project IN (SELECT value FROM json_each(?1)) AND written >= ?2
+            AND NOT archived AND (?3 IS NULL OR page_type = ?3) AND +key > ?4 ORDER BY +key, id";
+        self.db.all(sql, params![self.projects(scope)?, written, page_type, after.unwrap_or_default().to_lowercase()])
+    }
+}

@@ -1,0 +1,178 @@
+//! The read door's commands about one page.
+
+use std::{collections::HashSet, time::Duration};
+
+use beakr_sdk::{models::WikiCommandResult, text};
+use rusqlite::params;
+use similar::TextDiff;
+
+use super::{
+    count,
+    door::Answer,
+    offset,
+    pages::{Edge, Revision},
+    plural,
+};
+use crate::{
+    Fault, Request, Result,
+    cards::{Citation, Head, Page, Section},
+    routes::read::{Cat, Diff, Handlers, Hover, Links, Log, Show, Sources},
+    store::reference::Place,
+};
+
+const LOG_ENTRIES: usize = 50;
+
+impl Handlers for Request<'_> {
+    fn cat(&self, input: Cat) -> Result<WikiCommandResult> {
+        let scope = input.scope.as_deref();
+        let mut page = self.page(scope, &input.page)?;
+        if let Some(revision) = input.rev {
+            page = self.db.load_revision(page.head, revision)?;
+        }
+        let header = self.header(&page)?;
+        if let Some(section) = &input.section_id {
+            page.sections = vec![page.sections.remove(page.position(section)?)];
+        }
+        let mut body = if input.outline == Some(true) { outline(&page) } else { shown(&page) };
+        if let Some(range) = &input.lines {
+            let Some(Place::Lines(first, last)) = Place::parse(range) else {
+                return Err(Fault::invalid("lines must be a line number or a range such as 10-30."));
+            };
+            body = body.lines().take(last).skip(first - 1).collect::<Vec<_>>().join("\n");
+        }
+        let cited = page.citations().skip(offset(input.source_offset)).cloned();
+        Answer::new("cat", format!("{header}\n\n{body}"))
+            .citing([Citation::of_page(&page.head)])
+            .citing(cited)
+            .finish(self, scope)
+    }
+
+    fn show(&self, input: Show) -> Result<WikiCommandResult> {
+        let scope = input.scope.as_deref();
+        let page = self.db.load_revision(self.page(scope, &input.page)?.head, input.rev)?;
+        let Head { id, title, revision, .. } = &page.head;
+        let text = format!("# {title} (revision {revision})\nKB page ID: {id}\n\n{}", shown(&page));
+        Answer::new("show", text).citing(page.citations().cloned()).finish(self, scope)
+    }
+
+    fn diff(&self, input: Diff) -> Result<WikiCommandResult> {
+        let scope = input.scope.as_deref();
+        let head = self.page(scope, &input.page)?.head;
+        let (old, new) = (input.rev, input.rev2.unwrap_or(head.revision));
+        let text = |number| {
+            self.db
+                .load_revision(head.clone(), number)
+                .map(|page| format!("# {}\n\n{}\n", page.head.title, shown(&page)))
+        };
+        let (before, after) = (text(old)?, text(new)?);
+        let changes = TextDiff::configure().timeout(Duration::from_secs(2)).diff_lines(&before, &after);
+        let unified = changes.unified_diff().header(&format!("revision {old}"), &format!("revision {new}")).to_string();
+        let lines: Vec<_> = unified.lines().map(String::from).collect();
+        Answer::lines("diff", &lines, &format!("Revisions {old} and {new} have the same text.")).finish(self, scope)
+    }
+
+    fn log(&self, input: Log) -> Result<WikiCommandResult> {
+        let (scope, skip) = (input.scope.as_deref(), offset(input.offset));
+        let projects = self.projects(scope)?;
+        let page = input.page.map(|page| self.db.head_named(&projects, &page)).transpose()?.map(|head| head.id);
+        let from = "FROM revisions JOIN pages ON id = page
+            WHERE project IN (SELECT value FROM json_each(?1)) AND (?2 IS NULL OR page = ?2)";
+        let total: i64 = self.db.one(&format!("SELECT count(*) {from}"), params![projects, page])?;
+        let sql = format!(
+            "SELECT number, revisions.title, note, author, revisions.created_at {from}
+             ORDER BY revisions.rowid DESC LIMIT {LOG_ENTRIES} OFFSET ?3"
+        );
+        let line = |Revision { number, title, note, author, created_at }| {
+            format!("- {}  [[{title}]] rev {number}: {} ({author})", minute(&created_at), text::one_line(&note))
+        };
+        let lines: Vec<_> = self.db.all(&sql, params![projects, page, skip as i64])?.into_iter().map(line).collect();
+        Answer::lines("log", &lines, "Nothing has changed yet.")
+            .window(skip, LOG_ENTRIES, total as usize)
+            .finish(self, scope)
+    }
+
+    fn hover(&self, input: Hover) -> Result<WikiCommandResult> {
+        let page = self.page(input.scope.as_deref(), &input.page)?;
+        let blocks = [self.header(&page)?, page.head.summary.clone(), outline(&page)];
+        let text = blocks.into_iter().filter(|block| !block.is_empty()).collect::<Vec<_>>().join("\n\n");
+        Answer::new("hover", text).citing([Citation::of_page(&page.head)]).finish(self, input.scope.as_deref())
+    }
+
+    fn links(&self, input: Links) -> Result<WikiCommandResult> {
+        let (scope, skip, limit) = (input.scope.as_deref(), offset(input.offset), count(input.limit, 100, 500));
+        let head = self.db.head_named(&self.projects(scope)?, &input.page)?;
+        let wanted = |direction: &str, relation: &str| {
+            input.direction.as_ref().is_none_or(|only| only.as_str() == direction)
+                && input.relation.as_ref().is_none_or(|only| only.to_lowercase() == relation.to_lowercase())
+        };
+        let mut lines = Vec::new();
+        for (direction, end) in [("out", "source"), ("in", "target")] {
+            for Edge { source, target, relation } in
+                self.db.all(&format!("SELECT * FROM edges WHERE {end} = ?"), [&head.id])?
+            {
+                let Head { title, page_type, .. } = self.head(if source == head.id { &target } else { &source })?;
+                if wanted(direction, &relation) && input.page_type.as_ref().is_none_or(|only| *only == page_type) {
+                    lines.push(format!("- {direction}: [[{title}]] ({page_type}) · {relation}"));
+                }
+            }
+        }
+        let sql = "SELECT title, relation FROM links WHERE page = ? AND NOT EXISTS (SELECT 1 FROM names
+            JOIN pages ON id = names.page WHERE names.slug = links.slug AND +project = ? AND NOT archived)";
+        for (title, relation) in self.db.all::<(String, String)>(sql, [&head.id, &head.project])? {
+            if wanted("out", &relation) && input.page_type.is_none() {
+                lines.push(format!("- out: [[{title}]] (no page yet) · {relation}"));
+            }
+        }
+        lines.sort();
+        let shown: Vec<_> = lines.iter().skip(skip).take(limit).cloned().collect();
+        Answer::lines("links", &shown, "There are no links.").window(skip, limit, lines.len()).finish(self, scope)
+    }
+
+    fn sources(&self, input: Sources) -> Result<WikiCommandResult> {
+        let (scope, limit) = (input.scope.as_deref(), count(input.limit, 60, 400));
+        let page = self.page(scope, &input.page)?;
+        let after = input.after_title.map(|title| (title, input.after_source_id.unwrap_or_else(|| "~".into())));
+        let mut cited: Vec<_> = page
+            .citations()
+            .filter(|c| after.as_ref().is_none_or(|(title, id)| (&c.title, &c.source) > (title, id)))
+            .collect();
+        cited.sort_by_key(|citation| (&citation.title, &citation.source));
+        let sources: Vec<_> = cited.chunk_by(|a, b| a.source == b.source).collect();
+        let line = |all: &&[&Citation]| {
+            let places: Vec<_> = all.iter().filter_map(|citation| citation.place.as_deref()).collect();
+            let places = if places.is_empty() { String::new() } else { format!(": {}", places.join(", ")) };
+            format!("- {} ({}:{}){places}", all[0].title, all[0].kind(), all[0].source)
+        };
+        let lines: Vec<_> = sources.iter().take(limit).map(line).collect();
+        let answer = Answer::lines("sources", &lines, "The page cites nothing.").window(0, limit, sources.len());
+        answer.citing(sources.iter().take(limit).flat_map(|all| all.iter().copied().cloned())).finish(self, scope)
+    }
+}
+
+impl Request<'_> {
+    fn header(&self, page: &Page) -> Result<String> {
+        let Head { id, project, title, page_type, revision, created_at, updated_at, archived, .. } = &page.head;
+        let sources = page.citations().map(|citation| &citation.source).collect::<HashSet<_>>().len();
+        Ok(format!(
+            "# {title}\nKB page ID: {id}\nType: {page_type} | Rev: {revision} | Created: {} | Updated: {} | \
+             Sources: {sources} | Wiki: {} (project id {project}){}",
+            minute(created_at),
+            minute(updated_at),
+            self.db.project_name(project)?,
+            if *archived { " | Archived" } else { "" },
+        ))
+    }
+}
+
+fn shown(page: &Page) -> String {
+    page.sections.iter().map(|section| section.marked(&section.readable(false))).collect::<Vec<_>>().join("\n\n")
+}
+
+fn outline(page: &Page) -> String {
+    let line = |s: &Section| format!("- {} [{}] ({})", s.title, s.id, plural(s.body.lines().count(), "line"));
+    page.sections.iter().map(line).collect::<Vec<_>>().join("\n")
+}
+
+fn minute(time: &str) -> String {
+    format!("{}Z", time.get(..16).unwrap_or(time))
+}

@@ -1,0 +1,177 @@
+//! Research and context with no model: the best passages, quoted and cited.
+
+use std::time::Instant;
+
+use beakr_sdk::{models, text};
+use serde_json::json;
+
+use super::{door::source_map, plural};
+use crate::{
+    Request, Result,
+    cards::{Citation, Head},
+    request::Projects,
+    routes::research::{Context, Handlers, Research},
+    search::{Owner, Passage, Question, shelves},
+};
+
+const PASSAGES: usize = 5;
+const QUICK_PASSAGES: usize = 3;
+const PER_SOURCE: usize = 2;
+/// A passage that scores less than this share of the best one is left out.
+const LEAST_SCORE: f64 = 0.3;
+const CONTEXT_PAGES: i64 = 20;
+
+struct Extract {
+    passage: Passage,
+    citation: Citation,
+}
+
+impl Extract {
+    fn quote(&self) -> &str {
+        self.citation.excerpt.as_deref().unwrap_or_default()
+    }
+}
+
+impl Handlers for Request<'_> {
+    fn research(&self, input: Research) -> Result<models::ResearchResult> {
+        let started = Instant::now();
+        let (projects, question) =
+            (self.projects(input.project_id.as_deref())?, Question::new(&input.query.unwrap_or_default()));
+        let extracts = self.extracts(&question, &projects, if input.quick { QUICK_PASSAGES } else { PASSAGES })?;
+        let write = |cite: fn(&Citation) -> String| {
+            let quotes = extracts.iter().map(|extract| format!("{}\n{}", extract.quote(), cite(&extract.citation)));
+            match quotes.collect::<Vec<_>>().join("\n\n") {
+                quotes if quotes.is_empty() => "Nothing in Knowledge matches this question.".into(),
+                quotes => quotes,
+            }
+        };
+        let whole = |extract: &Extract| format!("{} {}\n", extract.citation.title, extract.passage.whole());
+        let missing = question.missing_from(&extracts.iter().map(whole).collect::<String>());
+        let gaps = if missing.is_empty() {
+            String::new()
+        } else {
+            format!("No passage here mentions: {}.", missing.join(", "))
+        };
+        let cited: Vec<_> = extracts.iter().map(|extract| extract.citation.clone()).collect();
+        Ok(model!(ResearchResult {
+            text: write(Citation::reference),
+            answer: write(Citation::token),
+            citations: cited.iter().map(|citation| citation.record(self.db)).collect::<Result<Vec<_>>>()?,
+            sources: source_map(&cited),
+            confidence: extracts.first().map_or("none", |best| question.grade(&whole(best), ["high", "medium", "low"])),
+            gaps: gaps,
+            checked: "Files and pages, by keyword. The local engine runs no model, so the answer is their own words.",
+            not_checked?: self.unindexed(&projects)?,
+            engine: "local-bm25",
+            duration_s: started.elapsed().as_secs_f64(),
+        }))
+    }
+
+    fn context(&self, input: Context) -> Result<models::AgentContext> {
+        let project = input.project_id.as_deref().map(|id| self.project(id)).transpose()?;
+        let projects = self.projects(input.project_id.as_deref())?;
+        let mut blocks = Vec::new();
+        if let Some(project) = &project {
+            let mut lines = vec![project.name.clone()];
+            lines.extend(project.description.clone());
+            if let Some(profile) = &project.profile {
+                lines.push(profile.description.clone());
+                let lists = [("Goals", &profile.goals), ("Focus", &profile.focus_areas)];
+                lines.extend(
+                    lists
+                        .iter()
+                        .filter(|list| !list.1.is_empty())
+                        .map(|(name, list)| format!("{name}: {}", list.join("; "))),
+                );
+            }
+            blocks.push(("project", "Project", lines));
+        }
+        // The route's own scope does not cover Knowledge or conversations.
+        if self.has_scope("kb:read") {
+            if let Some(question) = &input.question {
+                let extracts = self.extracts(&Question::new(question), &projects, QUICK_PASSAGES)?;
+                let lines =
+                    extracts.iter().map(|e| format!("- {} {}", text::one_line(e.quote()), e.citation.reference()));
+                blocks.push(("related", "Related to the question", lines.collect()));
+            }
+            let sql = "SELECT * FROM pages WHERE NOT archived AND project IN (SELECT value FROM json_each(?))
+                ORDER BY written DESC, updated_at DESC LIMIT ?";
+            let pages: Vec<Head> = self.db.all(sql, rusqlite::params![projects, CONTEXT_PAGES])?;
+            let lines = pages.iter().map(|page| format!("- [[{}]] {}", page.title, text::one_line(&page.summary)));
+            blocks.push(("pages", "Recent pages", lines.collect()));
+        }
+        if self.has_scope("conversations:read") {
+            let sql = "SELECT coalesce(summary, title, session) FROM conversations WHERE subject = ?
+                AND project IN (SELECT value FROM json_each(?)) ORDER BY updated_at DESC LIMIT 5";
+            let summaries: Vec<String> = self.db.all(sql, rusqlite::params![self.subject(), projects])?;
+            let lines = summaries.iter().map(|summary| format!("- {}", text::clip(&text::one_line(summary), 300)));
+            blocks.push(("conversations", "Recent conversations", lines.collect()));
+        }
+
+        let format = input.format.as_str();
+        let (open, close) = match format {
+            "agents_md" => ("<!-- beakr:context:start -->\n", "\n<!-- beakr:context:end -->"),
+            _ => ("", ""),
+        };
+        let mut markdown = format!("{open}# Beakr context (local)\n");
+        let mut kept = Vec::new();
+        for (name, heading, lines) in blocks {
+            let heading = format!("\n## {heading}\n\n");
+            let mut room = input.budget_chars - (markdown.chars().count() + heading.len() + close.len()) as i64;
+            let lines = lines.iter().map(|line| line.trim_end()).filter(|line| !line.is_empty()).take_while(|line| {
+                room -= line.chars().count() as i64 + 1;
+                room >= 0
+            });
+            let content = lines.collect::<Vec<_>>().join("\n");
+            if !content.is_empty() {
+                markdown.push_str(&format!("{heading}{content}\n"));
+                kept.push(model!(ContextBlockOut { name: name, content: content }));
+            }
+        }
+        Ok(model!(AgentContext {
+            content: if format == "json" { json!({"blocks": kept}).to_string() } else { markdown + close },
+            blocks: kept,
+            format: format,
+            project_id?: project.map(|project| project.id),
+        }))
+    }
+}
+
+impl Request<'_> {
+    /// The best passages of files and pages, each with the lines that answer as its citation's excerpt.
+    fn extracts(&self, question: &Question, projects: &Projects, most: usize) -> Result<Vec<Extract>> {
+        let mut extracts: Vec<Extract> = Vec::new();
+        for hit in self.db.search(question, &shelves(&[Owner::File, Owner::Page], projects))?.take(500) {
+            let (passage, score) = hit?;
+            if extracts.len() == most || score < LEAST_SCORE {
+                break;
+            }
+            let source = passage.file.as_ref().or(passage.page.as_ref());
+            if extracts.iter().filter(|extract| Some(&extract.citation.source) == source).count() == PER_SOURCE {
+                continue;
+            }
+            let (quote, place, _) = passage.excerpt(question);
+            let mut citation = match (&passage.file, &passage.page) {
+                (Some(file), _) => Citation::of_file(&self.file(file)?, Some(place)),
+                (_, Some(page)) => Citation::of_page(&self.head(page)?),
+                _ => continue,
+            };
+            if extracts.iter().all(|extract| extract.quote() != quote) {
+                citation.excerpt = Some(quote);
+                extracts.push(Extract { passage, citation });
+            }
+        }
+        Ok(extracts)
+    }
+
+    /// A warning about the files that a search could not cover, if there are any.
+    pub(super) fn unindexed(&self, projects: &Projects) -> Result<Option<String>> {
+        let sql = "SELECT count(*) FROM files WHERE status = ? AND project IN (SELECT value FROM json_each(?))";
+        let mut notes = Vec::new();
+        for (status, words) in [("queued", "still being indexed"), ("failed", "that could not be read")] {
+            let count: i64 = self.db.one(sql, rusqlite::params![status, projects])?;
+            notes.extend((count > 0).then(|| format!("{} {words}", plural(count as usize, "file"))));
+        }
+        Ok((!notes.is_empty()).then(|| format!("{} (see `beakr projects status`).", notes.join(", and "))))
+    }
+}

@@ -1,0 +1,349 @@
+//! Uploads: in parts, or many whole files at once. A path that already has a file gets a new version of it.
+
+use std::collections::{BTreeSet, HashSet};
+
+use beakr_sdk::{api, models, runtime::Operation, text};
+use rusqlite::params;
+use sha2::{Digest, Sha256};
+
+use crate::{
+    Fault, Request, Result,
+    http::storage::{GRANT_SECONDS, Grant},
+    routes::uploads::{Abort, Complete, CompleteBulk, Create, Get, Handlers, Parts, PrepareBulk},
+    store::{
+        after,
+        files::{Arrival, Folder, base_name, check_path},
+        new_id, now,
+    },
+};
+
+const PART_BYTES: i64 = 8 << 20;
+/// The contract's limit for one upload, which bulk files share.
+const MAX_BYTES: i64 = 500 << 20;
+const OPEN_SECONDS: i64 = 24 * 60 * 60;
+
+record! {
+    struct Upload {
+        id: String,
+        batch: String,
+        project: String,
+        folder: Option<String>,
+        path: String,
+        mime: String,
+        size: Option<i64>,
+        hash: Option<String>,
+        part_size: i64,
+        ingest: bool,
+        status: String,
+        file: Option<String>,
+        version: Option<String>,
+        created_at: String,
+        expires_at: String,
+    }
+}
+
+record! {
+    struct Part {
+        number: i64,
+        size: i64,
+        hash: String,
+    }
+}
+
+/// The path of a route that has one parameter.
+pub fn link(operation: &Operation, id: &str) -> String {
+    let segments: Vec<_> =
+        operation.path.split('/').map(|segment| if segment.starts_with('{') { id } else { segment }).collect();
+    segments.join("/")
+}
+
+impl Upload {
+    fn part_count(&self) -> i64 {
+        (self.size.unwrap_or(1) - 1) / self.part_size + 1
+    }
+
+    fn check_open(&self) -> Result<()> {
+        match (&*self.status, &self.file) {
+            ("open", _) if self.expires_at > now() => Ok(()),
+            ("open", _) => Err(Fault::new(409, "upload_expired", "This upload has expired.").fix("start it again")),
+            (_, Some(file)) => {
+                Err(Fault::new(409, "upload_completed", "This upload is already complete.")
+                    .detail("artifact_id", &**file))
+            }
+            (status, _) => Err(Fault::new(409, "upload_not_open", format!("This upload is {status}."))),
+        }
+    }
+}
+
+impl Handlers for Request<'_> {
+    fn create(&self, input: Create) -> Result<models::UploadSessionOut> {
+        let project = self.project(&input.target_project_id)?;
+        let folder = self.folder_in(&project.id, input.parent_folder_id.as_deref())?.map(|folder| folder.id);
+        check_upload_path(&input.path)?;
+        let Create { path, content_type, content_length, content_hash, part_size, ingest_to_wiki, .. } = input;
+        self.describe_upload(self.db.one(
+            "INSERT INTO uploads VALUES (?1, ?1, ?, ?, ?, ?, ?, ?, ?, ?, 'open', NULL, NULL, ?, ?) RETURNING *",
+            params![
+                new_id(),
+                project.id,
+                folder,
+                path,
+                content_type,
+                content_length,
+                content_hash,
+                part_size.unwrap_or(PART_BYTES),
+                ingest_to_wiki,
+                now(),
+                after(OPEN_SECONDS)
+            ],
+        )?)
+    }
+
+    fn get(&self, input: Get) -> Result<models::UploadSessionOut> {
+        self.describe_upload(self.upload(&input.upload_id)?)
+    }
+
+    fn abort(&self, input: Abort) -> Result<models::UploadSessionOut> {
+        let upload = self.upload(&input.upload_id)?;
+        if upload.file.is_some() {
+            upload.check_open()?;
+        }
+        self.db.run("DELETE FROM chunks WHERE content = ?", [&upload.id])?;
+        self.db.run("DELETE FROM parts WHERE upload = ?", [&upload.id])?;
+        self.describe_upload(
+            self.db.one("UPDATE uploads SET status = 'aborted' WHERE id = ? RETURNING *", [&upload.id])?,
+        )
+    }
+
+    fn parts(&self, input: Parts) -> Result<models::UploadPartsResponse> {
+        let upload = self.upload(&input.upload_id)?;
+        upload
+            .check_open()
+            .map_err(|fault| if upload.file.is_some() { fault.code("upload_not_open") } else { fault })?;
+        let count = upload.part_count();
+        if input.part_numbers.iter().any(|number| !(1..=count).contains(number)) {
+            return Err(Fault::new(400, "invalid_part_number", format!("This upload has parts 1 to {count}.")));
+        }
+        let parts = input.part_numbers.into_iter().map(|number| {
+            model!(UploadPartUrl {
+                part_number: number,
+                url: self.put_url(&upload, number),
+                expires_at: after(GRANT_SECONDS)
+            })
+        });
+        Ok(model!(UploadPartsResponse { upload_id: &upload.id, parts: parts }))
+    }
+
+    fn complete(&self, input: Complete) -> Result<models::UploadCompleteResponse> {
+        let upload = self.upload(&input.upload_id)?;
+        upload.check_open()?;
+        let parts = self.parts_of(&upload)?;
+        if let Some(listed) = input.parts.as_ref().filter(|_| parts.len() as i64 == upload.part_count()) {
+            let agrees = |part: &Part| {
+                listed.iter().any(|l| l.part_number == part.number && l.etag.trim_matches('"') == part.hash)
+            };
+            if listed.len() != parts.len() || !parts.iter().all(agrees) {
+                return Err(Fault::new(
+                    400,
+                    "invalid_parts",
+                    "The list of parts does not match the parts that were sent.",
+                ));
+            }
+        }
+        let labels = Arrival {
+            title: input.title.as_deref(),
+            description: input.description.as_deref(),
+            upload_path: input.relative_path.as_deref(),
+            kind: input.artifact_type.as_str(),
+            ingest: upload.ingest,
+            ..Arrival::default()
+        };
+        let mut folders = Vec::new();
+        let artifact = self.land(&upload, labels, &mut folders)?;
+        let mut reply = model!(UploadCompleteResponse {
+            upload: self.describe_upload(self.upload(&upload.id)?)?,
+            folders: folders.into_iter().map(created_folder),
+            job_id: &upload.batch,
+            status_url: link(&api::jobs::GET, &upload.batch),
+            batch_status_url: link(&api::uploads::BULK_STATUS, &upload.batch),
+        });
+        reply.extra = artifact.extra.clone();
+        Ok(reply.artifact(artifact))
+    }
+
+    fn prepare_bulk(&self, input: PrepareBulk) -> Result<models::BulkPrepareResponse> {
+        let project = self.project(&input.target_project_id)?;
+        let folder = self.folder_in(&project.id, input.parent_folder_id.as_deref())?.map(|folder| folder.id);
+        let (batch, now, expires_at) = (new_id(), now(), after(OPEN_SECONDS));
+        let (mut uploads, mut paths, mut folders) = (Vec::new(), HashSet::new(), BTreeSet::new());
+        for file in &input.files {
+            check_upload_path(&file.path)?;
+            let size = file.content_length.value().copied();
+            if !paths.insert(&file.path) || size.is_some_and(|size| !(0..=MAX_BYTES).contains(&size)) {
+                return Err(Fault::invalid(format!("{} is listed twice or is larger than 500 MiB.", file.path)));
+            }
+            folders.extend(file.path.match_indices('/').map(|(end, _)| &file.path[..end]));
+            let mime = file.content_type.as_deref().unwrap_or("application/octet-stream");
+            let upload: Upload = self.db.one(
+                "INSERT INTO uploads VALUES (?, ?, ?, ?, ?, ?, ?, NULL, ?, 0, 'open', NULL, NULL, ?, ?) RETURNING *",
+                params![new_id(), batch, project.id, folder, file.path, mime, size, MAX_BYTES, now, expires_at],
+            )?;
+            uploads.push(model!(BulkUploadOut { path: &file.path, key: &upload.id, url: self.put_url(&upload, 1) }));
+        }
+        Ok(model!(BulkPrepareResponse {
+            batch_id: batch,
+            expires_at: expires_at,
+            folder_paths: folders,
+            uploads: uploads
+        }))
+    }
+
+    fn complete_bulk(&self, input: CompleteBulk) -> Result<models::BulkCompleteResponse> {
+        let batch = self.batch_of(&input.batch_id).map(|_| input.batch_id.to_lowercase())?;
+        let (mut artifacts, mut failed, mut folders) = (Vec::new(), Vec::new(), Vec::new());
+        for file in &input.files {
+            let mut land = || {
+                let mut upload = self.upload(&file.key)?;
+                if upload.batch != batch || upload.path != file.path {
+                    return Err(Fault::invalid("This batch has no file with this key and path."));
+                }
+                upload.check_open()?;
+                upload.hash = file.content_hash.value().cloned();
+                let labels = Arrival {
+                    title: Some(&file.title),
+                    description: file.description.value().map(String::as_str),
+                    upload_path: file.relative_path.value().map(String::as_str),
+                    kind: file.artifact_type.as_ref().map_or("doc", |kind| kind.as_str()),
+                    ingest: file.ingest_to_wiki.value().copied().unwrap_or(input.ingest_to_wiki),
+                    ..Arrival::default()
+                };
+                self.land(&upload, labels, &mut folders)
+            };
+            match land() {
+                Ok(artifact) => artifacts.push(artifact),
+                Err(fault) if fault.status >= 500 => return Err(fault),
+                Err(fault) => {
+                    let mut failure = model!(FailedFileOut { path: &file.path, error: fault.sentence() });
+                    failure.extra.insert("code".into(), fault.code.into());
+                    failed.push(failure);
+                }
+            }
+        }
+        Ok(model!(BulkCompleteResponse {
+            batch_id: &batch,
+            job_id: &batch,
+            indexing_task_id: &batch,
+            status_url: link(&api::jobs::GET, &batch),
+            artifacts: artifacts,
+            failed: failed,
+            folders: folders.into_iter().map(created_folder),
+        }))
+    }
+}
+
+impl Request<'_> {
+    fn upload(&self, id: &str) -> Result<Upload> {
+        let upload: Option<Upload> = self.db.find("SELECT * FROM uploads WHERE id = lower(?)", [id])?;
+        upload.filter(|upload| self.may_see(&upload.project)).ok_or_else(|| Fault::missing("upload", id))
+    }
+
+    fn parts_of(&self, upload: &Upload) -> Result<Vec<Part>> {
+        self.db.all("SELECT * FROM parts WHERE upload = ? ORDER BY number", [&upload.id])
+    }
+
+    fn put_url(&self, upload: &Upload, part: i64) -> String {
+        self.engine.url_for(Grant::Put { upload: upload.id.clone(), part, most: upload.part_size.min(MAX_BYTES) })
+    }
+
+    /// Checks that all the bytes came, and files them. New folders are added to `made`.
+    fn land(&self, upload: &Upload, labels: Arrival<'_>, made: &mut Vec<Folder>) -> Result<models::CreatedArtifactOut> {
+        let parts = self.parts_of(upload)?;
+        let missing: Vec<_> =
+            (1..=upload.part_count()).filter(|n| parts.iter().all(|part| part.number != *n)).collect();
+        if !missing.is_empty() {
+            let fault = Fault::new(409, "upload_incomplete", "Some of the file has not been sent.");
+            return Err(fault.fix("send the missing parts").detail("missing_parts", missing));
+        }
+        let size = parts.iter().map(|part| part.size).sum();
+        if let Some(promised) = upload.size.filter(|promised| *promised != size) {
+            return Err(Fault::invalid(format!("{size} bytes were sent, not {promised}.")).code("size_mismatch"));
+        }
+        let hash = match &parts[..] {
+            [only] => only.hash.clone(),
+            _ => {
+                let mut digest = Sha256::new();
+                self.db.each_chunk(&upload.id, |chunk| {
+                    digest.update(chunk);
+                    Ok(())
+                })?;
+                text::hex(digest.finalize())
+            }
+        };
+        if upload.hash.as_ref().is_some_and(|promised| *promised != hash) {
+            return Err(
+                Fault::new(400, "upload_failed", "The bytes do not match content_hash.").fix("upload the file again")
+            );
+        }
+        let parent = self.folder_in(&upload.project, upload.folder.as_deref())?;
+        let folder = self.db.folder_for(&upload.project, parent, &upload.path, made)?;
+        let (file, result) = self.db.admit(&Arrival {
+            project: &upload.project,
+            folder: folder.as_ref(),
+            name: base_name(&upload.path),
+            content: &upload.id,
+            size,
+            hash: &hash,
+            mime: &upload.mime,
+            ..labels
+        })?;
+        let sql = "UPDATE uploads SET status = 'completed', file = ?, version = ? WHERE id = ?";
+        self.db.run(sql, [&file.id, &file.version, &upload.id])?;
+        self.db.run("DELETE FROM parts WHERE upload = ?", [&upload.id])?;
+        let mut artifact = model!(CreatedArtifactOut {
+            id: file.id,
+            version_id: file.version,
+            path: &upload.path,
+            title: file.title,
+            folder_id?: folder.map(|folder| folder.id),
+            job_id: &upload.batch,
+            ingest_to_wiki: labels.ingest,
+        });
+        artifact.extra.extend([("result".into(), result.into()), ("version_no".into(), file.number.into())]);
+        Ok(artifact)
+    }
+
+    fn describe_upload(&self, upload: Upload) -> Result<models::UploadSessionOut> {
+        let parts = self.parts_of(&upload)?.into_iter();
+        let parts = parts
+            .map(|p| model!(UploadedPartOut { part_number: p.number, size: p.size, etag: format!("\"{}\"", p.hash) }));
+        Ok(model!(UploadSessionOut {
+            part_count: upload.part_count(),
+            status: if upload.status == "open" && upload.expires_at < now() { "expired" } else { &upload.status },
+            job_id?: upload.file.as_ref().map(|_| &upload.batch),
+            id: upload.id,
+            project_id: upload.project,
+            parent_folder_id?: upload.folder,
+            path: upload.path,
+            content_type: upload.mime,
+            content_length?: upload.size,
+            part_size: upload.part_size,
+            ingest_to_wiki: upload.ingest,
+            uploaded_parts: parts,
+            artifact_id?: upload.file,
+            version_id?: upload.version,
+            created_at: upload.created_at,
+            expires_at: upload.expires_at,
+        }))
+    }
+}
+
+fn check_upload_path(path: &str) -> Result<()> {
+    if [".ds_store", "thumbs.db", "desktop.ini"].contains(&&*base_name(path).to_lowercase()) {
+        return Err(Fault::new(400, "unsupported_file_type", format!("{path} is a file of the operating system.")));
+    }
+    check_path(path)
+}
+
+fn created_folder(folder: Folder) -> models::CreatedFolderOut {
+    model!(CreatedFolderOut { id: folder.id, name: base_name(&folder.path), path: &folder.path, parent_folder_id?: folder.parent })
+}

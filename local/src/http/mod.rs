@@ -1,0 +1,203 @@
+//! The path of a request: route it, authorize it, check it, then run its handler in one transaction.
+
+pub mod route;
+pub mod storage;
+
+use std::{cell::Cell, io, net::TcpListener, sync::Arc, thread};
+
+use axum::{
+    Router,
+    body::{Body, to_bytes},
+    extract::State,
+    http::{HeaderName, HeaderValue, StatusCode, header::CONTENT_TYPE, request::Parts},
+    response::{IntoResponse, Response},
+    serve::ListenerExt,
+};
+use beakr_sdk::{
+    models::ProposalFiledBy,
+    runtime::{Object, Operation},
+    text,
+};
+use rusqlite::params;
+use serde_json::Value;
+use tokio::sync::oneshot;
+
+use crate::{
+    Fault, Request, Result,
+    engine::Shared,
+    handlers::door,
+    request::{Token, USER_NAME},
+    routes::{DOCUMENT, DOCUMENT_ROUTE, ROUTES},
+    store::{after, new_id, now, sha256},
+};
+use route::Route;
+
+const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
+const MAX_BODY_BYTES: usize = 64 << 20;
+const REPLAY_SECONDS: i64 = 24 * 60 * 60;
+
+/// Reads in these groups give the indexer a moment to catch up, so an upload shows in the very next reply.
+const AFTER_INDEXING: [&str; 8] = ["progress", "files", "documents", "research", "pages", "find", "read", "rows"];
+
+/// Serves on a thread of its own until the sender of `stop` is dropped.
+pub fn serve(listener: TcpListener, engine: Arc<Shared>, stop: oneshot::Receiver<()>) -> io::Result<()> {
+    listener.set_nonblocking(true)?;
+    let run = move || {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().max_blocking_threads(32).build()?;
+        runtime.block_on(async {
+            let listener = tokio::net::TcpListener::from_std(listener)?.tap_io(|stream| _ = stream.set_nodelay(true));
+            let app = Router::new().fallback(respond).with_state(engine);
+            tokio::spawn(axum::serve(listener, app).into_future());
+            _ = stop.await;
+            io::Result::Ok(())
+        })
+    };
+    thread::Builder::new().name("beakr-server".into()).spawn(run).map(drop)
+}
+
+async fn respond(State(engine): State<Arc<Shared>>, request: axum::extract::Request) -> Response {
+    let (head, body) = request.into_parts();
+    let outcome = match head.uri.path().strip_prefix(storage::PREFIX) {
+        Some(grant) => storage::respond(engine, &head.method, grant, body).await,
+        None => respond_api(engine, head, body).await,
+    };
+    let id = new_id();
+    let mut response = outcome.unwrap_or_else(|fault| json(fault.status, fault.envelope(&id).to_string()));
+    response.headers_mut().extend(HeaderValue::try_from(id).ok().map(|id| (REQUEST_ID, id)));
+    response
+}
+
+async fn respond_api(engine: Arc<Shared>, head: Parts, body: Body) -> Result<Response> {
+    let operation = route::operation(head.method.as_str(), head.uri.path())?;
+    if operation.shares_route(DOCUMENT_ROUTE) {
+        return Ok(json(200, DOCUMENT));
+    }
+    let token = authenticate(&engine, &head).await?;
+    let too_large = |_| Fault::new(413, "payload_too_large", "The body was cut off or is larger than 64 MiB.");
+    let bytes = to_bytes(body, MAX_BODY_BYTES).await.map_err(too_large)?;
+    blocking(move || Exchange { engine: &engine, head: &head, token: token.as_ref(), bytes: &bytes }.answer(operation))
+        .await
+}
+
+/// Runs database work off the server's thread. A panic there fails only its own request.
+async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+    tokio::task::spawn_blocking(work).await.map_err(Fault::internal)?
+}
+
+/// The end-user token that was sent, or none for the engine's own key.
+async fn authenticate(engine: &Arc<Shared>, head: &Parts) -> Result<Option<Token>> {
+    let refuse = |message| {
+        Fault::new(401, "unauthorized", message).fix("send the key that `beakr local serve` printed, or a live token")
+    };
+    let sent = header(head, "authorization").and_then(|value| value.split_once(' '));
+    let (_, secret) =
+        sent.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).ok_or(refuse("No key was sent."))?;
+    // Comparing hashes keeps the time taken from telling anything about the key.
+    let hash = sha256(secret.trim());
+    if hash == sha256(engine.key.expose()) {
+        return Ok(None);
+    }
+    let engine = engine.clone();
+    let sql = "SELECT * FROM tokens WHERE hash = ? AND expires_at > ?";
+    let token = blocking(move || engine.store.read(|db| db.find(sql, [hash, now()]))).await?;
+    token.map(Some).ok_or(refuse("The key is wrong, revoked or expired."))
+}
+
+struct Exchange<'a> {
+    engine: &'a Shared,
+    head: &'a Parts,
+    token: Option<&'a Token>,
+    bytes: &'a [u8],
+}
+
+impl Exchange<'_> {
+    fn answer(&self, operation: &Operation) -> Result<Response> {
+        let routes: Vec<_> = ROUTES.iter().filter(|route| route.operation.shares_route(operation)).collect();
+        let Some(first) = routes.first() else {
+            let route = || format!("{} {}", operation.method, operation.path);
+            return Err(Fault::not_provided(beakr_sdk::optional_area(operation).map_or_else(route, Into::into)));
+        };
+        if let Some((token, scope)) = self.token.zip(operation.scope)
+            && !token.scopes.iter().any(|held| held == scope)
+        {
+            let fault = Fault::new(403, "insufficient_scope", format!("This token lacks the scope {scope}."));
+            return Err(fault.detail("required_scope", scope));
+        }
+        let body = route::body(operation, self.bytes, first.operation.selector.is_some())?;
+        let Some((selector, _)) = first.operation.selector else { return self.run(first, &body) };
+
+        let command = body[selector].as_str().unwrap_or_default();
+        let route = routes.iter().find(|route| route.operation.selector == Some((selector, command)));
+        let route = route.ok_or_else(|| Fault::not_provided(format!("the {selector} \"{command}\"")));
+        let outcome =
+            route.and_then(|route| route.check_arguments(operation, &body).and_then(|()| self.run(route, &body)));
+        outcome.or_else(|fault| Ok(json(200, door::refusal(operation, command, fault)?)))
+    }
+
+    fn run(&self, route: &Route, body: &Value) -> Result<Response> {
+        let Self { engine, head, token, .. } = *self;
+        let inputs = route.inputs(head.uri.path(), head.uri.query().unwrap_or_default(), body)?;
+        let filed_by = self.filed_by();
+        let work = |db: &_| {
+            let request = Request { db, engine, token, filed_by: &filed_by, created: Cell::new(false) };
+            let reply = self.run_once(route, &request, inputs)?;
+            Ok(json(if request.created.get() { 201 } else { route.status }, reply))
+        };
+        if route.operation.reads {
+            if AFTER_INDEXING.contains(&route.group) {
+                engine.indexer.catch_up();
+            }
+            return engine.store.read(work);
+        }
+        let response = engine.store.write(work)?;
+        engine.indexer.wake();
+        Ok(response)
+    }
+
+    /// Keeps the reply in the same transaction as the change, so a repeated key never repeats the change.
+    fn run_once(&self, route: &Route, request: &Request<'_>, inputs: Object) -> Result<String> {
+        let Some(key) = header(self.head, "idempotency-key").filter(|_| route.operation.replays) else {
+            return (route.run)(request, inputs);
+        };
+        let key = format!("{} {key}", self.token.map_or("", |token| &token.id));
+        let asked = sha256([self.head.uri.path().as_bytes(), self.bytes].concat());
+        let sql = "SELECT request, body FROM replies WHERE key = ? AND expires_at > ?";
+        match request.db.find::<(String, String)>(sql, [&key, &now()])? {
+            Some((earlier, reply)) if earlier == asked => Ok(reply),
+            Some(_) => Err(Fault::invalid("This Idempotency-Key was already used for a different request.")
+                .code("idempotency_key_reused")
+                .fix("send a new key")),
+            None => {
+                let reply = (route.run)(request, inputs)?;
+                let sql = "INSERT OR REPLACE INTO replies VALUES (?, ?, ?, ?)";
+                request.db.run(sql, params![key, asked, after(REPLAY_SECONDS), reply])?;
+                Ok(reply)
+            }
+        }
+    }
+
+    fn filed_by(&self) -> ProposalFiledBy {
+        let label = |name| header(self.head, name).map(text::label).filter(|label| !label.is_empty());
+        let (client, agent) = (label("x-beakr-client"), label("x-beakr-agent"));
+        let name = self.token.map_or(USER_NAME, |token| &token.subject);
+        let via = agent.as_ref().or(client.as_ref()).map(|via| format!(" via {via}")).unwrap_or_default();
+        model!(ProposalFiledBy {
+            text: format!("filed by {name}{via}"),
+            user_name: name,
+            client?: client,
+            agent?: agent,
+            run?: label("x-beakr-run"),
+        })
+    }
+}
+
+fn header<'a>(head: &'a Parts, name: &str) -> Option<&'a str> {
+    head.headers.get(name)?.to_str().ok()
+}
+
+fn json(status: u16, body: impl Into<Body>) -> Response {
+    match StatusCode::from_u16(status).unwrap_or_default() {
+        StatusCode::NO_CONTENT => StatusCode::NO_CONTENT.into_response(),
+        status => (status, [(CONTENT_TYPE, "application/json")], body.into()).into_response(),
+    }
+}

@@ -1,0 +1,101 @@
+//! Stands in for object storage: unguessable, short-lived URLs that take or give bytes with no key.
+
+use std::{
+    collections::HashMap,
+    io,
+    sync::{Arc, Mutex},
+    time::{Duration, Instant},
+};
+
+use axum::{
+    body::{Body, to_bytes},
+    http::{
+        Method,
+        header::{CONTENT_DISPOSITION, CONTENT_LENGTH, CONTENT_TYPE, ETAG},
+    },
+    response::{IntoResponse, Response},
+};
+use futures_util::{StreamExt, stream};
+use rusqlite::params;
+
+use super::blocking;
+use crate::{
+    Fault, Result,
+    engine::Shared,
+    store::{lock, new_secret, sha256},
+};
+
+pub const PREFIX: &str = "/storage/";
+/// How long a URL works.
+pub const GRANT_SECONDS: i64 = 3600;
+
+/// What the holder of a URL may do.
+#[derive(Clone)]
+pub enum Grant {
+    Put { upload: String, part: i64, most: i64 },
+    Get { content: String, size: i64 },
+}
+
+/// The URLs that this process has given out. They name its port, so they need not outlive it.
+#[derive(Default)]
+pub struct Grants(Mutex<HashMap<String, (Grant, Instant)>>);
+
+impl Shared {
+    pub fn url_for(&self, grant: Grant) -> String {
+        let (secret, now) = (new_secret(""), Instant::now());
+        let url = format!("{}{PREFIX}{secret}", self.url);
+        let mut grants = lock(&self.grants.0);
+        // Sweeping only when the map is about to grow keeps the cost per URL constant.
+        if grants.len() == grants.capacity() {
+            grants.retain(|_, (_, expiry)| *expiry > now);
+        }
+        grants.insert(secret, (grant, now + Duration::from_secs(GRANT_SECONDS.unsigned_abs())));
+        url
+    }
+}
+
+pub async fn respond(engine: Arc<Shared>, method: &Method, secret: &str, body: Body) -> Result<Response> {
+    let grant = lock(&engine.grants.0).get(secret).filter(|(_, expiry)| *expiry > Instant::now()).cloned();
+    match grant {
+        Some((Grant::Put { upload, part, most }, _)) if method == Method::PUT => {
+            put(engine, upload, part, most, body).await
+        }
+        Some((Grant::Get { content, size }, _)) if method == Method::GET => get(engine, content, size).await,
+        _ => Err(Fault::new(403, "forbidden", "This storage URL is wrong or has expired.").fix("ask for a new one")),
+    }
+}
+
+async fn put(engine: Arc<Shared>, upload: String, part: i64, most: i64, body: Body) -> Result<Response> {
+    let too_large = |_| Fault::new(400, "size_mismatch", format!("The part was cut off or is over {most} bytes."));
+    let bytes = to_bytes(body, most as usize).await.map_err(too_large)?;
+    blocking(move || {
+        let hash = sha256(&bytes);
+        engine.store.write(|db| {
+            if !db.one("SELECT EXISTS (SELECT 1 FROM uploads WHERE id = ? AND status = 'open')", [&upload])? {
+                return Err(Fault::new(409, "upload_not_open", "This upload is no longer open."));
+            }
+            db.put_bytes(&upload, part, &bytes)?;
+            db.run("INSERT OR REPLACE INTO parts VALUES (?, ?, ?, ?)", params![upload, part, bytes.len() as i64, hash])
+        })?;
+        Ok([(ETAG, format!("\"{hash}\""))].into_response())
+    })
+    .await
+}
+
+async fn get(engine: Arc<Shared>, content: String, size: i64) -> Result<Response> {
+    let (shared, wanted) = (engine.clone(), content.clone());
+    let ids = blocking(move || shared.store.read(|db| db.chunk_ids(&wanted))).await?;
+    if ids.is_empty() && size > 0 {
+        return Err(Fault::new(404, "not_found", "The file has been deleted."));
+    }
+    let chunks = stream::iter(ids).then(move |id| {
+        let (engine, content) = (engine.clone(), content.clone());
+        async move {
+            let chunk = blocking(move || engine.store.read(|db| db.chunk(&content, id))).await;
+            chunk.map_err(|fault| io::Error::other(fault.message))
+        }
+    });
+    // Never the file's own type: a browser must not run an uploaded page on the engine's origin.
+    let headers = [(CONTENT_TYPE, "application/octet-stream"), (CONTENT_DISPOSITION, "attachment")];
+    Ok((headers, [(CONTENT_LENGTH, size.to_string())], Body::from_stream(chunks)).into_response())
+}

@@ -1,0 +1,188 @@
+//! Works through the queued files. The queue is the database, so whatever a kill leaves is found again.
+//!
+//! One process indexes at a time, under a file lock that the system drops when its holder dies.
+
+use std::{
+    fs::{self, TryLockError},
+    sync::{Condvar, Mutex, PoisonError},
+    thread,
+    time::Duration,
+};
+
+use rusqlite::params;
+
+use crate::{
+    Result,
+    cards::Document,
+    extract::{Format, MAX_BYTES, Problem, child},
+    search::Owner,
+    store::{Db, Json, Store, files::File, lock, now},
+};
+
+/// Small files share a transaction, up to this many or this much.
+const BATCH_FILES: i64 = 200;
+const BATCH_BYTES: i64 = 4 << 20;
+const MAX_INTERRUPTIONS: i64 = 2;
+const CATCH_UP: Duration = Duration::from_secs(2);
+const POLL: Duration = Duration::from_millis(10);
+
+#[derive(Default)]
+pub struct Indexer {
+    state: Mutex<State>,
+    changed: Condvar,
+}
+
+#[derive(Default, Clone, Copy)]
+struct State {
+    /// How many writes this process has made.
+    writes: u64,
+    /// How many there had been when the last pass began. None until a pass has ended.
+    seen: Option<u64>,
+    finishing: bool,
+    abandoned: bool,
+}
+
+impl State {
+    fn idle(&self) -> bool {
+        self.seen == Some(self.writes)
+    }
+}
+
+impl Indexer {
+    /// Tells it that a write may have queued something.
+    pub fn wake(&self) {
+        self.update(|state| state.writes += 1);
+    }
+
+    pub fn finish(&self) {
+        self.update(|state| state.finishing = true);
+    }
+
+    pub fn abandon(&self) {
+        self.update(|state| state.abandoned = true);
+    }
+
+    /// Waits briefly for the queue to empty.
+    pub fn catch_up(&self) {
+        drop(self.changed.wait_timeout_while(lock(&self.state), CATCH_UP, |state| !state.idle()));
+    }
+
+    fn update(&self, change: impl FnOnce(&mut State)) {
+        change(&mut lock(&self.state));
+        self.changed.notify_all();
+    }
+
+    /// Indexes until told to stop. The result is that of the last pass.
+    pub fn run(&self, store: &Store) -> Result<()> {
+        let mut outcome = Ok(());
+        loop {
+            let resting = |state: &mut State| state.idle() && !state.finishing && !state.abandoned;
+            let state = *self.changed.wait_while(lock(&self.state), resting).unwrap_or_else(PoisonError::into_inner);
+            if state.abandoned || state.idle() {
+                return outcome;
+            }
+            outcome = self.drain(store, state.writes > 0);
+            if let Err(fault) = &outcome {
+                tracing::warn!("{}", fault.message);
+            }
+            if state.writes > 0 && state.seen.is_none_or(|seen| seen == 0 || seen / 1000 < state.writes / 1000) {
+                outcome = outcome.and(store.write(sweep));
+            }
+            self.update(|now| now.seen = Some(state.writes));
+        }
+    }
+
+    /// Empties the queue. If another process is at it, waits for that only when some of the work may be ours.
+    fn drain(&self, store: &Store, ours: bool) -> Result<()> {
+        let mut turn = None;
+        while !lock(&self.state).abandoned {
+            let sql = "SELECT * FROM current_files WHERE status = 'queued' LIMIT ?";
+            let queued: Vec<File> = store.read(|db| db.all(sql, [if turn.is_some() { BATCH_FILES } else { 1 }]))?;
+            if queued.is_empty() {
+                break;
+            }
+            if turn.is_some() {
+                index_some(store, queued)?;
+                continue;
+            }
+            let file =
+                fs::File::options().write(true).create(true).truncate(false).open(store.path.with_extension("lock"))?;
+            match file.try_lock() {
+                Ok(()) => turn = Some(file),
+                Err(TryLockError::WouldBlock) if ours => thread::sleep(POLL),
+                Err(TryLockError::WouldBlock) => break,
+                Err(TryLockError::Error(cause)) => return Err(cause.into()),
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Indexes a batch of small plain files, or else one file that might itself be what stops the process.
+fn index_some(store: &Store, mut files: Vec<File>) -> Result<()> {
+    let risky =
+        |file: &File| Format::of(&file.name).is_some_and(|format| format.needs_child() || file.size > BATCH_BYTES);
+    if files.iter().all(risky) {
+        files.truncate(1);
+        store.write(|db| db.run("UPDATE files SET attempts = attempts + 1 WHERE id = ?", [&files[0].id]))?;
+    } else {
+        let mut room = BATCH_BYTES;
+        files.retain(|file| {
+            !risky(file) && room > 0 && {
+                room -= file.size;
+                true
+            }
+        });
+    }
+    let documents = files.iter().map(|file| read(store, file)).collect::<Result<Vec<_>>>()?;
+    store.write(|db| files.iter().zip(documents).try_for_each(|(file, document)| record(db, file, document)))
+}
+
+fn read(store: &Store, file: &File) -> Result<Result<Document, Problem>> {
+    let Some(format) = Format::of(&file.name) else { return Ok(Err(Problem::NotText)) };
+    if file.size.unsigned_abs() > MAX_BYTES {
+        return Ok(Err(if format == Format::Unnamed { Problem::NotText } else { Problem::oversized() }));
+    }
+    if file.attempts >= MAX_INTERRUPTIONS {
+        return Ok(Err(Problem::Unreadable("Reading the file was interrupted twice.".into())));
+    }
+    let mut bytes = Vec::with_capacity(file.size as usize);
+    store.read(|db| db.each_chunk(&file.content, |chunk| std::io::Write::write_all(&mut bytes, chunk)))?;
+    Ok(child::extract(format, &bytes).map(|extracted| Document::new(file, format, extracted)))
+}
+
+/// Replaces all that came from the file's earlier version, unless it changed again while it was being read.
+fn record(db: &Db, read: &File, document: Result<Document, Problem>) -> Result<()> {
+    let Some(file) = db.file(&read.id)?.filter(|file| file.version == read.version) else { return Ok(()) };
+    db.run("DELETE FROM texts WHERE file = ?", [&file.id])?;
+    let (status, code, problem) = match document {
+        Ok(Document { title, summary, sections, entries, extracted }) => {
+            let searched_as = format!("{title} {}", file.path.rsplit_once('.').map_or(&*file.path, |(stem, _)| stem));
+            let ids = if file.ingest { db.file_document(&file, title, summary, sections)? } else { Vec::new() };
+            db.index((Owner::File, &file.id), &file.project, &searched_as, &ids, &entries)?;
+            db.run("INSERT INTO texts VALUES (?, ?, ?)", params![file.id, Json(extracted.pages), extracted.text])?;
+            ("indexed", None, None)
+        }
+        Err(problem) => {
+            db.run("DELETE FROM passages WHERE file = ?", [&file.id])?;
+            db.withdraw_document(&file, &format!("{} can no longer be read", file.path))?;
+            match problem {
+                Problem::NotText => ("skipped", None, Some("Files of this type are stored but not indexed.".into())),
+                Problem::Unreadable(reason) => ("failed", Some("processing_failed"), Some(reason)),
+                Problem::TimedOut(reason) => ("failed", Some("timed_out"), Some(reason)),
+            }
+        }
+    };
+    let sql = "UPDATE files SET status = ?, problem_code = ?, problem = ?, attempts = 0 WHERE id = ?";
+    db.run(sql, params![status, code, problem, file.id])?;
+    Ok(())
+}
+
+/// Drops what has expired.
+fn sweep(db: &Db) -> Result<()> {
+    let now = now();
+    db.run("DELETE FROM uploads WHERE status != 'completed' AND expires_at < ?", [&now])?;
+    db.run("DELETE FROM replies WHERE expires_at < ?", [&now])?;
+    db.run("DELETE FROM tokens WHERE expires_at < ?", [&now])?;
+    Ok(())
+}

@@ -1,0 +1,152 @@
+//! The full-text index: passages go in as terms, and come out ranked by BM25.
+
+mod question;
+pub mod terms;
+
+use rusqlite::params;
+
+pub use question::Question;
+
+use crate::{Result, extract::outline::Span, store::Db, store::reference::Place};
+
+/// A term in over half of all passages has no weight in BM25. Past this many, it is not worth ranking them all.
+const COMMON: i64 = 2000;
+
+/// What a passage belongs to.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Owner {
+    File,
+    Page,
+    Conversation,
+}
+
+impl Owner {
+    fn column(self) -> &'static str {
+        match self {
+            Self::File => "file",
+            Self::Page => "page",
+            Self::Conversation => "conversation",
+        }
+    }
+
+    /// A term that all of one project's passages of this kind have, so that the index does the filtering.
+    pub fn shelf(self, project: &str) -> String {
+        format!("{}{}", self.column(), project.replace('-', ""))
+    }
+}
+
+/// The shelves of these kinds in these projects.
+pub fn shelves(owners: &[Owner], projects: &[String]) -> Vec<String> {
+    owners.iter().flat_map(|owner| projects.iter().map(|project| owner.shelf(project))).collect()
+}
+
+/// A passage that is ready to store. Making one is the slow part, and needs no transaction.
+pub struct Entry {
+    /// The position of its section in the page.
+    pub section: usize,
+    heading: String,
+    line: usize,
+    pdf_page: Option<usize>,
+    text: String,
+    terms: [String; 2],
+}
+
+impl Entry {
+    pub fn new(section: usize, heading: &str, span: Span<'_>, pdf_page: Option<usize>) -> Self {
+        let terms = [terms::indexed(heading), terms::indexed(span.text)];
+        Self { section, heading: heading.into(), line: span.line, pdf_page, text: span.text.into(), terms }
+    }
+}
+
+record! {
+    pub struct Passage {
+        file: Option<String>,
+        page: Option<String>,
+        conversation: Option<String>,
+        /// The id of its section on the page.
+        section: String,
+        heading: String,
+        line: i64,
+        pdf_page: Option<i64>,
+        text: String,
+    }
+}
+
+impl Passage {
+    /// The heading and the text together, which is what a question is graded against.
+    pub fn whole(&self) -> String {
+        format!("{}\n{}", self.heading, self.text)
+    }
+
+    /// The part that answers `question` best, where it is, and its first and last line.
+    pub fn excerpt(&self, question: &Question) -> (String, Place, [usize; 2]) {
+        let (first, last, text) = question.excerpt(&self.text);
+        let [first, last] = [first, last].map(|index| self.line as usize + index);
+        (text, self.pdf_page.map_or(Place::Lines(first, last), |page| Place::Page(page as usize)), [first, last])
+    }
+}
+
+impl Db {
+    /// Replaces the passages of one file, page or conversation. `sections` has the id for each position.
+    pub fn index(
+        &self,
+        (owner, id): (Owner, &str),
+        project: &str,
+        title: &str,
+        sections: &[String],
+        entries: &[Entry],
+    ) -> Result<()> {
+        let (column, shelf, title) = (owner.column(), owner.shelf(project), terms::indexed(title));
+        self.run(&format!("DELETE FROM passages WHERE {column} = ?"), [id])?;
+        let insert = format!(
+            "INSERT INTO passages ({column}, section, heading, line, pdf_page, text) VALUES (?, ?, ?, ?, ?, ?)"
+        );
+        for Entry { section, heading, line, pdf_page, text, terms } in entries {
+            let section = sections.get(*section).map_or("", String::as_str);
+            self.run(&insert, params![id, section, heading, *line as i64, pdf_page.map(|page| page as i64), text])?;
+            self.run(
+                "INSERT INTO terms (rowid, shelf, title, heading, body) VALUES (?, ?, ?, ?, ?)",
+                params![self.last_rowid(), shelf, title, terms[0], terms[1]],
+            )?;
+        }
+        Ok(())
+    }
+
+    /// The passages on `shelves` that hold any of the question, best first, each scored relative to the best.
+    pub fn search<'a>(
+        &'a self,
+        question: &Question,
+        shelves: &[String],
+    ) -> Result<impl Iterator<Item = Result<(Passage, f64)>> + use<'a>> {
+        let terms = self.telling_terms(question)?;
+        let pairs = question.pairs.iter().filter(|(a, b)| terms.contains(&&**a) && terms.contains(&&**b));
+        // Terms hold only letters and digits, so inside quotes nothing that was typed can be FTS5 syntax.
+        let any = |phrases: &[String]| format!("(\"{}\")", phrases.join("\" OR \""));
+        let phrases: Vec<_> =
+            terms.iter().map(ToString::to_string).chain(pairs.map(|(a, b)| format!("{a} {b}"))).collect();
+        let mut ranked: Vec<(i64, f64)> = Vec::new();
+        if !phrases.is_empty() && !shelves.is_empty() {
+            let query = format!("{} AND shelf: {}", any(&phrases), any(shelves));
+            ranked = self.all("SELECT rowid, -bm25(terms, 0, 1, 2, 1) FROM terms WHERE terms MATCH ?", [query])?;
+        }
+        ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let best = ranked.first().map_or(1.0, |(_, score)| score.max(f64::MIN_POSITIVE));
+        let load = move |(id, score)| Ok((self.one("SELECT * FROM passages WHERE id = ?", [id])?, score / best));
+        Ok(ranked.into_iter().map(load))
+    }
+
+    /// The terms that occur at all, less those that are nearly everywhere unless there are no others.
+    fn telling_terms<'a>(&self, question: &'a Question) -> Result<Vec<&'a str>> {
+        let mut counted = Vec::new();
+        for (term, _) in &question.terms {
+            let count: i64 = self.one("SELECT count(*) FROM terms WHERE terms MATCH ?", [format!("\"{term}\"")])?;
+            counted.extend((count > 0).then_some((count, term.as_str())));
+        }
+        if counted.iter().any(|(count, _)| *count > COMMON) {
+            let total: i64 = self.one("SELECT count(*) FROM terms_docsize", [])?;
+            let rarest = counted.iter().map(|(count, _)| *count).min().unwrap_or_default();
+            counted.retain(|(count, _)| *count <= COMMON.max(total / 2).max(rarest));
+        }
+        Ok(counted.into_iter().map(|(_, term)| term).collect())
+    }
+}
