@@ -1,19 +1,113 @@
-//! `--local`: the engine that runs inside this process.
+//! `--local`: the engine that runs inside this process, and the `beakr local` commands.
 
-use beakr_sdk::{Builder, Error, Result, auth::Settings};
+use std::path::Path;
+
+use beakr_local::Engine;
+use beakr_sdk::{
+    Builder, Error, Result, Writes,
+    auth::{Config, Settings},
+};
+use serde_json::json;
+use tokio::sync::Mutex;
+
+use crate::{Context, args, output};
 
 /// The embedded engine, started when a command first needs it.
 #[derive(Default)]
-pub struct Embedded {}
+pub struct Embedded(Mutex<Option<Engine>>);
 
 impl Embedded {
     /// Starts the engine, and points `builder` at it.
-    pub async fn connect(&self, _settings: &Settings, _builder: Builder) -> Result<Builder> {
-        Err(Error::usage("This build has no local engine."))
+    pub async fn connect(&self, settings: &Settings, builder: Builder) -> Result<Builder> {
+        let mut slot = self.0.lock().await;
+        let engine = slot.take().map_or_else(|| Engine::start(settings.home().path(), 0), Ok)?;
+        let engine = slot.insert(engine);
+        Ok(builder.base_url(engine.url()).base_url_source("the local engine").api_key(engine.api_key()))
     }
 
     /// Waits until the engine, if it was started, has finished indexing.
     pub async fn finish(&self) -> Result<()> {
-        Ok(())
+        match self.0.lock().await.take() {
+            Some(engine) => engine.finish().await,
+            None => Ok(()),
+        }
     }
+}
+
+pub async fn choose(cx: &Context, args: args::LocalUse) -> Result<()> {
+    let home = cx.settings()?.home();
+    match args.state.as_deref() {
+        None => {}
+        Some(state) => {
+            cx.guard_file(&home.join("config.json"))?;
+            Config::update(home, |config| match state {
+                "on" => config.set(Config::LOCAL, true),
+                _ => config.remove(Config::LOCAL),
+            })?;
+        }
+    }
+    let (saved, database) = (Config::load(home)?.is_on(Config::LOCAL), beakr_local::database_path(home.path()));
+    if Settings::load(Default::default())?.is_local() != saved {
+        cx.out.warn("BEAKR_LOCAL or an API address in the environment overrides this in the current shell.");
+    }
+    cx.out.show(&json!({"local": saved, "database": database.to_string_lossy()}), || match saved {
+        true => cx.out.text(&format!("Commands use the local engine, in {}.", database.display())),
+        false => cx.out.text("Commands use the local engine only with --local."),
+    })
+}
+
+pub async fn serve(cx: &Context, args: args::LocalServe) -> Result<()> {
+    let home = cx.settings()?.home().path();
+    // Its clients can write, whatever this process has promised.
+    cx.guard_file(&beakr_local::database_path(home))?;
+    let stopped = stop_signal().map_err(|cause| Error::failed(format!("Cannot listen for signals: {cause}.")))?;
+    let engine = Engine::start(home, args.port as u16)?;
+    let (url, key) = (engine.url(), engine.api_key());
+    if cx.out.wants_data() {
+        cx.out.json_lines([json!({"url": url, "api_key": key}).to_string().as_bytes()])?;
+    } else {
+        cx.out.verbatim(format!("export BEAKR_BASE_URL={url}\nexport BEAKR_API_KEY={key}\n").as_bytes());
+        cx.out.note("Serving the local engine. Press Ctrl-C to stop.");
+    }
+    cx.out.finish()?;
+    stopped.await;
+    engine.finish().await
+}
+
+/// Listens from now on, so that a signal that follows the first line of output is never missed.
+#[cfg(unix)]
+fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    Ok(async move {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+        }
+    })
+}
+
+#[cfg(windows)]
+fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
+    let mut interrupt = tokio::signal::windows::ctrl_c()?;
+    Ok(async move { _ = interrupt.recv().await })
+}
+
+pub async fn export(cx: &Context, args: args::LocalExport) -> Result<()> {
+    let (dir, preview) = (Path::new(&args.dir), cx.globals.writes() == Writes::Preview);
+    if !preview {
+        cx.guard_file(dir)?;
+    }
+    let projects = beakr_local::export(cx.settings()?.home().path(), dir, !preview)?;
+    cx.out.show(&projects, || {
+        let rows: Vec<_> = projects.iter().map(|project| json!(project)).collect();
+        cx.out.rows(&rows, &["project", "path", "files", "pages"]);
+    })?;
+    if preview {
+        cx.out.note("Dry run: nothing was written.");
+    } else if let Some(first) = projects.first() {
+        let (path, name) = (output::quote(&first.path.to_string_lossy()), output::quote(&first.project));
+        cx.out.next(&format!("upload {path} -P {name} --api-url URL"));
+    }
+    Ok(())
 }

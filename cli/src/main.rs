@@ -44,6 +44,7 @@ use beakr_sdk::{Error, ErrorKind};
 use context::Context;
 
 fn main() -> ExitCode {
+    beakr_local::run_child_if_asked();
     completion::answer_if_asked();
     let mut words: Vec<_> = std::env::args_os().collect();
     completion::respell(&mut words);
