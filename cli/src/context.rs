@@ -93,8 +93,12 @@ impl Context {
 
     /// The settings of [`beakr`](Self::beakr), for a command that needs a client of its own.
     pub async fn builder(&self) -> Result<Builder> {
+        self.builder_for(self.settings()?).await
+    }
+
+    /// [`builder`](Self::builder), for another installation than the command's own.
+    pub async fn builder_for(&self, settings: &Settings) -> Result<Builder> {
         const NAME: &str = concat!("beakr-cli/", env!("CARGO_PKG_VERSION"));
-        let settings = self.settings()?;
         let mut builder = settings.builder().client_name(NAME).header("user-agent", NAME).writes(self.globals.writes());
         if let Some(timeout) = self.globals.request_timeout {
             builder = builder.timeout(timeout);

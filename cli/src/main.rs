@@ -1,10 +1,12 @@
 //! The `beakr` command. `docs/architecture.md` follows one invocation from here to the wire.
 
 mod api;
+mod auth;
 mod browser;
 mod command;
 mod completion;
 mod context;
+mod doctor;
 mod documents;
 mod exit;
 mod help;

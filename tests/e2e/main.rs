@@ -1,6 +1,7 @@
 //! End-to-end tests of the `beakr` binary.
 
 mod api;
+mod auth;
 mod download;
 mod every_command;
 mod everyday;
@@ -9,6 +10,7 @@ mod knowledge;
 mod mcp;
 mod output;
 mod runs;
+mod setup;
 mod skills;
 mod update;
 mod upload;

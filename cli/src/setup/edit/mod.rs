@@ -16,6 +16,7 @@ use std::{
 
 use beakr_sdk::{Error, ErrorKind, Result, Writes, auth::Home, files, text};
 use serde::{Deserialize, Serialize};
+pub use toml::toml_table;
 
 const BOM: &str = "\u{feff}";
 /// The key in [`Empties`] for a file that was there, and blank.

@@ -24,9 +24,7 @@ impl Edit {
         if !expected[parent].is_object() && !expected[parent].is_null() {
             return Err(self.refusal(format_args!("`{parent}` is not a table")));
         }
-        let members = table.as_object().into_iter().flatten();
-        let lines = members.filter_map(|(key, value)| Some(format!("\n{} = {}", Key::new(key), to_toml(value)?)));
-        let block = format!("[{}.{}]{}", Key::new(parent), Key::new(name), lines.collect::<String>());
+        let block = toml_table(parent, name, table);
         let mut spans = self.table_spans(parent, name)?;
         let header =
             spans.first().is_some_and(|first| self.text[first.clone()].starts_with('[')).then(|| spans.remove(0));
@@ -84,6 +82,13 @@ impl Edit {
         spans.sort_by_key(|span| span.start);
         Ok(spans)
     }
+}
+
+/// The text of the table `[parent.name]`.
+pub fn toml_table(parent: &str, name: &str, table: &Value) -> String {
+    let members = table.as_object().into_iter().flatten();
+    let lines = members.filter_map(|(key, value)| Some(format!("\n{} = {}", Key::new(key), to_toml(value)?)));
+    format!("[{}.{}]{}", Key::new(parent), Key::new(name), lines.collect::<String>())
 }
 
 /// One span for each heading with its values, and one for each value that is under another's heading.

@@ -1,0 +1,51 @@
+//! `beakr init`: binds the working directory to a project.
+
+use std::path::Path;
+
+use beakr_sdk::{
+    Error, Result,
+    auth::{self, Binding},
+    flows::projects,
+};
+
+use crate::{Context, args};
+
+pub async fn run(cx: &Context, args: args::Init) -> Result<()> {
+    let directory = std::env::current_dir().map_err(|cause| Error::io("find", "the working directory", cause))?;
+    if auth::user_home().is_ok_and(|home| home.canonicalize().ok() == Path::canonicalize(&directory).ok()) {
+        return Err(Error::usage("Your home directory cannot be bound: its .beakr folder holds your settings.")
+            .with_fix("run this in a project's directory, or save a default with `beakr auth set-scope`"));
+    }
+    let settings = cx.settings()?;
+    let earlier = Binding::read(&directory)?.filter(|earlier| earlier.is_for(settings.identity()));
+    let beakr = cx.beakr().await?;
+    let project = match (&args.create, args.project.as_ref().or(earlier.as_ref().map(|earlier| &earlier.project_id))) {
+        (Some(name), _) => beakr.projects().create(name).await?,
+        (None, Some(reference)) => projects::find(beakr, reference).await?,
+        (None, None) => super::defaults::pick_project(cx, "pass --project, or --create NAME").await?,
+    };
+
+    // Consent was given for one project, and does not pass to another.
+    let same = earlier.filter(|earlier| earlier.project_id == project.id);
+    let mut binding = same.unwrap_or_else(|| Binding::new(directory, &project.id));
+    binding.name = Some(project.name.clone());
+    binding.base_url = Some(if settings.is_local() { settings.identity() } else { settings.base_url() }.into());
+    binding.org_id = settings.credential_org(beakr).await;
+    binding.capture = args.capture.unwrap_or(binding.capture);
+    binding.learn_from_sessions = args.learning.unwrap_or(binding.learn_from_sessions);
+    cx.guard_file(&binding.path())?;
+    binding.save()?;
+    crate::hooks::refresh_notice(cx).await?;
+
+    if auth::variable("BEAKR_PROJECT_ID").is_some() {
+        cx.out.warn("BEAKR_PROJECT_ID is set, and commands use it in place of this binding.");
+    }
+    let mut data = binding.to_json();
+    data["path"] = binding.path().display().to_string().into();
+    cx.out.show(&data, || {
+        let capture = if binding.capture { "on" } else { "off" };
+        cx.out
+            .text(&format!("Bound this directory to {} ({}). Session capture is {capture}.", project.name, project.id));
+        cx.next("upload PATH");
+    })
+}

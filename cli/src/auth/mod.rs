@@ -1,0 +1,101 @@
+//! The commands about who you are and which project is yours: `auth`, `whoami`, `init` and `keys create`.
+
+pub mod defaults;
+pub mod init;
+pub mod keys;
+pub mod login;
+pub mod status;
+
+use beakr_sdk::{
+    Error, ErrorKind, Result, TokenProvider,
+    auth::{self, Cleared, Credential, Overrides, Settings},
+    models::MeOut,
+};
+use serde_json::{Value, json};
+
+use crate::{Context, args, output::Mode};
+
+pub async fn logout(cx: &Context, args: args::AuthLogout) -> Result<()> {
+    let settings = server_settings(cx, None)?;
+    cx.guard_file(&settings.home().join("credentials"))?;
+    let done = settings.sign_out(args.all).await?;
+    for error in &done.not_revoked {
+        cx.out.warn(&format!("The sign-in was forgotten here, but not revoked. {}", error.message()));
+    }
+    if auth::variable("BEAKR_API_KEY").is_some() {
+        cx.out.warn("BEAKR_API_KEY is set, so commands go on using that key.");
+    }
+    let (scope, from) = if args.all { ("all", "every API") } else { (settings.base_url(), settings.base_url()) };
+    let data =
+        json!({"logged_out": true, "scope": scope, "outcome": done.outcome, "tokens_revoked": done.tokens_revoked});
+    cx.out.show(&data, || {
+        cx.out.text(&match done.outcome {
+            Cleared::Absent => "No login was saved.".into(),
+            Cleared::ClearedLocally => {
+                format!("Signed out of {from}. The keychain was out of reach; its copy is ignored.")
+            }
+            _ => format!("Signed out of {from}."),
+        });
+    })
+}
+
+pub async fn token(cx: &Context, args: args::AuthToken) -> Result<()> {
+    let rejected = args.rejected_sha256.map(|digest| digest.to_lowercase());
+    if rejected.as_ref().is_some_and(|hex| hex.len() != 64 || !hex.bytes().all(|digit| digit.is_ascii_hexdigit())) {
+        return Err(Error::usage("--rejected-sha256 takes 64 hexadecimal digits.").with_code("invalid_argument"));
+    }
+    let settings = cx.settings()?;
+    let mut token = settings.token().await?;
+    if rejected == Some(auth::sha256(token.expose())) && settings.renew(&token).await? {
+        token = settings.token().await?;
+    }
+    let credential = settings.credential().await?;
+    let data = json!({
+        "access_token": token.expose(),
+        "token_type": "Bearer",
+        "expires_at": if let Credential::SignIn(login) = &credential { login.expires_at } else { None },
+        "origin": settings.identity(),
+        "source": credential.source(),
+        "kind": kind(&credential),
+    });
+    cx.out.show(&data, || cx.out.text(token.expose()))
+}
+
+pub fn whoami(cx: &Context, me: MeOut) -> Result<()> {
+    let (user, name) = (&me.user, me.user.display_name.as_ref().unwrap_or(&me.user.identity_name));
+    if cx.out.mode() == Mode::Human {
+        cx.out.text(&format!("{name} <{}> at {}", user.primary_email, cx.settings()?.identity()));
+    } else {
+        cx.out.cells([&user.id, name, &format!("email={}", user.primary_email)]);
+    }
+    Ok(())
+}
+
+fn kind(credential: &Credential) -> &'static str {
+    match credential {
+        Credential::Dev(_) => "dev_identity",
+        Credential::Key { key, .. } if !key.expose().starts_with("bk_at_") => "api_key",
+        _ => "access_token",
+    }
+}
+
+/// The settings for a server: `address`, else the usual one even if the local engine has been made the default.
+fn server_settings(cx: &Context, address: Option<&str>) -> Result<Settings> {
+    if cx.globals.local {
+        return Err(Error::usage("The local engine needs no sign-in.").with_fix("leave out --local"));
+    }
+    let usual = cx.settings()?;
+    match address.or(usual.is_local().then(|| usual.base_url())) {
+        Some(address) => Settings::load(Overrides::new(Some(address.into()), false)),
+        None => Ok(usual.clone()),
+    }
+}
+
+/// What to call the person in a reply to `GET /v1/me`.
+pub fn user_name(me: &Value) -> &str {
+    ["primary_email", "display_name", "id"].iter().find_map(|key| me["user"][key].as_str()).unwrap_or("an unnamed user")
+}
+
+fn unanswered(cause: std::io::Error) -> Error {
+    Error::new(ErrorKind::Io, format!("Cannot read the answer: {cause}."))
+}
