@@ -91,7 +91,7 @@ impl Handlers for Request<'_> {
         let order = Order::Down("printf('%09d', number)");
         let revisions = self.db.listing(sql, params![head.id], order, (input.cursor, input.limit))?;
         let page = paged!(WikiRevisions, revisions, |revision: Revision| {
-            let Revision { number, note, author, created_at } = revision;
+            let Revision { number, note, author, created_at, .. } = revision;
             Ok(model!(WikiRevision { revision: number, summary: note, compiled_by: author, created_at: created_at }))
         });
         Ok(page.total(head.revision))
