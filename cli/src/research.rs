@@ -1,16 +1,13 @@
 //! `beakr research`: one long call, and its cited answer.
 
-use std::time::Duration;
-
 use beakr_sdk::{Result, render::Answer};
 use console::style;
-use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::{Context, args, output::Mode, prose};
+use crate::{Context, args, output::Mode, progress, prose};
 
 pub async fn run(cx: &Context, args: args::Research) -> Result<()> {
     let beakr = cx.beakr().await?;
-    let spinner = if cx.out.shows_progress() { spinner() } else { ProgressBar::hidden() };
+    let spinner = progress::spinner(cx, "Researching");
     let reply = beakr.execute(&args.call).await;
     spinner.finish_and_clear();
     let reply = reply?;
@@ -26,13 +23,6 @@ pub async fn run(cx: &Context, args: args::Research) -> Result<()> {
         cx.out.warn(&format!("Research stopped early, so the answer may be incomplete.{missed}"));
     }
     Ok(())
-}
-
-fn spinner() -> ProgressBar {
-    let look = ProgressStyle::with_template("{spinner} Researching ({elapsed})").expect("a valid template");
-    let spinner = ProgressBar::new_spinner().with_style(look);
-    spinner.enable_steady_tick(Duration::from_millis(100));
-    spinner
 }
 
 fn show(cx: &Context, answer: &Answer) {
