@@ -36,7 +36,9 @@ pub fn result(found: &DocumentsSearchResult, width: usize) -> String {
     let strength = found.match_.as_ref().map(|strength| format!(" ({strength} match)")).unwrap_or_default();
     let mut shown = vec![style(prose::indented(&format!("{path}{strength}"), "", width)).bold().to_string()];
     for passage in ctx::passages(found) {
-        let lines = ctx::split_reference(&passage.reference).1.map(|(first, last)| format!("{path}:{first}-{last}"));
+        let lines = ctx::split_reference(&passage.reference).1.map(|(first, last)| {
+            if first == last { format!("{path}:{first}") } else { format!("{path}:{first}-{last}") }
+        });
         let heading: Vec<_> = lines.into_iter().chain(passage.place).collect();
         if !heading.is_empty() {
             shown.push(style(prose::indented(&heading.join(" › "), "  ", width)).dim().to_string());

@@ -105,14 +105,14 @@ fn a_proposal_shows_all_that_its_hash_covers() {
         "changes_card_tables": true, "filed_by": {"text": "filed by Kim"},
         "payload": {
             "current_content": "# Acme\nBasic", "proposed_content": "# Acme\nPro\n", "rationale": "Upgraded",
-            "proposed_title": "Acme Ltd", "sections": [], "reorg": [{"parent": "Vendors"}],
+            "proposed_title": "Acme Ltd", "sections": [], "reorg": [{"parent": "Vendors", "was": null, "pages": [{"title": "A"}, {"title": ""}]}],
         },
     });
     assert_eq!(
         render::proposal(&proposal),
         "Proposal p1\nFiled: by Kim\nType: edit\nStatus: pending\nPage: Acme\nRationale: Upgraded\n\
          Note: It changes card table rows, so accepting it needs its content hash.\n\
-         Proposed title: Acme Ltd\nReorg: [{\"parent\":\"Vendors\"}]\n\n\
+         Proposed title: Acme Ltd\nReorg: parent: Vendors, pages: (title: A), (title: \"\")\n\n\
          @@ -1,2 +1,2 @@\n # Acme\n-Basic\n+Pro\n\ncontent_hash: abc"
     );
 }

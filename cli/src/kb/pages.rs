@@ -134,7 +134,7 @@ pub async fn log(cx: &Context, args: args::KbLog) -> Result<()> {
         [revision.revision.to_string(), date, by, text::clip(&revision.summary.unwrap_or_default(), 200)]
     });
     cx.out.show(&rows, || match cx.out.mode() {
-        Mode::Human => cx.out.table(&["rev", "date", "by", "summary"], revisions.map(Into::into).collect()),
+        Mode::Human => cx.out.table(&["rev", "time (utc)", "by", "summary"], revisions.map(Into::into).collect()),
         _ => revisions.for_each(|[rev, date, by, summary]| {
             cx.out.cells([format!("rev={rev}"), date, format!("by={by}"), summary])
         }),

@@ -95,7 +95,7 @@ pub fn changes(cx: &Context, changes: Vec<ChangeItem>) -> Result<()> {
         let minute = change.created_at.chars().take(16).collect();
         [Some(change.id), Some(minute), Some(change.kind), change.agent, change.summary]
     };
-    show(cx, ["id", "time", "kind", "agent", "summary"], 1, changes.into_iter().map(row))
+    show(cx, ["id", "time (utc)", "kind", "agent", "summary"], 1, changes.into_iter().map(row))
 }
 
 pub fn workboard(cx: &Context, board: Value) -> Result<()> {

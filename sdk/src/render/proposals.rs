@@ -51,16 +51,35 @@ pub fn proposal_fields(proposal: &Value) -> Vec<(String, String)> {
     ];
     let known = known.into_iter().filter_map(|(label, value)| Some((label.to_owned(), text::one_line(value?))));
     let rest = payload.as_object().into_iter().flatten().filter(|(key, value)| {
-        let empty = value.is_null() || **value == "" || value.as_array().is_some_and(Vec::is_empty);
         let repeated = *key == "title" && value.as_str() == either("page_title", "title");
-        !empty && !repeated && !SHOWN_ELSEWHERE.contains(&key.as_str())
+        !repeated && !SHOWN_ELSEWHERE.contains(&key.as_str())
     });
-    let rest = rest.map(|(key, value)| {
+    let rest = rest.flat_map(|(key, value)| {
         let mut label = text::one_line(&key.replace('_', " "));
         label.get_mut(..1).into_iter().for_each(str::make_ascii_uppercase);
-        (label, value.as_str().map_or_else(|| value.to_string(), text::one_line))
+        let each = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+        each.iter().filter_map(in_words).map(move |words| (label.clone(), words))
     });
     known.chain(rest).collect()
+}
+
+/// Any value on one line that can wrap, without what is null or holds nothing. An empty string stays, as it may be
+/// the new value.
+fn in_words(value: &Value) -> Option<String> {
+    let nested =
+        |value: &Value| in_words(value).map(|words| if value.is_object() { format!("({words})") } else { words });
+    let parts: Vec<_> = match value {
+        Value::Null => Vec::new(),
+        Value::String(words) if words.trim().is_empty() => vec![value.to_string()],
+        Value::String(words) => vec![text::one_line(words)],
+        Value::Array(items) => items.iter().filter_map(nested).collect(),
+        Value::Object(fields) => fields
+            .iter()
+            .filter_map(|(key, value)| Some(format!("{}: {}", text::one_line(key), nested(value)?)))
+            .collect(),
+        other => vec![other.to_string()],
+    };
+    (!parts.is_empty()).then(|| parts.join(", "))
 }
 
 /// The change to the page's text as a unified diff; a new page is all additions. Empty if the text stays.
