@@ -4,6 +4,7 @@ mod finding;
 mod reads;
 mod requests;
 mod review;
+mod transcripts;
 mod writes;
 
 use beakr_tests::{Mock, Sandbox, sample_with};
