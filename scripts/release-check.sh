@@ -15,10 +15,7 @@ quick_start() {
   home=$work/home-$1
   mkdir -p "$home/notes"
   printf '# Launch\n\nThe launch moved to March because the audit ran late.\n' >"$home/notes/launch.md"
-  for words in "projects create Notes" "upload notes -P Notes --wait-knowledge" "research launch -P Notes"; do
-    # shellcheck disable=SC2086 # the words are meant to be split
-    (cd "$home" && env -i HOME="$home" BEAKR_NO_KEYRING=1 "$2" --local $words >answer)
-  done
+  (cd "$home" && HOME=$home BEAKR_BIN=$2 "$root/scripts/quickstart.sh" notes "Why did the launch move?" >answer)
   cat "$home/answer"
   grep -q 'moved to March' "$home/answer"
   grep -Fq '[1]' "$home/answer"

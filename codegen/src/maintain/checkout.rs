@@ -124,17 +124,11 @@ impl Checkout {
         let snapshot = Snapshot::load(&self.snapshot)?;
         let api = snapshot.api()?;
         if self.is_whole() {
-            self.check_declarations(&api)?;
+            self.commands(&api)?;
+            self.tools(&api)?;
             self.check_allowlist(&snapshot.allowlist, &api)?;
         }
         Ok(notes(&snapshot, &api))
-    }
-
-    pub(super) fn check_declarations(&self, api: &Api) -> Result<()> {
-        self.declared(api)
-            .faults
-            .pop_first()
-            .map_or(Ok(()), |fault| Err(Error::at("a declaration does not fit", fault)))
     }
 
     fn check_allowlist(&self, allowlist: &BTreeSet<String>, api: &Api) -> Result<()> {

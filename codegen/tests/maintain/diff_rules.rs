@@ -17,6 +17,9 @@ use crate::scratch::{content, document};
 /// A rule, and the bump that it must give in a request and in a reply.
 type Finding = (&'static str, Bump, Bump);
 
+/// Two sides, then the rule and bump of going from the first to the second, and of going back.
+type Case<T> = (T, T, [(&'static str, Bump); 2]);
+
 /// Two schemas, what going from the first to the second is, and what going back is.
 #[rustfmt::skip]
 fn schema_cases() -> Vec<(Value, Value, Finding, Finding)> {
@@ -63,9 +66,8 @@ fn schema_cases() -> Vec<(Value, Value, Finding, Finding)> {
     ]
 }
 
-/// Two operations, what going from the first to the second is, and what going back is.
 #[rustfmt::skip]
-fn operation_cases() -> Vec<(Value, Value, [(&'static str, Bump); 2])> {
+fn operation_cases() -> Vec<Case<Value>> {
     let query = |extra: Value| json!({"parameters": [merged(json!({"name": "q", "in": "query", "schema": {}}), extra)]});
     let body = |required: bool, types: &[&str]| {
         json!({"requestBody": {"required": required, "content": Value::from_iter(types.iter().map(|&each| (each, json!({}))))}})
@@ -91,8 +93,7 @@ fn operation_cases() -> Vec<(Value, Value, [(&'static str, Bump); 2])> {
     ]
 }
 
-/// Two whole contracts, in the same form.
-fn contract_cases() -> Vec<(Contract, Contract, [(&'static str, Bump); 2])> {
+fn contract_cases() -> Vec<Case<Contract>> {
     let with = |operation, schemas| contract(document(operation, schemas));
     let ours = |contract: Contract, items: &[&str], faults: &[&str]| {
         let set = |texts: &[&str]| texts.iter().map(|&text| text.into()).collect();

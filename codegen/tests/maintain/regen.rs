@@ -96,13 +96,13 @@ fn a_failure_changes_nothing() {
     let before = (scratch.contents("snapshots"), scratch.contents("docs"));
     let (mut dangling, mut unfit, mut short) = (public(), public(), internal(&scratch));
     dangling["components"]["schemas"].as_object_mut().unwrap().remove("ProjectCreate");
-    unfit["paths"]["/v1/projects"].as_object_mut().unwrap().remove("get");
+    unfit["paths"]["/v1/conversations/search"]["get"]["parameters"] = json!([]);
     short["paths"].as_object_mut().unwrap().remove("/v1/changes");
     for (text, reason) in [
         (public().to_string()[..500].to_owned(), "line 1 column"),
         (json!({"openapi": "3.1.0", "paths": {"/pets": {}}}).to_string(), "not a version of this API's contract"),
         (dangling.to_string(), "leads to nothing"),
-        (unfit.to_string(), "a declaration does not fit"),
+        (unfit.to_string(), "conversations.toml"),
         (short.to_string(), "GET /v1/changes is in neither document"),
     ] {
         scratch.write("new.json", text);

@@ -19,7 +19,7 @@ use super::{
 };
 use crate::{
     Error, Result,
-    snapshot::{Manifest, NAMES, Origin, PUBLIC, Snapshot, UNDOCUMENTED},
+    snapshot::{ALLOWLIST, Manifest, NAMES, Origin, PUBLIC, Snapshot, UNDOCUMENTED},
 };
 
 /// A new contract that has been checked and not yet written.
@@ -54,16 +54,19 @@ impl Refresh {
             incoming.origin.source = format!("{public}{}{}", source::UNDOCUMENTED_FROM, incoming.origin.source);
         }
         let (before, after) = (checkout.contract(&current)?, checkout.contract(&next)?);
-        let edits = next.api().and_then(|api| {
-            checkout.check_declarations(&api)?;
-            documents.push((NAMES, next.names.pinning(&api)));
-            let mut edits = checkout.reference(&api)?;
+        let edits = || {
+            if let Some(route) = next.allowlist.iter().find(|route| after.api.operation(route).is_none()) {
+                let problem = format!("{route} is in neither document. To fix: give --internal, or remove its line");
+                return Err(Error::at(ALLOWLIST, problem));
+            }
+            documents.push((NAMES, next.names.pinning(&after.api)));
+            let mut edits = checkout.reference(&after.api)?;
             let mut files = data_files(&checkout.snapshot)?;
             files.extend(documents.into_iter().map(|(name, text)| (name.into(), text.into())));
             edits.replace_snapshot(&checkout.snapshot, files, incoming.origin)?;
             Ok(edits)
-        });
-        Ok(Self { report: diff::compare(&before, &after), notes: checkout::notes(&next, &after.api), edits })
+        };
+        Ok(Self { report: diff::compare(&before, &after), notes: checkout::notes(&next, &after.api), edits: edits() })
     }
 
     /// Whether the snapshot differs from the source.

@@ -50,7 +50,9 @@ impl Source {
         }
         match &incoming.public {
             Some(public) if is_internal(&public.value, snapshot) => {
-                Err(Error::at(describe(&self.location), "its public document holds the undocumented operations"))
+                let problem = "its public document holds the undocumented operations. \
+                               To fix: if they are all documented now, take them off the allowlist first";
+                Err(Error::at(describe(&self.location), problem))
             }
             Some(public) if !is_ours(&public.value, snapshot) => {
                 let problem =
