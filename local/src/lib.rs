@@ -41,3 +41,12 @@ pub use extract::child::run_child_if_asked;
 use fault::{Fault, Result};
 use request::Request;
 pub use store::database_path;
+
+/// Whether the engine has the route of `operation`. Its OpenAPI document lists only the documented ones.
+pub fn serves(operation: &beakr_sdk::runtime::Operation) -> bool {
+    routes::ROUTES
+        .iter()
+        .map(|route| route.operation)
+        .chain([routes::DOCUMENT_ROUTE])
+        .any(|own| own.shares_route(operation))
+}
