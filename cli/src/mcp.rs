@@ -32,7 +32,7 @@ pub async fn serve(cx: &Context, args: args::Mcp) -> Result<()> {
     let mut options = Options::new(client.clone());
     options.tools = tools;
     options.cache = Some(settings.home().path().into());
-    options.local_engine = settings.is_local();
+    options.embedded = settings.is_local().then_some(beakr_local::serves);
     options.updates = Some(Arc::new(ThisProgram::default()));
     if args.http {
         let mut http = Http::default();

@@ -47,10 +47,9 @@ pub struct Http {
 /// Nothing of the operator's reaches a caller: not the credential, organization, labels or project.
 pub async fn serve_http(options: Options, listener: TcpListener, http: Http) -> Result<()> {
     let failed = |cause| Error::new(ErrorKind::Io, format!("Cannot serve HTTP: {cause}."));
-    let Options { client, tools, cache, local_engine, updates, .. } = options;
+    let Options { client, tools, cache, updates, .. } = options;
     let client = client.api_key("").org_id("").session("");
-    let server =
-        Server::start(Options { tools, cache, local_engine, updates, ..Options::new(client) }, Transport::Http);
+    let server = Server::start(Options { tools, cache, updates, ..Options::new(client) }, Transport::Http);
 
     let origins: Vec<_> = http.origins.iter().map(|origin| with_port(origin)).collect::<Result<_>>()?;
     let config = StreamableHttpServerConfig::default();

@@ -2,7 +2,7 @@
 
 use std::{path::PathBuf, sync::Arc};
 
-use beakr_sdk::{BoxFuture, Builder, Error, Result};
+use beakr_sdk::{BoxFuture, Builder, Error, Result, runtime::Operation};
 use futures_util::{FutureExt, future};
 
 use crate::{Selection, server::Pending};
@@ -26,8 +26,8 @@ pub struct Options {
     pub directory: Option<PathBuf>,
     /// Where to keep the installation's list of routes, and unfinished uploads, between runs.
     pub cache: Option<PathBuf>,
-    /// The API is the local engine, whose document lists every route and whose indexing is worth waiting for.
-    pub local_engine: bool,
+    /// What the API serves, if it is an engine inside this process. Uploads to one wait for indexing.
+    pub embedded: Option<fn(&Operation) -> bool>,
     /// Why no client could be set up. The server then sends nothing, and gives this as the result of each call.
     pub fault: Option<Error>,
     /// What answers `beakr_version` and `update_beakr`.
@@ -46,7 +46,7 @@ impl Options {
             default_project: None,
             directory: None,
             cache: None,
-            local_engine: false,
+            embedded: None,
             fault: None,
             updates: None,
         }

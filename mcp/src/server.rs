@@ -83,7 +83,7 @@ impl Server {
         Offer {
             installation: timeout_at(asked + PATIENCE, installation).await.ok().flatten(),
             pinned: timeout_at(asked + PATIENCE, self.pinned_project()).await.is_ok_and(|pinned| pinned.is_some()),
-            local_engine: self.options.local_engine,
+            embedded: self.options.embedded,
             read_only: self.writes == Writes::Refuse,
             transport: self.transport,
         }
@@ -91,8 +91,9 @@ impl Server {
 }
 
 fn survey(options: &Options) -> (Instant, Pending<Arc<Installation>>) {
-    let (client, cache) = (options.client().and_then(Builder::build), options.cache.clone());
-    let ask = async move { Some(Installation::load(&client.ok()?, cache.as_deref()).await.into()) };
+    let client = options.client().and_then(Builder::build).ok().filter(|_| options.embedded.is_none());
+    let cache = options.cache.clone();
+    let ask = async move { Some(Installation::load(&client?, cache.as_deref()).await.into()) };
     (Instant::now(), tokio::spawn(ask).map(Result::unwrap_or_default).boxed().shared())
 }
 
@@ -104,7 +105,7 @@ pub fn lock<T>(state: &Mutex<T>) -> MutexGuard<'_, T> {
 /// The tools and operations that this server, against this installation, can run.
 pub struct Offer {
     installation: Option<Arc<Installation>>,
-    local_engine: bool,
+    embedded: Option<fn(&Operation) -> bool>,
     transport: Transport,
     pub pinned: bool,
     pub read_only: bool,
@@ -120,9 +121,7 @@ impl Offer {
     }
 
     pub fn has(&self, operation: &Operation) -> bool {
-        // A document says nothing about undocumented routes, unless it is the local engine's.
-        let operation = Operation { private: operation.private && !self.local_engine, ..*operation };
-        (operation.reads || !self.read_only)
-            && self.installation.as_ref().is_none_or(|installation| installation.serves(&operation))
+        let documented = || self.installation.as_ref().is_none_or(|installation| installation.serves(operation));
+        (operation.reads || !self.read_only) && self.embedded.map_or_else(documented, |serves| serves(operation))
     }
 }

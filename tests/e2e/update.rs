@@ -26,14 +26,14 @@ const TARGETS: [&str; 4] =
 const SCRIPT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../install.sh");
 
 #[derive(Clone, Default)]
-struct Releases {
+pub struct Releases {
     url: String,
     files: Arc<Mutex<HashMap<String, String>>>,
     asked: Arc<Mutex<Vec<String>>>,
 }
 
 impl Releases {
-    fn with(version: &str) -> Self {
+    pub fn with(version: &str) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let releases = Self { url: format!("http://{}/releases", listener.local_addr().unwrap()), ..Self::default() };
         let server = releases.clone();
@@ -71,7 +71,7 @@ impl Releases {
         self.files.lock().unwrap().insert(path.into(), body.into());
     }
 
-    fn requests(&self) -> usize {
+    pub fn requests(&self) -> usize {
         self.asked.lock().unwrap().len()
     }
 }
@@ -84,7 +84,7 @@ fn program(version: &str) -> String {
 }
 
 /// The real binary as `install.sh` leaves it, with `releases` as its release address.
-fn installed(releases: &Releases) -> (Sandbox, PathBuf, TempDir) {
+pub fn installed(releases: &Releases) -> (Sandbox, PathBuf, TempDir) {
     let dir = TempDir::new_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
     let binary = dir.path().join("bin/beakr");
     fs::create_dir(dir.path().join("bin")).unwrap();

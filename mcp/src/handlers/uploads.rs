@@ -86,7 +86,7 @@ pub async fn upload_files(request: &Request<'_>) -> Result<Rendered> {
 fn send(request: &Request<'_>, upload: Upload) -> impl Future<Output = Result<Report>> + use<> {
     let options = &request.caller.server.options;
     let upload = options.cache.iter().fold(upload, Upload::cache);
-    let (beakr, is_local) = (Beakr::clone(request.beakr()), options.local_engine);
+    let (beakr, is_local) = (Beakr::clone(request.beakr()), options.embedded.is_some());
     async move {
         let mut report = upload.send(&beakr).await?;
         if is_local {

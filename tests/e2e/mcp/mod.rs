@@ -5,8 +5,11 @@ mod by_name;
 mod host;
 mod http;
 mod listing;
+mod local;
 mod protocol;
 mod tools;
+#[cfg(unix)]
+mod update;
 
 use beakr_tests::{ID, Mock, sample_with};
 use host::Host;

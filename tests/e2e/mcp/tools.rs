@@ -1,6 +1,6 @@
 //! What each tool sends, held to the contract by the mock, and what it makes of the reply.
 
-use beakr_tests::{Answer, ID, sample, sample_with};
+use beakr_tests::{Answer, ID, Store, sample, sample_with};
 use serde_json::{Value, json};
 
 use super::{ACCEPT, COMMAND, PROPOSAL, RESEARCH, WRITE, api, assert_has, connect, door_reply};
@@ -300,8 +300,23 @@ fn integrations() {
 }
 
 #[test]
-fn beakr_version_and_update_beakr() {
+fn remember_and_upload_files() {
     let mock = api();
+    let store = Store::on(&mock);
     let mut host = connect(&mock);
-    assert_has(&host.ok("beakr_version", json!({})), concat!("beakr ", env!("CARGO_PKG_VERSION")));
+    host.sandbox.write("docs/a.md", "A");
+    host.sandbox.write("docs/b.md", "B");
+    let upload = json!({"paths": "docs", "project": "Sales"});
+    assert_has(&host.ok("upload_files", upload), "2 stored, 0 failed, 0 skipped.\n- docs/a.md: created (id: ");
+    assert_has(
+        &host.ok("remember", json!({"text": "May.", "title": "Launch", "scope": "Sales"})),
+        "Saved notes/launch-",
+    );
+    let [first, second, note] = &store.paths()[..] else { panic!("{:?}", store.paths()) };
+    assert_eq!([first, second, note].map(|path| store.content(path)), ["A", "B", "# Launch\n\nMay.\n"]);
+
+    mock.reply("POST /v1/uploads", Answer::error(403, "forbidden", "Viewers cannot upload."));
+    host.sandbox.write("c.md", "C");
+    let error = host.fails("upload_files", json!({"paths": ["c.md"], "project": "Sales"}), "forbidden");
+    assert_has(error["message"].as_str().unwrap(), "Viewers cannot upload.");
 }

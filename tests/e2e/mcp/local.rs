@@ -1,0 +1,53 @@
+//! The tools that store files, against the embedded engine.
+
+use serde_json::json;
+
+use super::{Host, assert_has};
+use crate::sandbox;
+
+fn start() -> Host {
+    let mut host = Host::start(sandbox().local(), "mcp");
+    host.ok("call_write_tool", json!({"name": "projects.create", "arguments": {"name": "Sales"}}));
+    host
+}
+
+#[test]
+fn upload_files_stays_inside_its_directory_and_leaves_secrets() {
+    let mut host = start();
+    host.sandbox.write("docs/order.md", "Acme renews in May.");
+    for name in [".env", "docs/.hidden.md", "docs/server.pem", "../outside.md"] {
+        host.sandbox.write(name, "The password is swordfish.");
+    }
+    let outside = host.sandbox.path("../outside.md");
+    #[cfg(unix)]
+    std::os::unix::fs::symlink(&outside, host.sandbox.path("docs/link.md")).unwrap();
+    for path in [json!("../outside.md"), json!(outside)] {
+        host.fails("upload_files", json!({"paths": [path], "project": "Sales"}), "path_outside_directory");
+    }
+    host.fails("upload_files", json!({"paths": ["docs"]}), "invalid_arguments");
+
+    let text = host.ok("upload_files", json!({"paths": ["docs", ".env"], "project": "Sales"}));
+    for line in ["1 stored, 0 failed", "- docs/order.md: created", "- .env: skipped (hidden)", "server.pem: skipped"] {
+        assert_has(&text, line);
+    }
+    let found = host.ok("documents", json!({"command": "grep", "arguments": {"pattern": "renews|password"}}));
+    assert!(found.contains("order.md") && !found.contains("swordfish"), "{found}");
+}
+
+#[test]
+fn a_note_can_be_found_at_once() {
+    let mut host = start();
+    assert_has(
+        &host.ok("remember", json!({"title": "Launch", "text": "The launch moves to 12 May."})),
+        "Saved notes/launch-",
+    );
+    assert_has(&host.ok("research", json!({"query": "When is the launch?"})), "12 May");
+}
+
+#[test]
+fn only_what_the_engine_serves_is_listed() {
+    let mut host = start();
+    assert!(!host.lists("integrations") && !host.lists("workboard"));
+    assert!(host.lists("knowledge_base") && host.lists("wiki_graph"));
+    assert_has(&host.ok("wiki_graph", json!({"project": "Sales"})), "0 pages");
+}
