@@ -132,7 +132,9 @@ impl Page {
             match found.pop() {
                 Some(row) if found.is_empty() => return Ok(row),
                 Some(_) => {
-                    return Err(Fault::invalid(format!("{described} fits several rows in {place}.")).fix("add its date"));
+                    return Err(
+                        Fault::invalid(format!("{described} fits several rows in {place}.")).fix("add its date")
+                    );
                 }
                 None => {}
             }

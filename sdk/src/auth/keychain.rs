@@ -95,10 +95,12 @@ mod platform {
     const SERVICE: &str = "beakr-cli";
 
     pub fn ask(account: &str, request: Request) -> Answer {
-        let answer = entry(account).and_then(|entry| match request {
-            Request::Read => entry.get_password().map(Some),
-            Request::Write(value) => entry.set_password(&value).map(|()| None),
-            Request::Delete => entry.delete_credential().map(|()| None),
+        let answer = entry(account).and_then(|entry| match apply(&entry, &request) {
+            // A Secret Service can hold several items of one name. Python reads the first, so all are kept alike.
+            Err(Error::Ambiguous(twins)) => {
+                twins.into_iter().try_rfold(None, |_, inner| apply(&Entry { inner }, &request))
+            }
+            answer => answer,
         });
         answer.or_else(|cause| match cause {
             Error::NoEntry => Ok(None),
@@ -108,6 +110,19 @@ mod platform {
                 Err(Fault::Unreachable)
             }
         })
+    }
+
+    fn apply(entry: &Entry, request: &Request) -> keyring::Result<Option<String>> {
+        match request {
+            Request::Read => return entry.get_password().map(Some),
+            Request::Write(value) => entry.set_password(value)?,
+            Request::Delete => entry.delete_credential()?,
+        }
+        // Python replaces only an item with exactly its own attributes, and would add a second beside ours.
+        if matches!(request, Request::Write(_)) && cfg!(not(any(windows, target_os = "macos"))) {
+            entry.inner.update_attributes(&[("application", "Python keyring library")].into())?;
+        }
+        Ok(None)
     }
 
     #[cfg(not(windows))]
