@@ -10,3 +10,8 @@ pub use contract::{ID, sample, sample_with};
 pub use mock::{Answer, KEY, Mock, Request};
 pub use sandbox::{Run, Sandbox};
 pub use store::Store;
+
+/// Compiles the programs in the SDK's guide.
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/sdk.md")]
+struct SdkGuide;
