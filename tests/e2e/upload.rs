@@ -290,6 +290,22 @@ fn waits_report_duplicates_and_only_its_own_knowledge_failures() {
 }
 
 #[test]
+fn a_wait_covers_an_unchanged_file_whose_indexing_is_still_running() {
+    let (mock, _store, machine) = machine(&["a.md"]);
+    machine.run("upload a.md").ok();
+    let readings = Mutex::new(vec![
+        json!({"index_status": "failed", "index_error": "Encrypted."}),
+        json!({"index_status": "indexing"}),
+    ]);
+    mock.handle("GET /v1/artifacts/{artifact_id}", move |_| {
+        sample_with("ArtifactOut", readings.lock().unwrap().pop().unwrap()).into()
+    });
+    assert!(
+        machine.run("upload a.md --wait").fails(1, "Encrypted.").stdout.contains("result=unchanged\tstatus=failed")
+    );
+}
+
+#[test]
 fn remember_stores_a_note_once_in_the_personal_project() {
     let (mock, store, machine) = machine(&[]);
     let machine = machine.without("BEAKR_PROJECT_ID");

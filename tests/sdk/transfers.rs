@@ -125,7 +125,7 @@ async fn an_installation_is_read_from_its_document_and_cached() {
     assert_eq!(mock.only(DOCUMENT).header("authorization"), None);
 
     let other = Mock::start();
-    let beakr = other.reply(DOCUMENT, Answer::error(500, "internal_error", "Down.")).client();
+    let beakr = other.reply(DOCUMENT, Answer::error(404, "not_found", "No document.")).client();
     for _ in 0..2 {
         let installation = Installation::load(&beakr, Some(cache.path())).await;
         assert!(installation.serves(&skills::LIST) && !installation.lists(&uploads::COMPLETE, "on_existing"));

@@ -6,7 +6,10 @@ use std::{path::Path, time::Duration};
 
 use beakr_sdk::{
     Beakr, Call, Error, ErrorKind, Result,
-    flows::{projects, runs, upload::Upload},
+    flows::{
+        projects, runs,
+        upload::{OnExisting, Upload},
+    },
     models::{PlanDecision, StartRunResponse},
     runtime::Formats,
 };
@@ -136,7 +139,9 @@ async fn attach(cx: &Context, args: &args::Ask, timeout: Duration) -> Result<Vec
             Some(id) => id,
             None => projects::personal(cx.beakr().await?).await?.id,
         };
-        let mut report = transfer::send(cx, Upload::to(project_id).paths(paths).knowledge(false)).await?;
+        // It must not become a new version of a stored file that happens to share its name.
+        let upload = Upload::to(project_id).paths(paths).knowledge(false).on_existing(OnExisting::New);
+        let mut report = transfer::send(cx, upload).await?;
         report.check()?;
         transfer::wait_indexed(cx, &mut report, timeout).await?;
         report.check()?;

@@ -60,7 +60,7 @@ pub async fn remember(cx: &Context, args: args::Remember) -> Result<()> {
     };
     let note = Note::new(&text, args.title.as_deref())?;
     let mut report = send(cx, note.upload(destination(cx, args.project).await?)).await?;
-    if args.wait || cx.settings()?.is_local() {
+    if !cx.globals.dry_run && (args.wait || cx.settings()?.is_local()) {
         wait_indexed(cx, &mut report, NOTE_INDEXING).await?;
     }
     let file = report.into_file()?;
@@ -136,7 +136,7 @@ pub async fn send(cx: &Context, upload: Upload) -> Result<Report> {
 }
 
 pub async fn wait_indexed(cx: &Context, report: &mut Report, timeout: Duration) -> Result<()> {
-    let bar = progress::count(cx, "Indexing", report.files.iter().filter(|file| file.job_id.is_some()).count());
+    let bar = progress::count(cx, "Indexing", report.files.iter().filter(|file| file.id.is_some()).count());
     report.wait_indexed(cx.beakr().await?, timeout, |_| bar.inc(1)).await
 }
 

@@ -46,7 +46,9 @@ impl Installation {
             return known;
         }
         let call = beakr.openapi().document().with_timeout(FETCH_TIMEOUT).into_call();
-        let document = beakr.transport().clone().with_retries(0).execute(&call).await.and_then(|reply| reply.json());
+        // A failure is cached too, so a passing fault gets one more chance, and no more than that.
+        let client = beakr.transport().clone().with_retries(beakr.transport().retries().min(1));
+        let document = client.execute(&call).await.and_then(|reply| reply.json());
         let installation = document.map(|document| Self::from_document(&document)).unwrap_or_default();
         if let Some(cache) = cache {
             let cached = Cached {

@@ -33,26 +33,24 @@ pub(super) fn batches<'a>(items: &[&'a Item]) -> Vec<Vec<&'a Item>> {
 }
 
 impl Transfer<'_> {
-    /// Sends the batches, and gives back the files that have to go one by one after all.
-    pub(super) async fn send_batches<'a>(&self, mut pending: Vec<Vec<&'a Item>>) -> Vec<&'a Item> {
-        let mut alone = Vec::new();
+    /// Sends the batches in order. What the bulk routes will not take goes one by one.
+    pub(super) async fn send_batches(&self, mut pending: Vec<Vec<&Item>>) {
         pending.reverse();
         while let Some(mut batch) = pending.pop() {
             if batch.len() == 1 {
-                alone.extend(batch);
+                self.send_each(batch).await;
                 continue;
             }
             match self.prepare(&batch).await {
-                Ok(prepared) => alone.extend(self.send_batch(batch, &prepared).await),
-                Err(error) if error.code() == "not_provided" => alone.extend(batch),
+                Ok(prepared) => self.send_each(self.send_batch(batch, &prepared).await).await,
+                Err(error) if error.code() == "not_provided" => self.send_each(batch).await,
                 // One bad file gets the whole list refused, so halve it until that file stands alone.
-                Err(error) if Self::concerns_one_file(&error) => {
-                    pending.extend([batch.split_off(batch.len() / 2), batch])
+                Err(error) if Self::concerns_one_file(&error) || matches!(error.status(), Some(400 | 422)) => {
+                    pending.extend([batch.split_off(batch.len() / 2), batch]);
                 }
                 Err(error) => batch.iter().for_each(|item| self.record(item, Err(error.clone()))),
             }
         }
-        alone
     }
 
     async fn prepare(&self, batch: &[&Item]) -> Result<BulkPrepareResponse> {
@@ -79,6 +77,7 @@ impl Transfer<'_> {
         }
     }
 
+    /// Gives back the files that the server signed no link for.
     async fn send_batch<'a>(&self, batch: Vec<&'a Item>, prepared: &BulkPrepareResponse) -> Vec<&'a Item> {
         let links: HashMap<_, _> = prepared.uploads.iter().map(|link| (&link.path, link)).collect();
         let (mut puts, mut unlisted) = (Vec::new(), Vec::new());

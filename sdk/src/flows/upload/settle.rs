@@ -9,7 +9,7 @@ use super::{Report, Uploaded};
 use crate::{
     Beakr, Error, Result,
     flows::wait,
-    models::{ArtifactOutKnowledgeStatus, ProjectKnowledgeStatusResponse},
+    models::{ArtifactOut, ArtifactOutIndexStatus, ArtifactOutKnowledgeStatus, ProjectKnowledgeStatusResponse},
 };
 
 const POLLS_AT_ONCE: usize = 8;
@@ -25,16 +25,13 @@ impl Report {
         mut seen: impl FnMut(&Uploaded),
     ) -> Result<()> {
         let (started, mut waits) = (Instant::now(), Vec::new());
-        for file in &mut self.files {
-            let Some(job_id) = file.job_id.clone() else { continue };
+        for file in self.files.iter_mut().filter(|file| file.id.is_some()) {
             waits.push(async move {
-                let job = wait::job(beakr, &job_id, timeout.saturating_sub(started.elapsed()), |_| {}).await?;
-                // Content that is indexed already is no failure: the original answers for it.
-                let duplicate = job.error.as_ref().filter(|error| error.code == "duplicate");
-                let original = duplicate.and_then(|error| error.extra.get("duplicate_of")?["artifact_id"].as_str());
-                file.duplicate_of = original.map(Into::into);
-                file.error = wait::job_failure(&job).filter(|_| original.is_none());
-                file.job_status = Some(if original.is_some() { "succeeded".into() } else { job.status });
+                let left = timeout.saturating_sub(started.elapsed());
+                match file.job_id.clone() {
+                    Some(job_id) => follow_job(beakr, file, &job_id, left).await?,
+                    None => follow_file(beakr, file, left).await?,
+                }
                 Ok::<&Uploaded, Error>(file)
             });
         }
@@ -82,4 +79,31 @@ impl Report {
         }
         stream::iter(waits).buffer_unordered(POLLS_AT_ONCE).try_collect().await
     }
+}
+
+async fn follow_job(beakr: &Beakr, file: &mut Uploaded, job_id: &str, timeout: Duration) -> Result<()> {
+    let job = wait::job(beakr, job_id, timeout, |_| {}).await?;
+    // Content that is indexed already is no failure: the original answers for it.
+    let duplicate = job.error.as_ref().filter(|error| error.code == "duplicate");
+    let original = duplicate.and_then(|error| error.extra.get("duplicate_of")?["artifact_id"].as_str());
+    file.duplicate_of = original.map(Into::into);
+    file.error = wait::job_failure(&job).filter(|_| original.is_none());
+    file.job_status = Some(if original.is_some() { "succeeded".into() } else { job.status });
+    Ok(())
+}
+
+/// An unchanged file has no job, though the one from its earlier upload may be running or have failed.
+async fn follow_file(beakr: &Beakr, file: &mut Uploaded, timeout: Duration) -> Result<()> {
+    use ArtifactOutIndexStatus::{Failed, Indexing, Pending};
+    let id = file.id.clone().unwrap_or_default();
+    let ended = |stored: &ArtifactOut| !matches!(stored.index_status, Some(Pending | Indexing));
+    let stored =
+        wait::poll(format!("Indexing {}", file.path), timeout, || beakr.files().get(&id), |_| {}, ended).await?;
+    file.duplicate_of = stored.duplicate_of.map(|original| original.artifact_id);
+    if stored.index_status == Some(Failed) && file.duplicate_of.is_none() {
+        let error = Error::failed(stored.index_error.unwrap_or_else(|| "It could not be indexed.".into()));
+        file.error = Some(error.with_code(stored.index_error_code.unwrap_or_else(|| "index_failed".into())));
+    }
+    file.job_status = Some(if file.error.is_some() { "failed" } else { "succeeded" }.into());
+    Ok(())
 }

@@ -113,11 +113,10 @@ impl<'a> Transfer<'a> {
         }
         let (files, bytes) = (small.len() + large.len(), small.iter().chain(&large).map(|item| item.size).sum());
         self.meter.update(|progress| *progress = Progress { files, bytes, ..Progress::default() });
-        let batched = async { self.send_each(self.send_batches(batch::batches(&small)).await).await };
-        future::join(batched, self.send_each(large)).await;
+        future::join(self.send_batches(batch::batches(&small)), self.send_each(large)).await;
     }
 
-    async fn send_each(&self, items: Vec<&Item>) {
+    pub async fn send_each(&self, items: Vec<&Item>) {
         let mut sessions = Vec::new();
         for item in items {
             sessions.push(async move { self.record(item, self.send_in_parts(item).await) });
