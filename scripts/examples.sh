@@ -8,19 +8,8 @@ cargo build --quiet --locked --workspace --bins --examples
 built=$(cd "${CARGO_TARGET_DIR:-target}/debug" && pwd)
 examples=$(basename -s .rs sdk/examples/*.rs)
 
-scratch=$(mktemp -d)
-trap 'kill "${server:-}" 2>/dev/null || true; wait; rm -rf "$scratch"' EXIT
-cd "$scratch"
-isolated=(env -i "HOME=$scratch" "BEAKR_HOME=$scratch/state" BEAKR_NO_KEYRING=1 BEAKR_NO_UPDATE_CHECK=1)
-
-"${isolated[@]}" "${BEAKR_BIN:-$built/beakr}" local serve --port 0 --json >engine.json &
-server=$!
-until grep -qs bk_ engine.json; do
-  kill -0 "$server"
-  sleep 0.1
-done
-isolated+=("BEAKR_BASE_URL=$(grep -m1 -oE 'http://[0-9.:]+' engine.json)")
-isolated+=("BEAKR_API_KEY=$(grep -m1 -oE 'bk_[A-Za-z0-9_-]+' engine.json)")
+# shellcheck source=scripts/scratch-engine.sh
+. scripts/scratch-engine.sh "${BEAKR_BIN:-$built/beakr}"
 
 # example NAME EXPECTED ARGUMENT...
 example() {
@@ -33,7 +22,7 @@ mkdir -p docs/sales
 echo "The launch is on 3 March, in Basel." >docs/launch.md
 echo "Acme renews its contract on 12 May." >docs/sales/acme.md
 example search "12 May" docs "When does Acme renew?"
-example ask "[1] " "Where is the launch?"
+example ask "Basel" "Where is the launch?"
 example blocking "refused with" "Pears ripen in September" saved/
 grep -q "Pears ripen" saved/example-*.md
 

@@ -13,19 +13,8 @@ fi
 beakr=$(realpath "$BEAKR_BIN")
 timer=$(type -P time) || { echo "This needs the time program." >&2; exit 1; }
 
-scratch=$(mktemp -d)
-trap 'kill "${server:-}" 2>/dev/null || true; wait; rm -rf "$scratch"' EXIT
-cd "$scratch"
-isolated=(env -i "HOME=$scratch" "BEAKR_HOME=$scratch/state" BEAKR_NO_KEYRING=1 BEAKR_NO_UPDATE_CHECK=1)
-
-"${isolated[@]}" "$beakr" local serve --port 0 --json >engine.json &
-server=$!
-until grep -qs bk_ engine.json; do
-  kill -0 "$server"
-  sleep 0.1
-done
-isolated+=("BEAKR_BASE_URL=$(grep -m1 -oE 'http://[0-9.:]+' engine.json)")
-isolated+=("BEAKR_API_KEY=$(grep -m1 -oE 'bk_[A-Za-z0-9_-]+' engine.json)")
+# shellcheck source=scripts/scratch-engine.sh
+. "$(dirname "$0")/../scratch-engine.sh" "$beakr"
 
 # measure LABEL ARGUMENT...: runs beakr, whose output goes to LABEL.out.
 measure() {

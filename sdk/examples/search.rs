@@ -22,7 +22,7 @@ async fn main() -> Result<()> {
     report.check()?;
 
     let found = beakr.documents().search(question).project_id(&project.id).limit(3).await?;
-    for passage in found.results.iter().flat_map(ctx::passages) {
+    for passage in found.results.iter().flatten().flat_map(ctx::passages) {
         println!("\n{}\n{}", passage.path, passage.text);
     }
     Ok(())

@@ -149,6 +149,14 @@ fn a_local_attachment_is_uploaded_first_and_kept_out_of_knowledge() {
 }
 
 #[test]
+fn an_installation_with_no_agent_gets_no_attachment() {
+    let machine = crate::sandbox().local();
+    machine.write("report.txt", "Q3");
+    machine.run("ask Summarise -f report.txt").fails(4, "beakr research");
+    assert_eq!(machine.run("files ls --json").json(), json!([]));
+}
+
+#[test]
 fn lists_and_cancels_runs() {
     let (mock, machine) = agent(json!({"status": "running"}));
     mock.reply("GET /v1/me/threads", json!({"data": [sample_with("ThreadSummary", json!({"latest_run_id": "r1"}))]}));

@@ -83,7 +83,7 @@ fn says_what_it_skips_and_flags_overrule_ignore_files() {
         "d/sub/draft.md",
         "d/Thumbs.db",
     ]);
-    machine.write(".gitignore", "\u{feff}*.log\r\n\r\nbuild/\r\n");
+    machine.write(".gitignore", "\u{feff}*.log\r\n\r\n# output\rbuild/\r\n");
     machine.write("d/.beakrignore", b"\xff\xfe!\0k\0*\0\n\0d\0r\0*\0");
     machine.write("d/empty.md", "");
     let run = machine.run("upload d").exits(0);

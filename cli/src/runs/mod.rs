@@ -7,6 +7,7 @@ use std::{path::Path, time::Duration};
 use beakr_sdk::{
     Beakr, Call, Error, ErrorKind, Result,
     flows::{
+        installation::Installation,
         projects, runs,
         upload::{OnExisting, Upload},
     },
@@ -22,6 +23,14 @@ use crate::{Context, args, input, output::quote, progress, transfer};
 const RECENT_MESSAGES: i64 = 5;
 
 pub async fn ask(cx: &Context, args: args::Ask) -> Result<()> {
+    let advise = |error: Error| match error.code() {
+        "not_provided" => error.with_fix("`beakr research QUESTION` gives a cited answer without the agent"),
+        _ => error,
+    };
+    start(cx, args).await.map_err(advise)
+}
+
+async fn start(cx: &Context, args: args::Ask) -> Result<()> {
     let timeout = progress::timeout(args.timeout)?;
     let decides = args.approve || args.reject || !args.step.is_empty();
     let message = match &*args.message.join(" ") {
@@ -134,6 +143,7 @@ async fn attach(cx: &Context, args: &args::Ask, timeout: Duration) -> Result<Vec
         );
     }
     if !paths.is_empty() {
+        Installation::load(cx.beakr().await?, Some(&transfer::cache(cx)?)).await.require(args.call.operation())?;
         // An attachment is as private as its thread, so it goes to the project only with `--share`.
         let project_id = match args.project.clone().filter(|_| args.share) {
             Some(id) => id,

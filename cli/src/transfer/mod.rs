@@ -2,7 +2,12 @@
 
 mod report;
 
-use std::{fs::File, io::Read, path::Path, time::Duration};
+use std::{
+    fs::File,
+    io::Read,
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
 use beakr_sdk::{
     Error, Result,
@@ -118,9 +123,14 @@ pub async fn destination(cx: &Context, project_id: Option<String>) -> Result<Str
     Ok(personal.id)
 }
 
+/// Where unfinished uploads and the installation's document are noted.
+pub fn cache(cx: &Context) -> Result<PathBuf> {
+    Ok(cx.settings()?.home().join("cache"))
+}
+
 /// Sends `upload` behind a progress bar, or only plans it under `--dry-run`.
 pub async fn send(cx: &Context, upload: Upload) -> Result<Report> {
-    let (beakr, upload) = (cx.beakr().await?, upload.cache(cx.settings()?.home().join("cache")));
+    let (beakr, upload) = (cx.beakr().await?, upload.cache(cache(cx)?));
     if cx.globals.dry_run {
         return upload.preview(beakr).await;
     }

@@ -36,7 +36,7 @@ pub struct Note {
 impl Note {
     /// A note of this text, which must not be blank.
     pub fn new(text: &str, title: Option<&str>) -> Result<Self> {
-        let body = text.replace("\r\n", "\n");
+        let body = text.replace("\r\n", "\n").replace('\r', "\n");
         let body = body.trim_start_matches('\u{feff}').trim();
         if body.is_empty() {
             return Err(Error::usage("The note is empty.").with_fix("give the text to remember"));

@@ -94,7 +94,7 @@ fn patterns(root: &Path, patterns: &[String]) -> Result<Gitignore> {
 fn ignore_files(folder: &Path, names: &[&str]) -> Result<Gitignore> {
     let mut builder = GitignoreBuilder::new(folder);
     for path in names.iter().map(|name| folder.join(name)).filter(|path| path.is_file()) {
-        for (index, line) in files::read_text(&path)?.lines().enumerate() {
+        for (index, line) in files::read_text(&path)?.replace("\r\n", "\n").split(['\n', '\r']).enumerate() {
             builder.add_line(None, line).map_err(|cause| {
                 Error::usage(format!("{}, line {}: {cause}.", path.display(), index + 1))
                     .with_fix("correct the line, or turn ignore files off")
