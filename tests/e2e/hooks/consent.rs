@@ -118,3 +118,15 @@ fn consent_needs_a_binding_for_this_installation() {
     repo.run("hooks capture off").ok();
     assert!(repo.read(".beakr/project.json").contains("\"capture\": false"));
 }
+
+#[test]
+fn init_withdraws_consent_as_the_hooks_command_does() {
+    let repo = Repo::capturing();
+    repo.mock.reply("GET /v1/projects/{project_id}", sample_with("ProjectOut", json!({"id": PROJECT})));
+    repo.store().down = true;
+    transcript(&repo, "s", "", &["a"]);
+    stop(&repo, "s", "");
+    assert_eq!(repo.queue().len(), 1);
+    repo.run(&format!("init -P {PROJECT} --no-capture")).ok();
+    assert!(repo.queue().is_empty());
+}

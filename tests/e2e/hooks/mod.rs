@@ -6,6 +6,7 @@ mod consent;
 mod context;
 mod import;
 mod install;
+mod local;
 
 use std::{
     collections::HashMap,
