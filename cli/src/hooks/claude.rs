@@ -1,6 +1,6 @@
 //! Beakr's hooks in Claude Code's `settings.json`.
 
-use std::{env, path::PathBuf};
+use std::path::PathBuf;
 
 use beakr_sdk::{DEFAULT_BASE_URL, Error, Result, auth::Settings};
 use serde_json::{Value, json};
@@ -9,7 +9,10 @@ use super::Installed;
 use crate::{
     Context, hosts,
     output::quote,
-    setup::edit::{Change, Edit},
+    setup::{
+        edit::{Change, Edit},
+        entry,
+    },
 };
 
 struct Hook {
@@ -83,8 +86,7 @@ fn path() -> Result<PathBuf> {
 }
 
 fn program() -> Result<String> {
-    let path = env::current_exe().map_err(|cause| Error::io("find", "this program", cause))?;
-    Ok(quote(&path.to_string_lossy()))
+    Ok(quote(&entry::program()?.to_string_lossy()))
 }
 
 /// The shell command of a hook. It names whatever is not the default, since a host may start with no profile.

@@ -16,6 +16,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::log;
+use crate::setup::entry;
 
 /// Set for every process that a hook starts, so that capture cannot set off capture.
 const ACTIVE: &str = "BEAKR_HOOK_ACTIVE";
@@ -61,8 +62,7 @@ pub(super) fn reply(event: &str, text: &str) -> String {
 
 /// Runs this command again, with `more` arguments, in a process that outlives the agent and holds none of its pipes.
 pub(super) fn detach(home: &Home, more: impl IntoIterator<Item = OsString>) -> Result<()> {
-    let failed = |cause| Error::io("start", "a background process", cause);
-    let mut child = Command::new(env::current_exe().map_err(failed)?);
+    let mut child = Command::new(entry::program()?);
     let words: Vec<_> = env::args_os().skip(1).collect();
     let (flags, rest) = words.split_at(words.iter().position(|word| word == "--").unwrap_or(words.len()));
     child.args(flags).args(more).args(rest).env(ACTIVE, "1");
@@ -75,5 +75,5 @@ pub(super) fn detach(home: &Home, more: impl IntoIterator<Item = OsString>) -> R
         const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
         std::os::windows::process::CommandExt::creation_flags(&mut child, DETACHED_PROCESS | CREATE_NEW_PROCESS_GROUP);
     }
-    child.spawn().map(drop).map_err(failed)
+    child.spawn().map(drop).map_err(|cause| Error::io("start", "a background process", cause))
 }
