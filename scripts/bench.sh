@@ -27,7 +27,7 @@ if [ -z "${OXIDE_CONTRACT:-}" ] && [ -f ../shared/third-party/oxide.json ]; then
   export OXIDE_CONTRACT=$PWD/../shared/third-party/oxide.json
 fi
 
-cargo build --quiet --locked --workspace
+cargo build --quiet --locked --workspace --all-targets
 "$target/debug/speed" "$@" | tee "$peers/table.md"
 [ $# -eq 0 ] || exit 0
 

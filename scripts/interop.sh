@@ -5,7 +5,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 if [ -z "${BEAKR_BIN:-}" ]; then
-  cargo build --quiet --locked --workspace
+  cargo build --quiet --locked --workspace --all-targets
   BEAKR_BIN=$(cd "${CARGO_TARGET_DIR:-target}/debug" && pwd)/beakr
 fi
 export BEAKR_BIN

@@ -8,8 +8,8 @@ folder=$(cd "${1:-$root/docs}" && pwd)
 question=${2:-Which exit code means that a person must review the work?}
 
 if [ -z "${BEAKR_BIN:-}" ]; then
-  echo '$ cargo build --workspace'
-  (cd "$root" && cargo build --workspace --locked)
+  echo '$ cargo build -p beakr-cli'
+  (cd "$root" && cargo build -p beakr-cli --locked)
   BEAKR_BIN=$(cd "$root" && cd "${CARGO_TARGET_DIR:-target}/debug" && pwd)/beakr
 fi
 

@@ -2,14 +2,7 @@
 # Installs completion into a scratch home, and presses Tab in real bash, zsh and fish.
 set -euo pipefail
 
-missing=()
-for program in zsh fish tmux; do command -v "$program" >/dev/null || missing+=("$program"); done
-if [ ${#missing[@]} -gt 0 ]; then
-  root=()
-  [ "$(id -u)" -eq 0 ] || root=(sudo)
-  "${root[@]}" apt-get update -qq
-  "${root[@]}" apt-get install -y -qq "${missing[@]}" >/dev/null
-fi
+hash zsh fish tmux || { echo "This needs zsh, fish and tmux." >&2 && exit 1; }
 
 home=$(mktemp -d)
 mkdir "$home/bin"
