@@ -5,7 +5,7 @@ use std::sync::Arc;
 use axum::{
     Json, Router,
     extract::{Request, State},
-    http::{HeaderMap, HeaderValue, StatusCode, header, request::Parts},
+    http::{HeaderMap, HeaderValue, Method, StatusCode, header, request::Parts},
     middleware::{self, Next},
     response::{IntoResponse, Response},
     serve::ListenerExt,
@@ -146,7 +146,12 @@ async fn admit(State(seal): State<Seal>, mut request: Request, next: Next) -> Re
         };
         request.headers_mut().insert(SESSION_ID, id);
     }
+    let ends_session = request.method() == Method::DELETE;
     let mut response = next.run(request).await;
+    // The official Python client reports the transport's 202 as a failure.
+    if ends_session && response.status() == StatusCode::ACCEPTED {
+        *response.status_mut() = StatusCode::NO_CONTENT;
+    }
     if let Some(sealed) = response.headers().get(SESSION_ID).and_then(|id| seal.close(id, &credential)) {
         response.headers_mut().insert(SESSION_ID, sealed);
     }
