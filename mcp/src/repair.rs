@@ -144,12 +144,15 @@ pub fn unknown_key<'a>(key: &str, known: impl IntoIterator<Item = &'a str>) -> S
     }
 }
 
-/// The problem, then what a model needs to get the next call right.
 pub fn refusal(tool: &Tool, problem: impl Into<String>) -> Error {
+    Error::usage(problem).with_code("invalid_arguments").with_fix(advice(tool))
+}
+
+/// What a model needs to get the next call right.
+pub fn advice(tool: &Tool) -> String {
     let optional: Vec<_> = tool.parameters.iter().filter(|p| !p.required).map(|parameter| parameter.name).collect();
     let optional = if optional.is_empty() { String::new() } else { format!("; optional: {}", optional.join(", ")) };
-    let fix = format!("call {} like {}{optional}", tool.name, tool.example);
-    Error::usage(problem).with_code("invalid_arguments").with_fix(fix)
+    format!("call {} like {}{optional}", tool.name, tool.example)
 }
 
 #[cfg(test)]

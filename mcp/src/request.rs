@@ -45,11 +45,15 @@ impl Caller<'_> {
             arguments.extend(project.map(|project| (parameter.name.into(), project.into())));
         }
         let request = Request { caller: self, tool, arguments, delegated: AtomicBool::new(false) };
-        let mut rendered = (tool.run)(&request).await.inspect_err(|error| {
+        let mut rendered = (tool.run)(&request).await.map_err(|error| {
             // A door's refusal of one command has the same code, and no HTTP status.
             let route_is_absent = error.code() == "not_provided" && error.status() == Some(404);
             if let Some(listing) = self.listing.filter(|_| route_is_absent && !tool.needs.is_empty()) {
                 lock(listing).lost(tool);
+            }
+            match (error.code(), error.fix()) {
+                ("invalid_arguments", None) => error.with_fix(repair::advice(tool)),
+                _ => error,
             }
         })?;
         if !request.delegated.load(Ordering::Relaxed) {

@@ -56,7 +56,8 @@ impl Entry {
         let weight = |word: &&str| {
             let stem = word.strip_suffix('s').filter(|stem| stem.len() > 2).unwrap_or(word);
             let same = SYNONYMS.iter().find(|words| words.contains(word)).map_or(stem, |words| words[0]);
-            let found = places.iter().zip([6, 3, 1]).filter(|(place, _)| place.contains(stem) || place.contains(same));
+            let found =
+                places.iter().zip([6, 3, 1]).filter(|(place, _)| has_word(place, stem) || has_word(place, same));
             found.map(|(_, weight)| weight).max()
         };
         let weights: Vec<usize> = words.iter().filter_map(weight).collect();
@@ -71,6 +72,11 @@ impl Entry {
         let heading = text::one_line(&format!("{} {}", self.line(), self.details));
         format!("{heading}\n  run with: {}\n  input_schema: {}", self.run_with, self.schema)
     }
+}
+
+/// Only the start of a word counts, so that `member` does not find `remember`.
+fn has_word(text: &str, start: &str) -> bool {
+    text.split(|c: char| !c.is_alphanumeric()).any(|word| word.starts_with(start))
 }
 
 pub async fn discover_tools(request: &Request<'_>) -> Result<Rendered> {

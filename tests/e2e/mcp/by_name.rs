@@ -93,6 +93,7 @@ fn plain_words_find_the_right_call_first() {
         ("list project members", "projects.members"),
         ("accept proposal", "accept_proposal"),
         ("upload", "upload_files"),
+        ("member", "labels.members"),
         ("slack", "integrations"),
         ("note", "remember"),
         ("research", "research"),

@@ -68,6 +68,8 @@ fn knowledge_base_write() {
     let text = host.ok("knowledge_base_write", json!({"action": "new", "scope": "Sales", "arguments": arguments}));
     assert_eq!(text, format!("Proposed.\n\ncontent_hash: {}\n\napproval_state: pending", "a".repeat(64)));
     let sent = json!({"action": "new", "scope": "Sales", "title": "Acme", "rationale": "New", "sections": sections("support")});
+    let bodiless = host.fails("knowledge_base_write", json!({"action": "new", "sections": [{}]}), "invalid_arguments");
+    assert_has(bodiless["fix"].as_str().unwrap(), "call knowledge_base_write like");
     assert_eq!(mock.only(WRITE).body, sent);
 
     let mut refusal = door_reply("Cite a source.");
