@@ -17,10 +17,11 @@ parameters = [{ name = "title", field = "name", required = true }, { name = "lim
 #[test]
 fn a_declaration_is_held_to_the_contract() {
     let api = Snapshot::load(beakr_contract::dir()).unwrap().api().unwrap();
-    let folder = tempfile::tempdir().unwrap();
+    let folder = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("tool-declarations");
+    std::fs::create_dir_all(&folder).unwrap();
     let read = |text: &str| {
-        std::fs::write(folder.path().join("mine.toml"), text).unwrap();
-        mcp::read(&api, folder.path())
+        std::fs::write(folder.join("mine.toml"), text).unwrap();
+        mcp::read(&api, &folder)
     };
     let schema = read(SOUND).unwrap()[0].listing(false)["inputSchema"].take();
     assert_eq!(schema["properties"]["title"]["type"], "string");
