@@ -114,7 +114,8 @@ threading.Thread(target=api.serve_forever, daemon=True).start()
 
 def beakr(line: str, exit_code: int = 0) -> None:
     settings = {"BEAKR_BASE_URL": url, "BEAKR_API_KEY": "bk_test_interop", "BEAKR_PROJECT_ID": ID}
-    run = subprocess.run([sys.argv[1], *line.split()], env=os.environ | settings, capture_output=True, text=True)
+    command = [sys.argv[1], *line.split()]
+    run = subprocess.run(command, env=os.environ | settings, check=False, capture_output=True, text=True)
     assert run.returncode == exit_code, f"beakr {line}: {run.stdout}{run.stderr}"
 
 

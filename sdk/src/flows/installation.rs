@@ -58,7 +58,7 @@ impl Installation {
                 installation: installation.clone(),
             };
             // A cache that cannot be written only costs the next caller a request.
-            _ = files::write_private(&cache_file(beakr, cache), serde_json::to_vec(&cached).unwrap_or_default());
+            _ = files::write_private(cache_file(beakr, cache), serde_json::to_vec(&cached).unwrap_or_default());
         }
         installation
     }
