@@ -16,8 +16,8 @@ fn main() {
         files.add_rust(
             "every_method.rs",
             quote! {
-                const CALLS: &[(&str, for<'a> fn(&'a Beakr) -> BoxFuture<'a, Result<()>>)] = &[#(#calls),*];
-                const DECODERS: &[(&str, fn(&Value) -> serde_json::Result<Value>)] = &[#(#decoders),*];
+                const CALLS: &[(&str, Caller)] = &[#(#calls),*];
+                const DECODERS: &[(&str, Decoder)] = &[#(#decoders),*];
             },
         )?;
         Ok(files)

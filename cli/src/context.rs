@@ -160,7 +160,6 @@ impl Context {
     }
 
     /// Sets the exit code of a command that has said all it has to say.
-    #[allow(dead_code)]
     pub fn set_exit_code(&self, code: u8) {
         self.exit_code.store(code, Ordering::Relaxed);
     }

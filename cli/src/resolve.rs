@@ -19,7 +19,6 @@ pub async fn project(cx: &Context, given: Option<String>) -> Resolved {
 }
 
 /// The project given, else the pinned one unless `--all` asks for every project.
-#[allow(dead_code)]
 pub async fn pinned_project(cx: &Context, given: Option<String>) -> Resolved {
     match given {
         None if cx.value("all") != true && cx.value("mine") != true => {

@@ -7,6 +7,9 @@ use beakr_tests::{Mock, contract};
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 
+type Caller = fn(&Beakr) -> BoxFuture<'static, Result<()>>;
+type Decoder = fn(&Value) -> serde_json::Result<Value>;
+
 include!(concat!(env!("OUT_DIR"), "/every_method.rs"));
 
 fn input<T: DeserializeOwned>(route: &str, name: &str, in_body: bool) -> T {
@@ -63,7 +66,7 @@ fn sample_replies_decode_and_lose_nothing() {
     for file in &files {
         let sample: Value = serde_json::from_slice(&fs::read(file).unwrap()).unwrap();
         let route = &contract::route(sample["route"].as_str().unwrap()).name;
-        let (decode, bodies): (fn(&Value) -> _, Vec<Value>) = match DECODERS.iter().find(|(known, _)| known == route) {
+        let (decode, bodies): (Decoder, Vec<Value>) = match DECODERS.iter().find(|(known, _)| known == route) {
             Some((_, decode)) => (*decode, vec![sample["body"].clone()]),
             None if sample["status"] == 204 => continue,
             None => {

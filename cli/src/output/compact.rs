@@ -83,10 +83,10 @@ fn every_field(object: &Object) -> String {
 }
 
 /// Every field that is not empty, with nested keys joined by dots.
-pub(super) fn flatten(object: &Object) -> Vec<(String, &Value)> {
+pub(super) fn flatten<'a>(object: &'a Object) -> Vec<(String, &'a Value)> {
     let entries = object.iter().map(|(key, value)| (text::one_line(key), value));
-    let expand = |(key, value): (String, _)| match value {
-        &Value::Object(ref nested) => {
+    let expand = |(key, value): (String, &'a Value)| match value {
+        Value::Object(nested) => {
             flatten(nested).into_iter().map(|(inner, value)| (format!("{key}.{inner}"), value)).collect()
         }
         value if present(value) || value.as_array().is_some_and(|list| !list.is_empty()) => vec![(key, value)],

@@ -93,7 +93,6 @@ impl Output {
     }
 
     /// Whether a person is watching standard error, so that progress is worth drawing.
-    #[allow(dead_code)]
     pub fn shows_progress(&self) -> bool {
         !self.0.quiet && io::stderr().is_terminal()
     }
