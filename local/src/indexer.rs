@@ -15,7 +15,7 @@ use crate::{
     Result,
     cards::Document,
     extract::{Format, MAX_BYTES, Problem, child},
-    search::Owner,
+    search::{Owner, Unsearched},
     store::{Db, Json, Store, files::File, lock, now},
 };
 
@@ -135,7 +135,10 @@ fn index_some(store: &Store, mut files: Vec<File>) -> Result<()> {
         });
     }
     let documents = files.iter().map(|file| read(store, file)).collect::<Result<Vec<_>>>()?;
-    store.write(|db| files.iter().zip(documents).try_for_each(|(file, document)| record(db, file, document)))
+    store.write(|db| {
+        let recorded = files.iter().zip(documents).map(|(file, document)| record(db, file, document));
+        recorded.collect::<Result<Vec<_>>>()?.into_iter().try_for_each(|passages| passages.index(db))
+    })
 }
 
 fn read(store: &Store, file: &File) -> Result<Result<Document, Problem>> {
@@ -152,14 +155,14 @@ fn read(store: &Store, file: &File) -> Result<Result<Document, Problem>> {
 }
 
 /// Replaces all that came from the file's earlier version, unless it changed again while it was being read.
-fn record(db: &Db, read: &File, document: Result<Document, Problem>) -> Result<()> {
-    let Some(file) = db.file(&read.id)?.filter(|file| file.version == read.version) else { return Ok(()) };
+fn record(db: &Db, read: &File, document: Result<Document, Problem>) -> Result<Unsearched> {
+    let mut passages = Unsearched::default();
+    let Some(file) = db.file(&read.id)?.filter(|file| file.version == read.version) else { return Ok(passages) };
     db.run("DELETE FROM texts WHERE file = ?", [&file.id])?;
     let (status, code, problem) = match document {
-        Ok(Document { title, summary, sections, entries, extracted }) => {
-            let searched_as = format!("{title} {}", file.path.rsplit_once('.').map_or(&*file.path, |(stem, _)| stem));
+        Ok(Document { title, summary, searched_as, sections, entries, extracted }) => {
             let ids = if file.ingest { db.file_document(&file, title, summary, sections)? } else { Vec::new() };
-            db.index((Owner::File, &file.id), &file.project, &searched_as, &ids, &entries)?;
+            passages = db.put_passages((Owner::File, &file.id), &file.project, &searched_as, &ids, entries)?;
             db.run("INSERT INTO texts VALUES (?, ?, ?)", params![file.id, Json(extracted.pages), extracted.text])?;
             ("indexed", None, None)
         }
@@ -175,7 +178,7 @@ fn record(db: &Db, read: &File, document: Result<Document, Problem>) -> Result<(
     };
     let sql = "UPDATE files SET status = ?, problem_code = ?, problem = ?, attempts = 0 WHERE id = ?";
     db.run(sql, params![status, code, problem, file.id])?;
-    Ok(())
+    Ok(passages)
 }
 
 /// Drops what has expired.

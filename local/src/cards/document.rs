@@ -7,7 +7,10 @@ use beakr_sdk::text;
 use super::{Citation, Page, Section, rows::Table, section_id};
 use crate::{
     Result,
-    extract::{Extracted, Format, outline::Span},
+    extract::{
+        Extracted, Format,
+        outline::{self, Span},
+    },
     search::Entry,
     store::{Db, files::File, reference::Place},
 };
@@ -21,6 +24,8 @@ const AUTHOR: &str = "indexer";
 pub struct Document {
     pub title: String,
     pub summary: String,
+    /// The words about the whole file that each of its passages is also found by.
+    pub searched_as: String,
     pub sections: Vec<Section>,
     pub entries: Vec<Entry>,
     pub extracted: Extracted,
@@ -31,11 +36,16 @@ impl Document {
         let parts = format.outline(&extracted);
         let heading = parts.iter().find(|part| part.level > 0).filter(|part| part.level == 1 && !part.title.is_empty());
         let stem = file.name.rsplit_once('.').map(|(stem, _)| stem).filter(|stem| !stem.trim().is_empty());
-        let title = heading.map_or(stem.unwrap_or(&file.name), |part| &part.title);
+        let declared = outline::front_matter(&extracted.text);
+        let title = declared.title.as_ref().filter(|title| !title.trim().is_empty());
+        let title = title.or(heading.map(|part| &part.title)).map_or(stem.unwrap_or(&file.name), String::as_str);
         let title = text::clip(&text::one_line(title), 200);
         let mut paragraphs = parts.iter().filter_map(|part| part.body.text.split("\n\n").next());
         let opening = paragraphs.find(|paragraph| paragraph.starts_with(char::is_alphanumeric)).unwrap_or_default();
-        let summary = text::one_line(&text::clip(opening, 160));
+        let description = declared.description.map(|description| text::clip(&description, 160));
+        let summary = text::one_line(&text::clip(description.as_deref().unwrap_or(opening), 160));
+        let path = file.path.rsplit_once('.').map_or(&*file.path, |(path, _)| path);
+        let searched_as = format!("{title} {path} {}", description.unwrap_or_default());
 
         let (mut sections, mut entries, mut room) = (Vec::new(), Vec::new(), MAX_PAGE_BYTES);
         for (at, part) in parts.iter().enumerate() {
@@ -63,7 +73,7 @@ impl Document {
                 ..Section::default()
             });
         }
-        Self { title, summary, sections, entries, extracted }
+        Self { title, summary, searched_as, sections, entries, extracted }
     }
 }
 

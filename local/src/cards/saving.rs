@@ -180,6 +180,7 @@ impl Db {
             entries.extend(passages.map(|span| Entry::new(at, heading.trim_end_matches([' ', '›']), span, None)));
         }
         let ids: Vec<_> = page.sections.iter().map(|section| section.id.clone()).collect();
-        self.index((Owner::Page, id), project, &format!("{title} {} {summary}", aliases.join(" ")), &ids, &entries)
+        let names = format!("{title} {} {summary}", aliases.join(" "));
+        self.put_passages((Owner::Page, id), project, &names, &ids, entries)?.index(self)
     }
 }

@@ -97,11 +97,7 @@ impl Format {
             Self::Unnamed => decode(bytes).map_err(|_| Problem::NotText)?,
             Self::Plain | Self::Markdown | Self::Table(_) => decode(bytes)?,
             Self::Notebook => notebook(&decode(bytes)?)?,
-            Self::Html => {
-                let converter =
-                    htmd::HtmlToMarkdown::builder().skip_tags(vec!["head", "script", "style", "nav", "svg"]);
-                converter.build().convert(decode(bytes)?.as_str()).map_err(Problem::damaged)?
-            }
+            Self::Html => html(&decode(bytes)?)?,
         };
         Ok(Extracted { text, pages: Vec::new() })
     }
@@ -126,6 +122,14 @@ fn decode(bytes: &[u8]) -> Result<String, Problem> {
     let text = text::decode(bytes).filter(|text| !text.contains('\0'));
     let text = text.ok_or_else(|| Problem::Unreadable("The file is not UTF-8 text. Save it as UTF-8.".into()))?;
     Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
+}
+
+/// A page as Markdown, without the escapes that would stop a grep for `snake_case` from matching its prose.
+fn html(source: &str) -> Result<String, Problem> {
+    let converter = htmd::HtmlToMarkdown::builder().skip_tags(vec!["head", "script", "style", "nav", "svg"]).build();
+    let markdown = converter.convert(source).map_err(Problem::damaged)?;
+    let escape = regex::Regex::new(r"\\([\\&_*\[\]])|(`+[^`]*`+)").map_err(Problem::damaged)?;
+    Ok(escape.replace_all(&markdown, "$1$2").into())
 }
 
 /// A Jupyter notebook's cells and their text output.

@@ -2,8 +2,10 @@
 
 use beakr_sdk::text;
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
+use serde::Deserialize;
 
 const PASSAGE_BYTES: usize = 1500;
+const FRONT_MATTER_BYTES: usize = 8192;
 
 /// A stretch of a text.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -61,6 +63,19 @@ impl<'a> Part<'a> {
     pub fn untitled(body: Span<'a>) -> Self {
         Self { title: String::new(), level: 0, trail: String::new(), line: body.line, body, pdf_page: None }
     }
+}
+
+/// What a Markdown file says of itself, in YAML between two `---` lines at its top.
+#[derive(Default, Deserialize)]
+pub struct FrontMatter {
+    pub title: Option<String>,
+    pub description: Option<String>,
+}
+
+pub fn front_matter(source: &str) -> FrontMatter {
+    let top = &source[..source.floor_char_boundary(FRONT_MATTER_BYTES)];
+    let block = top.strip_prefix("---\n").and_then(|rest| rest.split_once("\n---"));
+    block.and_then(|(yaml, _)| serde_norway::from_str(yaml).ok()).unwrap_or_default()
 }
 
 /// The parts of a Markdown text. A `#` in a code block, a quote or front matter is no heading.

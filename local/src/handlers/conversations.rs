@@ -243,7 +243,7 @@ impl Request<'_> {
             .flat_map(|text| Span::new(1, text).passages())
             .map(|span| Entry::new(0, "", span, None))
             .collect();
-        self.db.index((Owner::Conversation, &conversation.id), SHELF, "", &[], &entries)
+        self.db.put_passages((Owner::Conversation, &conversation.id), SHELF, "", &[], entries)?.index(self.db)
     }
 
     /// Files the transcript as a new version of its file, if it has new messages. Says how many.

@@ -3,14 +3,18 @@
 mod question;
 pub mod terms;
 
+use std::collections::HashMap;
+
 use rusqlite::params;
 
 pub use question::Question;
 
 use crate::{Result, extract::outline::Span, store::Db, store::reference::Place};
 
-/// A term in over half of all passages has no weight in BM25. Past this many, it is not worth ranking them all.
-const COMMON: i64 = 2000;
+/// A term in over a quarter of all passages says little. Past this many, it is not worth ranking them all.
+const COMMON: i64 = 5000;
+/// Two words of the question side by side count this much again.
+const PAIR_WEIGHT: f64 = 0.4;
 
 /// What a passage belongs to.
 #[derive(Clone, Copy, PartialEq)]
@@ -86,30 +90,49 @@ impl Passage {
     }
 }
 
+/// Passages that are stored and not yet in the index.
+///
+/// FTS5 writes a segment whenever most other statements run, so a batch indexes all of its passages last.
+#[must_use]
+#[derive(Default)]
+pub struct Unsearched {
+    shelf: String,
+    title: String,
+    rows: Vec<(i64, [String; 2])>,
+}
+
+impl Unsearched {
+    pub fn index(self, db: &Db) -> Result<()> {
+        let sql = "INSERT INTO terms (rowid, shelf, title, heading, body) VALUES (?, ?, ?, ?, ?)";
+        for (id, [heading, body]) in self.rows {
+            db.run(sql, params![id, self.shelf, self.title, heading, body])?;
+        }
+        Ok(())
+    }
+}
+
 impl Db {
     /// Replaces the passages of one file, page or conversation. `sections` has the id for each position.
-    pub fn index(
+    pub fn put_passages(
         &self,
         (owner, id): (Owner, &str),
         project: &str,
         title: &str,
         sections: &[String],
-        entries: &[Entry],
-    ) -> Result<()> {
+        entries: Vec<Entry>,
+    ) -> Result<Unsearched> {
         let (column, shelf, title) = (owner.column(), owner.shelf(project), terms::indexed(title));
         self.run(&format!("DELETE FROM passages WHERE {column} = ?"), [id])?;
         let insert = format!(
             "INSERT INTO passages ({column}, section, heading, line, pdf_page, text) VALUES (?, ?, ?, ?, ?, ?)"
         );
+        let mut rows = Vec::new();
         for Entry { section, heading, line, pdf_page, text, terms } in entries {
-            let section = sections.get(*section).map_or("", String::as_str);
-            self.run(&insert, params![id, section, heading, *line as i64, pdf_page.map(|page| page as i64), text])?;
-            self.run(
-                "INSERT INTO terms (rowid, shelf, title, heading, body) VALUES (?, ?, ?, ?, ?)",
-                params![self.last_rowid(), shelf, title, terms[0], terms[1]],
-            )?;
+            let section = sections.get(section).map_or("", String::as_str);
+            self.run(&insert, params![id, section, heading, line as i64, pdf_page.map(|page| page as i64), text])?;
+            rows.push((self.last_rowid(), terms));
         }
-        Ok(())
+        Ok(Unsearched { shelf, title, rows })
     }
 
     /// The passages on `shelves` that hold any of the question, best first, each scored relative to the best.
@@ -118,35 +141,49 @@ impl Db {
         question: &Question,
         shelves: &[String],
     ) -> Result<impl Iterator<Item = Result<(Passage, f64)>> + use<'a>> {
-        let terms = self.telling_terms(question)?;
-        let pairs = question.pairs.iter().filter(|(a, b)| terms.contains(&&**a) && terms.contains(&&**b));
-        // Terms hold only letters and digits, so inside quotes nothing that was typed can be FTS5 syntax.
-        let any = |phrases: &[String]| format!("(\"{}\")", phrases.join("\" OR \""));
-        let phrases: Vec<_> =
-            terms.iter().map(ToString::to_string).chain(pairs.map(|(a, b)| format!("{a} {b}"))).collect();
-        let mut ranked: Vec<(i64, f64)> = Vec::new();
-        if !phrases.is_empty() && !shelves.is_empty() {
-            let query = format!("{} AND shelf: {}", any(&phrases), any(shelves));
-            ranked = self.all("SELECT rowid, -bm25(terms, 0, 1, 2, 1) FROM terms WHERE terms MATCH ?", [query])?;
+        let total: i64 = self.one("SELECT count(*) FROM terms_docsize", [])?;
+        let terms = self.telling_terms(question, total)?;
+        let mut scores = HashMap::<i64, f64>::new();
+        if !terms.is_empty() && !shelves.is_empty() {
+            // Terms hold only letters and digits, so inside quotes nothing that was typed can be FTS5 syntax.
+            let query = format!("(\"{}\") AND shelf: (\"{}\")", terms.join("\" OR \""), shelves.join("\" OR \""));
+            let found: Vec<i64> = self.all("SELECT rowid FROM terms WHERE terms MATCH ?", [query])?;
+            scores.extend(found.into_iter().map(|id| (id, 0.0)));
         }
-        ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let pairs = question.pairs.iter().filter(|(a, b)| terms.contains(&&**a) && terms.contains(&&**b));
+        let pairs = pairs.map(|(a, b)| (format!("{a} {b}"), PAIR_WEIGHT));
+        for (phrase, weight) in terms.iter().map(|term| (term.to_string(), 1.0)).chain(pairs) {
+            let sql = "SELECT rowid, -bm25(terms, 0, 1, 2, 1) FROM terms WHERE terms MATCH ?";
+            let found: Vec<(i64, f64)> = self.all(sql, [format!("\"{phrase}\"")])?;
+            let weight = weight * smoothing(found.len() as f64, total as f64);
+            for (id, score) in found {
+                scores.entry(id).and_modify(|sum| *sum += weight * score);
+            }
+        }
+        let mut ranked = Vec::from_iter(scores);
+        ranked.sort_unstable_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
         let best = ranked.first().map_or(1.0, |(_, score)| score.max(f64::MIN_POSITIVE));
         let load = move |(id, score)| Ok((self.one("SELECT * FROM passages WHERE id = ?", [id])?, score / best));
         Ok(ranked.into_iter().map(load))
     }
 
     /// The terms that occur at all, less those that are nearly everywhere unless there are no others.
-    fn telling_terms<'a>(&self, question: &'a Question) -> Result<Vec<&'a str>> {
+    fn telling_terms<'a>(&self, question: &'a Question, total: i64) -> Result<Vec<&'a str>> {
         let mut counted = Vec::new();
         for (term, _) in &question.terms {
             let count: i64 = self.one("SELECT count(*) FROM terms WHERE terms MATCH ?", [format!("\"{term}\"")])?;
             counted.extend((count > 0).then_some((count, term.as_str())));
         }
-        if counted.iter().any(|(count, _)| *count > COMMON) {
-            let total: i64 = self.one("SELECT count(*) FROM terms_docsize", [])?;
-            let rarest = counted.iter().map(|(count, _)| *count).min().unwrap_or_default();
-            counted.retain(|(count, _)| *count <= COMMON.max(total / 2).max(rarest));
-        }
+        let rarest = counted.iter().map(|(count, _)| *count).min().unwrap_or_default();
+        counted.retain(|(count, _)| *count <= COMMON.max(total / 4).max(rarest));
         Ok(counted.into_iter().map(|(_, term)| term).collect())
     }
+}
+
+/// Trades FTS5's inverse document frequency for the smoothed one.
+///
+/// FTS5 gives no weight to a term that half of all passages have, which in a few files is most terms.
+fn smoothing(having: f64, total: f64) -> f64 {
+    let odds = (total - having + 0.5) / (having + 0.5);
+    odds.ln_1p() / if odds > 1.0 { odds.ln() } else { 1e-6 }
 }
