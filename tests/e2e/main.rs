@@ -7,6 +7,7 @@ mod every_command;
 mod everyday;
 mod hooks;
 mod knowledge;
+mod local;
 mod mcp;
 mod output;
 mod runs;
