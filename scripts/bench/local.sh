@@ -1,0 +1,68 @@
+#!/usr/bin/env bash
+# Measures the local engine: loading Markdown files of about 5 KB, searching them, and how loading scales.
+# Usage: scripts/bench/local.sh [FILES=10000] [RUNS=20]. It also loads a tenth as many. Needs bash 5.
+set -euo pipefail
+
+files=${1:-10000}
+runs=${2:-20}
+if [[ -z ${BEAKR_BIN:-} ]]; then
+  root=$(cd "$(dirname "$0")/../.." && pwd)
+  cargo build --release --manifest-path "$root/Cargo.toml" -p beakr-cli
+  BEAKR_BIN=$root/target/release/beakr
+fi
+beakr=$(realpath "$BEAKR_BIN")
+
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+export HOME=$scratch BEAKR_LOCAL=1 BEAKR_PROJECT_ID=personal BEAKR_NO_UPDATE_CHECK=1 LC_ALL=C
+cd "$scratch"
+
+# corpus COUNT: five sections a file, from 50,000 made-up words with the Zipf frequencies of real text.
+# Also writes questions that each mix a common, a middling and a rare word.
+corpus() {
+  awk -v count="$1" -v runs="$runs" '
+    function spell(n, word) { for (word = ""; n > 0; n = int(n / 20)) word = word syllable[n % 20 + 1]; return word }
+    function words(n, text) { for (text = ""; n > 0; n--) text = text " " known[int(exp(rand() * log(50000)))]; return text }
+    BEGIN {
+      srand(1)
+      split("bak del fin gor hum jat kel lom mur nip pov quz rab sut tem vox wal yor zin crup", syllable, " ")
+      for (n = 1; n <= 50000; n++) known[n] = spell(n)
+      for (file = 0; file < count; file++) {
+        folder = "docs" count "/" int(file / 100)
+        if (file % 100 == 0) system("mkdir -p " folder)
+        path = folder "/" file ".md"
+        print "# Note " file words(3) >path
+        for (section = 0; section < 5; section++) print "\n##" words(3) "\n\n" words(70) ".\n\n" words(70) "." >path
+        close(path)
+      }
+      for (run = 1; run <= runs; run++) print "what is the", known[20 + run], "of", known[200 + run], known[2000 + run] >"questions"
+    }'
+}
+
+# median_ms COMMAND...: runs it once for each question, which becomes its last argument.
+median_ms() {
+  local question start
+  while read -r question; do
+    start=$EPOCHREALTIME
+    "$@" "$question" >/dev/null </dev/null
+    echo "$start $EPOCHREALTIME"
+  done <questions | awk '{ print ($2 - $1) * 1000 }' | sort -n | awk '{ ms[NR] = $1 } END { printf "%.1f", ms[int((NR + 1) / 2)] }'
+}
+
+whoami_once() { "$beakr" whoami; }
+
+seconds=()
+for count in $((files / 10)) "$files"; do
+  corpus "$count"
+  export BEAKR_HOME=$scratch/home$count
+  start=$EPOCHREALTIME
+  "$beakr" upload "docs$count" --quiet
+  seconds+=("$(awk -v start="$start" -v end="$EPOCHREALTIME" 'BEGIN { printf "%.2f", end - start }')")
+  [[ $("$beakr" projects status --jq .synced) == "$count" ]] || { echo "Not every file was indexed." >&2; exit 1; }
+  [[ $("$beakr" documents search "$(head -1 questions)" --jq '.results | length') -gt 0 ]] || { echo "Nothing was found." >&2; exit 1; }
+  megabytes=$(find "docs$count" -type f -exec cat {} + | wc -c | awk '{ printf "%.1f", $1 / 1e6 }')
+  echo "$count files, $megabytes MB: searchable in ${seconds[-1]} s; database $(du -sm "$BEAKR_HOME/local" | cut -f1) MiB"
+  echo "  whole command, median of $runs: whoami $(median_ms whoami_once) ms," \
+    "documents search $(median_ms "$beakr" documents search) ms, research $(median_ms "$beakr" research) ms"
+done
+awk -v small="${seconds[0]}" -v large="${seconds[1]}" 'BEGIN { printf "Ten times the files took %.1f times as long.\n", large / small }'
