@@ -120,7 +120,8 @@ impl Format {
 
 fn decode(bytes: &[u8]) -> Result<String, Problem> {
     let text = text::decode(bytes).filter(|text| !text.contains('\0'));
-    let text = text.ok_or_else(|| Problem::Unreadable("The file is not UTF-8 text. Save it as UTF-8.".into()))?;
+    let text =
+        text.ok_or_else(|| Problem::Unreadable("The file is not UTF-8 text, or holds a NUL character.".into()))?;
     Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
 }
 

@@ -5,6 +5,7 @@ pub mod terms;
 
 use std::collections::HashMap;
 
+use beakr_sdk::text;
 use rusqlite::params;
 
 pub use question::Question;
@@ -15,6 +16,10 @@ use crate::{Result, extract::outline::Span, store::Db, store::reference::Place};
 const COMMON: i64 = 5000;
 /// Two words of the question side by side count this much again.
 const PAIR_WEIGHT: f64 = 0.4;
+/// The best passages gain from the words of the question in the opening of their document.
+const RERANKED: usize = 60;
+const OPENING_CHARS: usize = 1000;
+const OPENING_WEIGHT: f64 = 0.5;
 
 /// What a passage belongs to.
 #[derive(Clone, Copy, PartialEq)]
@@ -152,19 +157,44 @@ impl Db {
         }
         let pairs = question.pairs.iter().filter(|(a, b)| terms.contains(&&**a) && terms.contains(&&**b));
         let pairs = pairs.map(|(a, b)| (format!("{a} {b}"), PAIR_WEIGHT));
+        let mut rarities = Vec::new();
         for (phrase, weight) in terms.iter().map(|term| (term.to_string(), 1.0)).chain(pairs) {
             let sql = "SELECT rowid, -bm25(terms, 0, 1, 2, 1) FROM terms WHERE terms MATCH ?";
             let found: Vec<(i64, f64)> = self.all(sql, [format!("\"{phrase}\"")])?;
-            let weight = weight * smoothing(found.len() as f64, total as f64);
+            let odds = ((total as f64 - found.len() as f64) + 0.5) / (found.len() as f64 + 0.5);
+            rarities.push((format!(" {phrase} "), weight * odds.ln_1p()));
+            let weight = weight * smoothing(odds);
             for (id, score) in found {
                 scores.entry(id).and_modify(|sum| *sum += weight * score);
             }
         }
         let mut ranked = Vec::from_iter(scores);
-        ranked.sort_unstable_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
+        let sort = |ranked: &mut [(i64, f64)]| ranked.sort_unstable_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
+        sort(&mut ranked);
+        for (id, score) in ranked.iter_mut().take(RERANKED) {
+            let opening = format!(" {}", terms::indexed(&self.opening(*id)?));
+            for (phrase, rarity) in &rarities {
+                let count = opening.matches(phrase).count() as f64;
+                *score += OPENING_WEIGHT * rarity * count * 2.2 / (count + 1.2);
+            }
+        }
+        sort(&mut ranked);
         let best = ranked.first().map_or(1.0, |(_, score)| score.max(f64::MIN_POSITIVE));
         let load = move |(id, score)| Ok((self.one("SELECT * FROM passages WHERE id = ?", [id])?, score / best));
         Ok(ranked.into_iter().map(load))
+    }
+
+    /// How the file or page of a passage begins, which says what the whole of it is about.
+    fn opening(&self, passage: i64) -> Result<String> {
+        let owners: (Option<String>, Option<String>) =
+            self.one("SELECT file, page FROM passages WHERE id = ?", [passage])?;
+        let (owner, id) = match owners {
+            (Some(file), _) => (Owner::File, file),
+            (_, Some(page)) => (Owner::Page, page),
+            _ => return Ok(String::new()),
+        };
+        let sql = format!("SELECT text FROM passages WHERE {} = ? ORDER BY id LIMIT 4", owner.column());
+        Ok(text::clip(&self.all::<String>(&sql, [id])?.join("\n"), OPENING_CHARS))
     }
 
     /// The terms that occur at all, less those that are nearly everywhere unless there are no others.
@@ -183,7 +213,6 @@ impl Db {
 /// Trades FTS5's inverse document frequency for the smoothed one.
 ///
 /// FTS5 gives no weight to a term that half of all passages have, which in a few files is most terms.
-fn smoothing(having: f64, total: f64) -> f64 {
-    let odds = (total - having + 0.5) / (having + 0.5);
+fn smoothing(odds: f64) -> f64 {
     odds.ln_1p() / if odds > 1.0 { odds.ln() } else { 1e-6 }
 }
