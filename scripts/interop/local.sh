@@ -44,5 +44,5 @@ page_id = "$(id kb ls --jq '[.. | .id? | strings][0]')"
 TOML
 "$tools/bin/schemathesis" run "$url/v1/public/openapi.json" --url "$url" --header "Authorization: Bearer $key" \
   --checks not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance \
-  --phases "${PHASES:-fuzzing}" --max-examples "${EXAMPLES:-10}" --seed 1 --generation-database none \
+  --phases coverage,fuzzing --max-examples "${EXAMPLES:-10}" --seed 1 --generation-database none \
   --suppress-health-check all --warnings off --no-color
