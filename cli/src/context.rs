@@ -2,7 +2,7 @@
 
 use std::{
     io::{self, IsTerminal, Write},
-    path::Path,
+    path::{Path, PathBuf},
     sync::{
         Mutex, MutexGuard, OnceLock, PoisonError,
         atomic::{AtomicU8, Ordering},
@@ -84,6 +84,11 @@ impl Context {
     pub fn settings(&self) -> Result<&Settings> {
         let load = || Settings::load(Overrides::new(self.globals.api_url.clone(), self.globals.local));
         self.settings.get_or_init(load).as_ref().map_err(Clone::clone)
+    }
+
+    /// Where unfinished uploads and the installation's document are noted.
+    pub fn cache(&self) -> Result<PathBuf> {
+        Ok(self.settings()?.home().join("cache"))
     }
 
     /// The client. With `--local` this starts the embedded engine.

@@ -31,7 +31,7 @@ pub async fn serve(cx: &Context, args: args::Mcp) -> Result<()> {
     let settings = cx.settings()?.clone();
     let mut options = Options::new(client.clone());
     options.tools = tools;
-    options.cache = Some(settings.home().path().into());
+    options.cache = Some(cx.cache()?);
     options.embedded = settings.is_local().then_some(beakr_local::serves);
     options.updates = Some(Arc::new(ThisProgram::default()));
     if args.http {

@@ -28,7 +28,7 @@ pub async fn run(cx: &Context, args: args::Context) -> Result<()> {
     }
     let (beakr, mut call) = (cx.beakr().await?, args.call);
     if let Some(since) = args.since {
-        if !Installation::load(beakr, Some(cx.settings()?.home().path())).await.lists(&CONTEXT, "since") {
+        if !Installation::load(beakr, Some(&cx.cache()?)).await.lists(&CONTEXT, "since") {
             return Err(Error::usage("This Beakr installation does not take --since.").with_fix("leave it out"));
         }
         call.set("since", since);

@@ -143,7 +143,7 @@ async fn attach(cx: &Context, args: &args::Ask, timeout: Duration) -> Result<Vec
         );
     }
     if !paths.is_empty() {
-        Installation::load(cx.beakr().await?, Some(&transfer::cache(cx)?)).await.require(args.call.operation())?;
+        Installation::load(cx.beakr().await?, Some(&cx.cache()?)).await.require(args.call.operation())?;
         // An attachment is as private as its thread, so it goes to the project only with `--share`.
         let project_id = match args.project.clone().filter(|_| args.share) {
             Some(id) => id,

@@ -123,14 +123,9 @@ pub async fn destination(cx: &Context, project_id: Option<String>) -> Result<Str
     Ok(personal.id)
 }
 
-/// Where unfinished uploads and the installation's document are noted.
-pub fn cache(cx: &Context) -> Result<PathBuf> {
-    Ok(cx.settings()?.home().join("cache"))
-}
-
 /// Sends `upload` behind a progress bar, or only plans it under `--dry-run`.
 pub async fn send(cx: &Context, upload: Upload) -> Result<Report> {
-    let (beakr, upload) = (cx.beakr().await?, upload.cache(cache(cx)?));
+    let (beakr, upload) = (cx.beakr().await?, upload.cache(cx.cache()?));
     if cx.globals.dry_run {
         return upload.preview(beakr).await;
     }
