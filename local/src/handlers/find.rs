@@ -70,7 +70,8 @@ impl Handlers for Request<'_> {
         let around = input.context_lines.map_or(1, |lines| lines.clamp(0, 10) as usize);
         let (mut entries, mut cited) = (Vec::new(), Vec::new());
         for head in self.heads(scope, input.page_type.as_deref(), input.after_title.as_deref(), false)? {
-            if entries.len() == limit {
+            // One match past the limit tells a full list from a cut one.
+            if entries.len() > limit {
                 break;
             }
             let page = self.db.load(head)?;
@@ -101,12 +102,13 @@ impl Handlers for Request<'_> {
                 cited.push(Citation::of_page(&page.head));
             }
         }
-        let more = cited.get(limit - 1).map(|last| format!("Go on with after_title \"{}\".", last.title));
-        Answer::lines("grep", &entries, "No page matches.")
-            .best(limit, entries.len())
-            .citing(cited)
-            .hint(more)
-            .finish(self, scope)
+        let found = entries.len();
+        let more = (found > limit).then(|| format!("Go on with after_title \"{}\".", cited[limit - 1].title));
+        entries.truncate(limit);
+        cited.truncate(limit);
+        let answer = Answer::lines("grep", &entries, "No page matches.");
+        let answer = if found > limit { answer.best(limit, limit) } else { answer.window(0, limit, found) };
+        answer.citing(cited).hint(more).finish(self, scope)
     }
 
     fn ls(&self, input: Ls) -> Result<WikiCommandResult> {

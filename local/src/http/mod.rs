@@ -72,11 +72,19 @@ async fn respond_api(engine: Arc<Shared>, head: Parts, body: Body) -> Result<Res
     if operation.shares_route(DOCUMENT_ROUTE) {
         return Ok(json(200, DOCUMENT));
     }
+    // Before the key is checked, since a client sends none with an anonymous operation.
+    let routes: Vec<_> = ROUTES.iter().filter(|route| route.operation.shares_route(operation)).collect();
+    if routes.is_empty() {
+        let route = || format!("{} {}", operation.method, operation.path);
+        return Err(Fault::not_provided(beakr_sdk::optional_area(operation).map_or_else(route, Into::into)));
+    }
     let token = authenticate(&engine, &head).await?;
     let too_large = |_| Fault::new(413, "payload_too_large", "The body was cut off or is larger than 64 MiB.");
     let bytes = to_bytes(body, MAX_BODY_BYTES).await.map_err(too_large)?;
-    blocking(move || Exchange { engine: &engine, head: &head, token: token.as_ref(), bytes: &bytes }.answer(operation))
-        .await
+    blocking(move || {
+        Exchange { engine: &engine, head: &head, token: token.as_ref(), bytes: &bytes }.answer(operation, &routes)
+    })
+    .await
 }
 
 /// Runs database work off the server's thread. A panic there fails only its own request.
@@ -111,12 +119,9 @@ struct Exchange<'a> {
 }
 
 impl Exchange<'_> {
-    fn answer(&self, operation: &Operation) -> Result<Response> {
-        let routes: Vec<_> = ROUTES.iter().filter(|route| route.operation.shares_route(operation)).collect();
-        let Some(first) = routes.first() else {
-            let route = || format!("{} {}", operation.method, operation.path);
-            return Err(Fault::not_provided(beakr_sdk::optional_area(operation).map_or_else(route, Into::into)));
-        };
+    /// `routes` is the one route of `operation`, or one for each command of a door.
+    fn answer(&self, operation: &Operation, routes: &[&Route]) -> Result<Response> {
+        let first = routes[0];
         if let Some((token, scope)) = self.token.zip(operation.scope)
             && !token.scopes.iter().any(|held| held == scope)
         {

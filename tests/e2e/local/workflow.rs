@@ -73,9 +73,14 @@ fn escape(value: &str) -> String {
 #[test]
 fn what_is_not_served_says_so_and_exits_4() {
     let beakr = machine();
-    for line in
-        ["skills ls", "integrations ls", "ask hello", "kb query 'SELECT * FROM facts'", "api organizations list-orgs"]
-    {
+    for line in [
+        "skills ls",
+        "keys scopes",
+        "integrations ls",
+        "ask hello",
+        "kb query 'SELECT * FROM facts'",
+        "api organizations list-orgs",
+    ] {
         let run = beakr.run(&format!("{line} --json")).exits(4);
         assert_has(&run.stdout, "not_provided");
     }
