@@ -18,7 +18,7 @@ quick_start() {
   (cd "$home" && HOME=$home BEAKR_BIN=$2 "$root/scripts/quickstart.sh" notes "Why did the launch move?" >answer)
   cat "$home/answer"
   grep -q 'moved to March' "$home/answer"
-  grep -Fq '[1]' "$home/answer"
+  grep -Fq 'notes/launch.md' "$home/answer"
 }
 
 echo "== cargo package"
