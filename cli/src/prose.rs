@@ -37,6 +37,23 @@ pub fn markdown(source: &str, width: usize) -> String {
     shown.join("\n")
 }
 
+/// Joins the lines of each paragraph, so that text that was wrapped for another width is wrapped only once.
+pub fn unwrapped(source: &str) -> String {
+    let (mut lines, mut in_code, mut open) = (Vec::<String>::new(), false, false);
+    for line in source.lines() {
+        let trimmed = line.trim();
+        let is_prose =
+            !in_code && !trimmed.is_empty() && !trimmed.starts_with(['#', '|']) && !trimmed.starts_with("```");
+        in_code ^= trimmed.starts_with("```");
+        match lines.last_mut() {
+            Some(last) if open && is_prose && without_bullet(line) == line.trim_start() => last.extend([" ", trimmed]),
+            _ => lines.push(line.into()),
+        }
+        open = is_prose && !line.ends_with("  ");
+    }
+    lines.join("\n")
+}
+
 /// `words` as one paragraph, every line of it behind `indent`.
 pub fn indented(words: &str, indent: &str, width: usize) -> String {
     labelled(indent, &text::one_line(words), width)
@@ -76,14 +93,18 @@ pub fn sources<'a>(entries: impl IntoIterator<Item = (String, &'a Source)>, widt
 
 /// Wraps one line under the end of its indent and bullet.
 fn hang(line: &str, width: usize) -> String {
-    let body = line.trim_start();
-    let numbered = body.split_once(". ").filter(|(number, _)| number.parse::<u16>().is_ok()).map(|(_, rest)| rest);
-    let body = ["- ", "* ", "> "].iter().find_map(|bullet| body.strip_prefix(bullet)).or(numbered).unwrap_or(body);
+    let body = without_bullet(line);
     if measure_text_width(line) <= width {
         line.into()
     } else {
         labelled(&line[..line.len() - body.len()], body, width)
     }
+}
+
+fn without_bullet(line: &str) -> &str {
+    let body = line.trim_start();
+    let numbered = body.split_once(". ").filter(|(number, _)| number.parse::<u16>().is_ok()).map(|(_, rest)| rest);
+    ["- ", "* ", "> "].iter().find_map(|bullet| body.strip_prefix(bullet)).or(numbered).unwrap_or(body)
 }
 
 fn is_row(line: &str) -> bool {
@@ -138,4 +159,13 @@ fn table(mut rows: Vec<Vec<String>>, width: usize) -> String {
         .chain(body.iter().map(lay_out))
         .collect::<Vec<_>>()
         .join("\n")
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_paragraphs_and_list_items_are_joined() {
+        let source = "# A\none\ntwo\n\n- three\n  four\n- five\n```\na\nb\n```\n| c |\n| d |\nsix";
+        assert_eq!(super::unwrapped(source), source.replace("one\n", "one ").replace("three\n  ", "three "));
+    }
 }

@@ -1,6 +1,6 @@
 //! `beakr research`: one long call, and its cited answer.
 
-use beakr_sdk::{Result, render::Answer};
+use beakr_sdk::{Result, render::Answer, text};
 use console::style;
 
 use crate::{Context, args, output::Mode, progress, prose};
@@ -27,8 +27,14 @@ pub async fn run(cx: &Context, args: args::Research) -> Result<()> {
 
 fn show(cx: &Context, answer: &Answer) {
     let width = cx.out.width();
-    cx.out.styled(&prose::markdown(&answer.text, width));
-    cx.out.styled(&prose::sources(answer.sources.iter().map(|source| (answer.marker(source), source)), width));
+    cx.out.styled(&prose::markdown(&prose::unwrapped(&answer.text), width));
+    // An answer that is made of extracts has shown its excerpts already.
+    let (said, mut sources) = (text::one_line(&answer.text), answer.sources.clone());
+    for source in &mut sources {
+        source.excerpt.take_if(|excerpt| said.contains(excerpt.trim_matches(['"', '.'])));
+    }
+    let markers = answer.sources.iter().map(|source| answer.marker(source));
+    cx.out.styled(&prose::sources(markers.zip(&sources), width));
     let notes = [
         ("Confidence: ", &answer.confidence),
         ("Gaps: ", &answer.gaps),

@@ -26,10 +26,7 @@ pub(super) fn of_objects(rows: &[Value], columns: &[&str], width: usize) -> Stri
 
 /// Narrows the widest columns, then drops the last ones. Ids stay whole, since people copy them.
 pub(super) fn fit(headers: &[&str], rows: Vec<Vec<String>>, width: usize) -> String {
-    let titles = headers
-        .iter()
-        .map(|header| header.rsplit('.').next().unwrap_or(header).replace('_', " ").to_uppercase())
-        .collect();
+    let titles = headers.iter().map(|header| title(header)).collect();
     let clean = |row: Vec<String>| {
         row.iter().map(|cell| text::printable(&text::one_line(cell)).into_owned()).collect::<Vec<_>>()
     };
@@ -65,6 +62,19 @@ pub(super) fn fit(headers: &[&str], rows: Vec<Vec<String>>, width: usize) -> Str
     };
     let header = style(line(&rows[0])).bold().to_string();
     [header].into_iter().chain(rows[1..].iter().map(line)).collect::<Vec<_>>().join("\n")
+}
+
+/// The heading of a column: the name of its field, less the words that only cost width.
+fn title(key: &str) -> String {
+    let name = key.rsplit('.').next().unwrap_or(key);
+    let short = match name {
+        "project_type" | "page_type" | "artifact_type" | "principal_type" => "type",
+        "member_count" => "members",
+        "project_count" => "projects",
+        "knowledge_status" => "knowledge",
+        _ => name.trim_end_matches("_at").trim_end_matches("_bytes"),
+    };
+    short.replace('_', " ").to_uppercase()
 }
 
 /// One object as aligned names and values: `columns`, or every field that is not empty.
