@@ -147,6 +147,9 @@ fn profile_flags_patch_and_create_a_missing_profile() {
     });
     assert_eq!(mock.only(&format!("PUT {PROFILE}")).body, expected);
     beakr.run("projects profile set -P Basel").fails(2, "either");
+    let shown = beakr.run("projects profile show -P Basel").ok();
+    assert!(shown.contains("\ngoals:\n- sample\n"), "{shown}");
+    beakr.run_with_input("projects profile set -P Basel --file -", shown).ok();
 }
 
 #[test]
