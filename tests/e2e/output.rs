@@ -180,3 +180,13 @@ fn completion_is_installed_once() {
     let script = beakr.run("completions powershell").ok();
     assert_eq!(beakr.env("_BEAKR_COMPLETE", "source_powershell").run("").ok(), script);
 }
+
+#[test]
+fn a_proxy_carries_remote_requests_and_not_loopback_ones() {
+    let (proxy, direct) = (Mock::start(), Mock::start());
+    let beakr = sandbox().api(&direct).env("ALL_PROXY", proxy.url());
+    beakr.run("labels ls").ok();
+    beakr.run("labels ls --api-url http://beakr.invalid").ok();
+    direct.only("GET /v1/labels");
+    assert_eq!(proxy.only("GET /v1/labels").header("host"), Some("beakr.invalid"));
+}
