@@ -2,12 +2,7 @@
 
 mod report;
 
-use std::{
-    fs::File,
-    io::Read,
-    path::{Path, PathBuf},
-    time::Duration,
-};
+use std::{fs::File, io::Read, path::Path, time::Duration};
 
 use beakr_sdk::{
     Error, Result,
