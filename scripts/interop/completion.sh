@@ -12,7 +12,8 @@ scratch() {
     BEAKR_NO_KEYRING=1 BEAKR_NO_UPDATE_CHECK=1 PATH="$home/bin:/usr/bin:/bin" TERM=xterm LANG=C.UTF-8 "$@"
 }
 terminal() { scratch tmux -S "$home/tmux" "$@"; }
-trap 'terminal kill-server 2>/dev/null; rm -rf "$home"' EXIT
+# The shells save their history as they exit, so the first removal may find new files.
+trap 'terminal kill-server 2>/dev/null || true; until rm -rf "$home" 2>/dev/null; do sleep 0.1; done' EXIT
 
 # shows SHELL TEXT: waits for the text to be on the screen.
 shows() {
