@@ -55,7 +55,11 @@ jobs:
         run: |
           sudo apt-get update
           sudo apt-get install --yes musl-tools
-          echo "CC_${TARGET//-/_}=musl-gcc" >>"$GITHUB_ENV"
+          {
+            echo "CC_${TARGET//-/_}=musl-gcc"
+            # What cli/build.rs does for glibc: a fixed address, for a quicker start.
+            echo "RUSTFLAGS=-C relocation-model=static"
+          } >>"$GITHUB_ENV"
       - run: |
           cargo build --locked --release -p beakr-cli --target "$TARGET"
           cp "target/$TARGET/release/beakr$SUFFIX" "beakr-$TARGET$SUFFIX"
