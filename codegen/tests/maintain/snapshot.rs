@@ -106,3 +106,9 @@ fn a_vendor_style_copy_emits_the_very_code_that_is_built() {
     // Every emitter reads only the model.
     assert!(theirs.api().unwrap() == ours.api().unwrap());
 }
+
+#[test]
+fn this_checkout_uses_exactly_its_allowlist() {
+    let checkout = beakr_codegen::maintain::checkout::Checkout::around(beakr_contract::dir());
+    assert_eq!(checkout.verify().unwrap(), Vec::<String>::new());
+}
