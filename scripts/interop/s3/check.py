@@ -15,8 +15,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-import boto3  # type: ignore
-from moto.server import ThreadedMotoServer  # type: ignore
+import boto3  # type: ignore[import-untyped]
+from moto.server import ThreadedMotoServer
 
 Json = dict[str, Any]
 ID = "4dd25154-0d80-44ab-b4c2-167319bfacb4"
