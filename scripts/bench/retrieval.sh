@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
-# Measures how often the local engine ranks a right document in the top 3, on npm's manual (Artistic-2.0,
-# by npm, Inc. and contributors) and the model-labelled questions beside this script. Needs npm.
+# Measures how often the local engine ranks a right document in the top 3, for the model-labelled questions in
+# retrieval/. The documents are npm's manual (Artistic-2.0, by npm, Inc. and contributors) and two books of the Rust
+# Project (MIT or Apache-2.0). Needs npm and rustup's rust-docs component.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
@@ -13,22 +14,30 @@ if [[ ! -d $manual/package/docs/content ]]; then
   mkdir -p $manual
   (cd $manual && tar xzf "$(npm pack --silent npm@10.9.2)" package/docs/content)
 fi
+books=$(rustc --print sysroot)/share/doc/rust/html
 
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-beakr() { HOME=$scratch BEAKR_HOME=$scratch BEAKR_PROJECT_ID=personal BEAKR_NO_UPDATE_CHECK=1 "$BEAKR_BIN" --local "$@"; }
+beakr() { HOME=$scratch BEAKR_HOME=$scratch/home-$set BEAKR_PROJECT_ID=personal BEAKR_NO_UPDATE_CHECK=1 "$BEAKR_BIN" --local "$@"; }
+
 cp -R $manual/package/docs/content "$scratch/npm"
-beakr upload "$scratch/npm" --quiet
+mkdir "$scratch/book" "$scratch/cargo"
+cp "$books"/book/{appendix,ch}*.html "$scratch/book"
+cp -R "$books"/cargo/{appendix,commands,getting-started,guide,reference,faq.html,index.html} "$scratch/cargo"
+# Pages that have moved remain as stubs.
+grep -rlZ 'http-equiv="refresh"' "$scratch/book" "$scratch/cargo" | xargs -0 rm -f
 
-echo "$(find "$scratch/npm" -type f | wc -l) documents"
-
-for questions in scripts/bench/retrieval.tsv scripts/bench/retrieval-unseen.tsv; do
-  asked=0 first=0 top=0
-  while IFS=$'\t' read -r question answers; do
-    found=$(beakr documents search "$question" --limit 3 --jq '.results[].filename')
-    rank=$(awk -v answers=" $answers " 'index(answers, " " $0 " ") { print NR; exit }' <<<"$found")
-    asked=$((asked + 1)) first=$((first + (rank == 1))) top=$((top + (rank > 0)))
-    ((rank > 0)) || echo "  Missed: $question (wanted $answers; got ${found//$'\n'/ })"
-  done < <(grep -v '^#' "$questions")
-  echo "$questions: of $asked questions, $top in the top 3 and $first first."
+for set in npm cargo book; do
+  beakr upload "$scratch/$set" --quiet
+  echo "$set: $(find "$scratch/$set" -type f | wc -l) documents"
+  for questions in scripts/bench/retrieval/"$set"*.tsv; do
+    asked=0 first=0 top=0
+    while IFS=$'\t' read -r question answers; do
+      found=$(beakr documents search "$question" --limit 3 --jq '.results[].filename')
+      rank=$(awk -v answers=" $answers " 'index(answers, " " $0 " ") { print NR; exit }' <<<"$found")
+      asked=$((asked + 1)) first=$((first + (rank == 1))) top=$((top + (rank > 0)))
+      ((rank > 0)) || echo "    Missed: $question (wanted $answers; got ${found//$'\n'/ })"
+    done < <(grep -v '^#' "$questions")
+    echo "  ${questions##*/}: of $asked questions, $top in the top 3 and $first first."
+  done
 done

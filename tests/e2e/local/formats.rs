@@ -165,3 +165,14 @@ fn a_question_is_words_and_never_syntax() {
     }
     assert_eq!(search(&beakr, "\"*\" ?"), json!([]));
 }
+
+#[test]
+fn a_subject_that_recurs_beats_a_passing_mention() {
+    let beakr = machine();
+    let opening = "Notes from the yard. ".repeat(60);
+    let section = "\n\n## Part\n\nThe kiln cools overnight in the shed.";
+    beakr.write("in/once.md", format!("{opening}\n\n## Part\n\nThe kiln cools overnight."));
+    beakr.write("in/often.md", format!("{opening}{}", section.repeat(3)));
+    beakr.run("upload in").ok();
+    assert_eq!(each(&search(&beakr, "kiln"), "filename"), ["often.md", "once.md"]);
+}
