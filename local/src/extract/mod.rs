@@ -1,6 +1,7 @@
 //! Gets the text out of a file. Whatever has headings becomes Markdown, so one outline serves them all.
 
 pub mod child;
+mod html;
 mod office;
 pub mod outline;
 mod pdf;
@@ -97,7 +98,7 @@ impl Format {
             Self::Unnamed => decode(bytes).map_err(|_| Problem::NotText)?,
             Self::Plain | Self::Markdown | Self::Table(_) => decode(bytes)?,
             Self::Notebook => notebook(&decode(bytes)?)?,
-            Self::Html => html(&decode(bytes)?)?,
+            Self::Html => html::read(&decode(bytes)?)?,
         };
         Ok(Extracted { text, pages: Vec::new() })
     }
@@ -123,14 +124,6 @@ fn decode(bytes: &[u8]) -> Result<String, Problem> {
     let text =
         text.ok_or_else(|| Problem::Unreadable("The file is not UTF-8 text, or holds a NUL character.".into()))?;
     Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
-}
-
-/// A page as Markdown, without the escapes that would stop a grep for `snake_case` from matching its prose.
-fn html(source: &str) -> Result<String, Problem> {
-    let converter = htmd::HtmlToMarkdown::builder().skip_tags(vec!["head", "script", "style", "nav", "svg"]).build();
-    let markdown = converter.convert(source).map_err(Problem::damaged)?;
-    let escape = regex::Regex::new(r"\\([\\&_*\[\]])|(`+[^`]*`+)").map_err(Problem::damaged)?;
-    Ok(escape.replace_all(&markdown, "$1$2").into())
 }
 
 /// A Jupyter notebook's cells and their text output.

@@ -104,6 +104,17 @@ fn every_supported_type_is_found_and_cited() {
 }
 
 #[test]
+fn a_web_page_is_its_main_content() {
+    let beakr = machine();
+    beakr.write("in/site.html", "<h2>Cookies</h2><p>banner<div><main><h1>Kiln</h1><p>glaze</main></div><p>banner");
+    beakr.write("in/shell.html", "<p>banner<main> </main>");
+    beakr.run("upload in").ok();
+    assert_eq!(each(&search(&beakr, "banner"), "filename"), ["shell.html"]);
+    assert_eq!(search(&beakr, "glaze")[0]["passages"][0]["unit_locator"], "line 3");
+    assert_has(&beakr.run("kb cat Kiln").ok(), "# Kiln\n");
+}
+
+#[test]
 fn an_unreadable_file_is_a_named_failure_and_stops_nothing_else() {
     // An archive that says of itself that it unpacks to 1 GiB.
     let mut vast = docx();
