@@ -102,7 +102,9 @@ impl Edit {
     /// Removes the whole lines that `range` touches, and one blank line before them.
     pub fn remove_lines(&mut self, range: Range<usize>) {
         let Range { mut start, end } = self.whole_lines(range);
-        let without_line_end = |text: &str| text.strip_suffix("\r\n").or(text.strip_suffix('\n')).map(str::len);
+        // Only the line end in use here is taken, so that a lone CR that ends the user's text stays theirs.
+        let newline = if self.text[..start].ends_with("\r\n") { "\r\n" } else { "\n" };
+        let without_line_end = |text: &str| text.strip_suffix(newline).map(str::len);
         if let Some(blank) = without_line_end(&self.text[..start]).filter(|at| self.text[..*at].ends_with('\n')) {
             start = blank;
         }

@@ -135,6 +135,22 @@ fn what_cannot_be_edited_is_named() {
 }
 
 #[test]
+fn lines_come_and_go() {
+    let add = |edit: &mut Edit| {
+        if !edit.text().contains("ours") {
+            edit.append_lines("ours");
+        }
+    };
+    let remove = |edit: &mut Edit| {
+        let at = edit.text().find("ours").unwrap();
+        edit.remove_lines(at..at + 4);
+    };
+    for original in with_line_ends(&["one", "one\n", "one\n\n", "one\ntwo", "one\rtwo\r"]) {
+        round_trip(original.as_deref(), add, remove);
+    }
+}
+
+#[test]
 fn a_file_that_changed_meanwhile_is_not_overwritten() {
     let (folder, mut edit) = open("one\n");
     edit.append_lines("ours");
