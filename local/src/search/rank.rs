@@ -24,7 +24,8 @@ type Ranked = Vec<(i64, f64)>;
 
 /// A term or a pair of terms from the question, and how much it says.
 struct Clue {
-    phrase: String,
+    /// With a space on each side, so that it matches only whole terms.
+    padded: String,
     rarity: f64,
 }
 
@@ -46,7 +47,7 @@ impl Db {
         let pairs = question.pairs.iter().filter(|(a, b)| terms.contains(&&**a) && terms.contains(&&**b));
         let pairs = pairs.map(|(a, b)| (format!("{a} {b}"), PAIR_WEIGHT));
         let phrases = terms.iter().map(|term| (term.to_string(), 1.0)).chain(pairs);
-        let clues = phrases.map(|(phrase, weight)| index.add_bm25(&mut scores, phrase, weight));
+        let clues = phrases.map(|(phrase, weight)| index.add_bm25(&mut scores, &phrase, weight));
         let clues = clues.collect::<Result<Vec<_>>>()?;
 
         let mut ranked = Vec::from_iter(scores);
@@ -78,9 +79,9 @@ impl Index<'_> {
         Ok(counted.into_iter().map(|(_, term)| term).collect())
     }
 
-    fn add_bm25(&self, scores: &mut Scores, phrase: String, weight: f64) -> Result<Clue> {
+    fn add_bm25(&self, scores: &mut Scores, phrase: &str, weight: f64) -> Result<Clue> {
         let sql = "SELECT rowid, -bm25(terms, 0, 1, 2, 1) FROM terms WHERE terms MATCH ?";
-        let found: Ranked = self.db.all(sql, [any(&[&phrase])])?;
+        let found: Ranked = self.db.all(sql, [any(&[phrase])])?;
         let odds = (self.total as f64 - found.len() as f64 + 0.5) / (found.len() as f64 + 0.5);
         let rarity = weight * odds.ln_1p();
         // FTS5's own rarity is divided out. It is nothing for a term in half of all passages, as most are in a few files.
@@ -88,7 +89,7 @@ impl Index<'_> {
         for (id, score) in found {
             scores.entry(id).and_modify(|sum| *sum += score * rarity / theirs);
         }
-        Ok(Clue { phrase, rarity })
+        Ok(Clue { padded: format!(" {phrase} "), rarity })
     }
 
     /// Raises the best passages by how their file or page opens, which says what it is about, and by one another.
@@ -109,8 +110,8 @@ impl Index<'_> {
             let sql = format!("SELECT text FROM passages WHERE {column} = ? ORDER BY id LIMIT 4");
             let opening = text::clip(&self.db.all::<String>(&sql, [id])?.join("\n"), OPENING_CHARS);
             let opening = format!(" {}", terms::indexed(&opening));
-            let gain = |clue: &Clue| clue.rarity * saturate(opening.matches(&format!(" {} ", clue.phrase)).count());
-            let gain = OPENING_WEIGHT * clues.iter().map(gain).sum::<f64>();
+            let worth = |clue: &Clue| clue.rarity * saturate(opening.matches(&clue.padded).count());
+            let gain = OPENING_WEIGHT * clues.iter().map(worth).sum::<f64>();
             scores.into_iter().for_each(|score| *score += gain);
         }
         Ok(())
