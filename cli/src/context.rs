@@ -116,7 +116,7 @@ impl Context {
 
     /// Waits for the work that the embedded engine has taken on.
     pub async fn finish(&self) -> Result<()> {
-        self.engine.finish().await
+        self.engine.finish(self).await
     }
 
     /// Whether a person can be asked something.

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use beakr_local::Engine;
+use beakr_local::{Engine, model};
 use beakr_sdk::{
     Builder, Error, Result, Writes,
     auth::{Config, Settings},
@@ -10,7 +10,7 @@ use beakr_sdk::{
 use serde_json::json;
 use tokio::sync::Mutex;
 
-use crate::{Context, args, output};
+use crate::{Context, args, output, progress};
 
 /// The embedded engine, started when a command first needs it.
 #[derive(Default)]
@@ -26,9 +26,9 @@ impl Embedded {
     }
 
     /// Waits until the engine, if it was started, has finished indexing.
-    pub async fn finish(&self) -> Result<()> {
+    pub async fn finish(&self, cx: &Context) -> Result<()> {
         match self.0.lock().await.take() {
-            Some(engine) => engine.finish().await,
+            Some(engine) => engine.finish_with(embedding(cx)).await,
             None => Ok(()),
         }
     }
@@ -60,7 +60,8 @@ pub async fn serve(cx: &Context, args: args::LocalServe) -> Result<()> {
     let home = cx.settings()?.home().path();
     // Its clients can write, whatever this process has promised.
     cx.guard_file(&beakr_local::database_path(home))?;
-    let stopped = stop_signal().map_err(|cause| Error::failed(format!("Cannot listen for signals: {cause}.")))?;
+    let deaf = |cause| Error::failed(format!("Cannot listen for signals: {cause}."));
+    let stopped = stop_signal().map_err(deaf)?;
     let engine = Engine::start(home, args.port as u16)?;
     let (url, key) = (engine.url(), engine.api_key());
     if cx.out.wants_data() {
@@ -71,7 +72,12 @@ pub async fn serve(cx: &Context, args: args::LocalServe) -> Result<()> {
     }
     cx.out.finish()?;
     stopped.await;
-    engine.finish().await
+    // Embedding can take minutes, so a second signal leaves it for later.
+    let again = stop_signal().map_err(deaf)?;
+    tokio::select! {
+        finished = engine.finish_with(embedding(cx)) => finished,
+        () = again => Ok(()),
+    }
 }
 
 /// Listens from now on, so that a signal that follows the first line of output is never missed.
@@ -91,6 +97,41 @@ fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
 fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
     let mut interrupt = tokio::signal::windows::ctrl_c()?;
     Ok(async move { _ = interrupt.recv().await })
+}
+
+pub async fn model(cx: &Context, args: args::LocalModel) -> Result<()> {
+    let home = cx.settings()?.home().path();
+    if args.dir.is_some() || args.off || args.resume {
+        cx.guard_file(&beakr_local::database_path(home))?;
+        match &args.dir {
+            Some(dir) => model::import(home, Path::new(dir))?,
+            None if args.off => model::remove(home)?,
+            None => {}
+        }
+        model::embed(home, embedding(cx))?;
+    }
+    let status = model::status(home)?;
+    cx.out.show(&status, || match &status.model {
+        Some(name) => {
+            let (done, all) = (status.embedded, status.embedded + status.waiting);
+            cx.out.text(&format!("Local search goes by keywords and meaning, with {name}."));
+            cx.out.text(&format!("Passages embedded: {done} of {all}."));
+        }
+        None => cx.out.text("Local search goes by keywords alone."),
+    })?;
+    if status.waiting > 0 {
+        cx.out.next("local model --resume");
+    }
+    Ok(())
+}
+
+/// Takes the number of passages that wait for the embedding model, and draws a bar from the first on.
+fn embedding(cx: &Context) -> impl FnMut(u64) {
+    let mut bar = None;
+    move |waiting| {
+        let bar = bar.get_or_insert_with(|| progress::count(cx, "Embedding passages", waiting as usize));
+        bar.set_position(bar.length().unwrap_or_default().saturating_sub(waiting));
+    }
 }
 
 pub async fn export(cx: &Context, args: args::LocalExport) -> Result<()> {

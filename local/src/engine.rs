@@ -9,11 +9,12 @@ use std::{
 };
 
 use beakr_sdk::{Error, ErrorKind, Result, Secret};
-use tokio::sync::oneshot;
+use tokio::sync::{oneshot, watch};
 
 use crate::{
     http::{self, storage::Grants},
     indexer::Indexer,
+    model::queue,
     store::{Store, new_secret},
 };
 
@@ -32,6 +33,8 @@ pub(crate) struct Shared {
 pub struct Engine {
     shared: Arc<Shared>,
     _stop_serving: oneshot::Sender<()>,
+    /// How many of its passages wait for the embedding model.
+    waiting: watch::Receiver<u64>,
     indexed: oneshot::Receiver<Result<()>>,
 }
 
@@ -39,6 +42,7 @@ impl Engine {
     /// Opens or creates the database under `home` and serves it on a loopback `port`; 0 picks a free one.
     pub fn start(home: &Path, port: u16) -> Result<Self> {
         let store = Store::open(home)?;
+        let earlier = store.read(queue::last_ticket)?;
         let cannot_listen = |cause| {
             Error::new(ErrorKind::Io, format!("Cannot listen on 127.0.0.1:{port}: {cause}."))
                 .with_fix("choose another port")
@@ -50,10 +54,11 @@ impl Engine {
 
         let (stop_serving, stopped) = oneshot::channel();
         let (report, indexed) = oneshot::channel();
+        let (progress, waiting) = watch::channel(0);
         let (for_server, for_indexer) = (shared.clone(), shared.clone());
-        let engine = Self { shared, _stop_serving: stop_serving, indexed };
+        let engine = Self { shared, _stop_serving: stop_serving, waiting, indexed };
         let index = move || {
-            let outcome = for_indexer.indexer.run(&for_indexer.store);
+            let outcome = for_indexer.indexer.run(&for_indexer.store, earlier, |waiting| _ = progress.send(waiting));
             _ = report.send(outcome.map_err(Error::from));
         };
         (http::serve(listener, for_server, stopped))
@@ -73,8 +78,19 @@ impl Engine {
     }
 
     /// Waits until every file that this engine took in is indexed, then stops it.
-    pub async fn finish(mut self) -> Result<()> {
+    pub async fn finish(self) -> Result<()> {
+        self.finish_with(drop).await
+    }
+
+    /// As [`finish`](Self::finish), telling `progress` how many passages wait for the embedding model while any do.
+    pub async fn finish_with(mut self, mut progress: impl FnMut(u64)) -> Result<()> {
         self.shared.indexer.finish();
+        while self.waiting.changed().await.is_ok() {
+            let waiting = *self.waiting.borrow_and_update();
+            if waiting > 0 {
+                progress(waiting);
+            }
+        }
         let stopped = |_| Err(Error::failed("The local indexer stopped early.").with_fix("run the command again"));
         let outcome = (&mut self.indexed).await.unwrap_or_else(stopped);
         self.shared.store.close();

@@ -1,20 +1,19 @@
 //! Works through the queued files. The queue is the database, so whatever a kill leaves is found again.
 //!
-//! One process indexes at a time, under a file lock that the system drops when its holder dies.
+//! One process indexes at a time, under a file lock.
 
 use std::{
-    fs::{self, TryLockError},
     sync::{Condvar, Mutex, PoisonError},
-    thread,
     time::Duration,
 };
 
 use rusqlite::params;
 
 use crate::{
-    Result,
+    Fault, Result,
     cards::Document,
     extract::{Format, MAX_BYTES, Problem, child},
+    model::queue,
     search::{Owner, Unsearched},
     store::{Db, Json, Store, files::File, lock, now},
 };
@@ -24,7 +23,6 @@ const BATCH_FILES: i64 = 200;
 const BATCH_BYTES: i64 = 4 << 20;
 const MAX_INTERRUPTIONS: i64 = 2;
 const CATCH_UP: Duration = Duration::from_secs(2);
-const POLL: Duration = Duration::from_millis(10);
 
 #[derive(Default)]
 pub struct Indexer {
@@ -73,18 +71,25 @@ impl Indexer {
     }
 
     /// Indexes until told to stop. The result is that of the last pass.
-    pub fn run(&self, store: &Store) -> Result<()> {
-        let mut outcome = Ok(());
+    ///
+    /// While no file is queued, it embeds the passages with a ticket above `after` and reports how many wait. That is
+    /// slow, so a process that only reads does none of it.
+    pub fn run(&self, store: &Store, after: i64, report: impl Fn(u64)) -> Result<()> {
+        let (mut outcome, mut embedding) = (Ok(()), false);
         loop {
-            let resting = |state: &mut State| state.idle() && !state.finishing && !state.abandoned;
+            let resting = |state: &mut State| state.idle() && !embedding && !state.finishing && !state.abandoned;
             let state = *self.changed.wait_while(lock(&self.state), resting).unwrap_or_else(PoisonError::into_inner);
-            if state.abandoned || state.idle() {
+            if state.abandoned || (state.idle() && !embedding) {
                 return outcome;
             }
-            outcome = self.drain(store, state.writes > 0);
-            if let Err(fault) = &outcome {
-                tracing::warn!("{}", fault.message);
+            if state.idle() {
+                let waiting = queue::work(store, after).inspect(|waiting| report(*waiting)).inspect_err(warn);
+                embedding = matches!(waiting, Ok(1..));
+                outcome = outcome.and(waiting.map(drop));
+                continue;
             }
+            embedding = state.writes > 0;
+            outcome = self.drain(store, state.writes > 0).inspect_err(warn);
             if state.writes > 0 && state.seen.is_none_or(|seen| seen == 0 || seen / 1000 < state.writes / 1000) {
                 outcome = outcome.and(store.write(sweep));
             }
@@ -105,17 +110,17 @@ impl Indexer {
                 index_some(store, queued)?;
                 continue;
             }
-            let file =
-                fs::File::options().write(true).create(true).truncate(false).open(store.path.with_extension("lock"))?;
-            match file.try_lock() {
-                Ok(()) => turn = Some(file),
-                Err(TryLockError::WouldBlock) if ours => thread::sleep(POLL),
-                Err(TryLockError::WouldBlock) => break,
-                Err(TryLockError::Error(cause)) => return Err(cause.into()),
+            turn = store.take_turn("lock", ours)?;
+            if turn.is_none() && !ours {
+                break;
             }
         }
         Ok(())
     }
+}
+
+fn warn(fault: &Fault) {
+    tracing::warn!("{}", fault.message);
 }
 
 /// Indexes a batch of small plain files, or else one file that might itself be what stops the process.

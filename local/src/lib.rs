@@ -1,4 +1,4 @@
-//! An embedded Beakr engine: the core of the API over one SQLite database, with no account and no model.
+//! An embedded Beakr engine: the core of the API over one SQLite database, with no account.
 //!
 //! ```no_run
 //! # async fn example() -> beakr_sdk::Result<()> {
@@ -10,7 +10,7 @@
 //! ```
 //!
 //! ```text
-//! http (route, check, authorize, one transaction) -> handlers -> cards, search -> store
+//! http (route, check, authorize, one transaction) -> handlers -> cards, search -> model -> store
 //!                                    indexer (a thread) -> extract -^
 //! ```
 
@@ -25,6 +25,7 @@ mod fault;
 mod handlers;
 mod http;
 mod indexer;
+pub mod model;
 mod request;
 mod search;
 mod store;

@@ -1,4 +1,4 @@
-//! Research and context with no model: the best passages, quoted and cited.
+//! Research and context with no language model: the best passages, quoted and cited.
 
 use std::time::Instant;
 
@@ -9,6 +9,7 @@ use super::{door::source_map, plural};
 use crate::{
     Request, Result,
     cards::{Citation, Head},
+    model::queue,
     request::Projects,
     routes::research::{Context, Handlers, Research},
     search::{Owner, Passage, Question, shelves},
@@ -53,6 +54,10 @@ impl Handlers for Request<'_> {
             format!("No passage here mentions: {}.", missing.join(", "))
         };
         let cited: Vec<_> = extracts.iter().map(|extract| extract.citation.clone()).collect();
+        let (by, engine) = match self.db.model_name()? {
+            Some(_) => ("keyword and meaning", "local-hybrid"),
+            None => ("keyword", "local-bm25"),
+        };
         Ok(model!(ResearchResult {
             text: write(Citation::reference),
             answer: write(Citation::token),
@@ -60,9 +65,9 @@ impl Handlers for Request<'_> {
             sources: source_map(&cited),
             confidence: extracts.first().map_or("none", |best| question.grade(&whole(best), ["high", "medium", "low"])),
             gaps: gaps,
-            checked: "Files and pages, by keyword. The local engine runs no model, so the answer is their own words.",
+            checked: format!("Files and pages, by {by}. The local engine runs no language model, so the answer is their own words."),
             not_checked?: self.unindexed(&projects)?,
-            engine: "local-bm25",
+            engine: engine,
             duration_s: started.elapsed().as_secs_f64(),
         }))
     }
@@ -164,7 +169,7 @@ impl Request<'_> {
         Ok(extracts)
     }
 
-    /// A warning about the files that a search could not cover, if there are any.
+    /// A warning about what a search could not cover, if there is anything.
     pub(super) fn unindexed(&self, projects: &Projects) -> Result<Option<String>> {
         let sql = "SELECT count(*) FROM files WHERE status = ? AND project IN (SELECT value FROM json_each(?))";
         let mut notes = Vec::new();
@@ -172,6 +177,10 @@ impl Request<'_> {
             let count: i64 = self.db.one(sql, rusqlite::params![status, projects])?;
             notes.extend((count > 0).then(|| format!("{} {words}", plural(count as usize, "file"))));
         }
-        Ok((!notes.is_empty()).then(|| format!("{} (see `beakr projects status`).", notes.join(", and "))))
+        let files = (!notes.is_empty()).then(|| format!("{} (see `beakr projects status`).", notes.join(", and ")));
+        let waiting = queue::waiting_in(self.db, projects)? as usize;
+        let passages =
+            (waiting > 0).then(|| format!("The meaning of {} (see `beakr local model`).", plural(waiting, "passage")));
+        Ok(files.into_iter().chain(passages).reduce(|files, passages| format!("{files} {passages}")))
     }
 }

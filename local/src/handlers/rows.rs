@@ -144,7 +144,7 @@ fn select<'a>(input: &Rows, table: Table, pages: &'a [Page]) -> Result<Vec<Found
     let window = Window::new(input.start_date.as_deref(), input.end_date.as_deref())?;
     let query = input.query.as_deref().map(|query| pattern(query, input.regex == Some(true), true)).transpose()?;
     let exact = input.match_.as_ref().is_some_and(|how| how.as_str() == "exact");
-    // With no model, "meaning" and "similar" both come down to having the same words in any form.
+    // Rows are not embedded, so "meaning" and "similar" both come down to having the same words in any form.
     let attribute = input.attribute.as_deref().map(|wanted| (slug(wanted), Question::new(wanted)));
     let named = |name: &str| {
         attribute

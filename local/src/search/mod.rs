@@ -1,5 +1,6 @@
-//! The full-text index: passages go in as terms, and come out ranked by BM25.
+//! The full-text index: passages go in as terms, and come out ranked by BM25 and, with a model, by meaning.
 
+pub mod meaning;
 mod question;
 mod rank;
 pub mod terms;

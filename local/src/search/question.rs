@@ -15,6 +15,8 @@ const FILLER: &str = "a about an and any are as at be been but by can could d di
     these they this those to us ve was we were what when where which who whom why will with would you your";
 
 pub struct Question {
+    /// As it was typed, for the embedding model.
+    pub text: String,
     /// Each distinct term, with the word as it was typed.
     pub terms: Vec<(String, String)>,
     /// Terms that stood side by side, which count again where the text has them so.
@@ -23,7 +25,8 @@ pub struct Question {
 
 impl Question {
     pub fn new(text: &str) -> Self {
-        let all = terms::asked(&text::clip(text, 4000));
+        let text = text::clip(text, 4000);
+        let all = terms::asked(&text);
         let filler = |(_, word): &(String, String)| FILLER.split(' ').any(|filler| filler == word);
         let only_filler = all.iter().all(filler);
         let wanted = |term: &(String, String)| only_filler || !filler(term);
@@ -31,7 +34,7 @@ impl Question {
         let pairs = neighbours.map(|pair| (pair[0].0.clone(), pair[1].0.clone())).take(MAX_TERMS).collect();
         let mut seen = HashSet::new();
         let terms = all.iter().filter(|term| wanted(term) && seen.insert(&term.0)).take(MAX_TERMS).cloned().collect();
-        Self { terms, pairs }
+        Self { text, terms, pairs }
     }
 
     /// The words of the question that `text` lacks.

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use beakr_sdk::text;
 
-use super::{Owner, Passage, Question, terms};
+use super::{Owner, Passage, Question, meaning, terms};
 use crate::{Result, store::Db};
 
 /// A term in over a quarter of all passages says little. Past this many, it is not worth ranking them all.
@@ -20,7 +20,7 @@ const SUPPORT_WEIGHT: f64 = 0.3;
 
 /// The ids of passages, each with its score.
 type Scores = HashMap<i64, f64>;
-type Ranked = Vec<(i64, f64)>;
+pub type Ranked = Vec<(i64, f64)>;
 
 /// A term or a pair of terms from the question, and how much it says.
 struct Clue {
@@ -30,17 +30,32 @@ struct Clue {
 }
 
 impl Db {
-    /// The passages on `shelves` that hold any of the question, best first, each scored relative to the best.
+    /// The passages on `shelves` that match the question, best first, each scored relative to the best.
     pub fn search<'a>(
         &'a self,
         question: &Question,
         shelves: &[String],
     ) -> Result<impl Iterator<Item = Result<(Passage, f64)>> + use<'a>> {
+        let mut ranked = Ranked::new();
+        if !question.terms.is_empty() && !shelves.is_empty() {
+            let on_shelves = format!("shelf: {}", any(shelves));
+            ranked = self.by_keywords(question, &on_shelves)?;
+            if let Some(encoder) = self.encoder()? {
+                ranked = meaning::blend(ranked, &self.nearness(&encoder, question, &on_shelves)?);
+                sort(&mut ranked);
+            }
+        }
+        let best = best(&ranked);
+        let load = move |(id, score)| Ok((self.one("SELECT * FROM passages WHERE id = ?", [id])?, score / best));
+        Ok(ranked.into_iter().map(load))
+    }
+
+    fn by_keywords(&self, question: &Question, on_shelves: &str) -> Result<Ranked> {
         let index = Index { db: self, total: self.one("SELECT count(*) FROM terms_docsize", [])? };
         let terms = index.telling_terms(question)?;
         let mut scores = Scores::new();
-        if !terms.is_empty() && !shelves.is_empty() {
-            let query = format!("{} AND shelf: {}", any(&terms), any(shelves));
+        if !terms.is_empty() {
+            let query = format!("{} AND {on_shelves}", any(&terms));
             let found: Vec<i64> = self.all("SELECT rowid FROM terms WHERE terms MATCH ?", [query])?;
             scores.extend(found.into_iter().map(|id| (id, 0.0)));
         }
@@ -54,9 +69,7 @@ impl Db {
         sort(&mut ranked);
         index.add_documents(&mut ranked, &clues)?;
         sort(&mut ranked);
-        let best = ranked.first().map_or(1.0, |(_, score)| score.max(f64::MIN_POSITIVE));
-        let load = move |(id, score)| Ok((self.one("SELECT * FROM passages WHERE id = ?", [id])?, score / best));
-        Ok(ranked.into_iter().map(load))
+        Ok(ranked)
     }
 }
 
@@ -126,6 +139,11 @@ fn any(phrases: &[impl AsRef<str>]) -> String {
 /// BM25's curve, on which each repeat of a term adds less than the one before.
 fn saturate(count: usize) -> f64 {
     count as f64 * 2.2 / (count as f64 + 1.2)
+}
+
+/// The score that the others are divided by.
+pub fn best(ranked: &Ranked) -> f64 {
+    ranked.first().map_or(1.0, |(_, score)| score.max(f64::MIN_POSITIVE))
 }
 
 fn sort(ranked: &mut Ranked) {

@@ -235,6 +235,25 @@ CREATE TRIGGER passage_deleted AFTER DELETE ON passages BEGIN
     DELETE FROM terms WHERE rowid = old.id;
 END;
 
+-- The embedding model, if there is one: a single row, its tensors, and the vector of each piece of its vocabulary.
+CREATE TABLE model (name TEXT NOT NULL, config TEXT NOT NULL);
+CREATE TABLE model_tensors (name TEXT PRIMARY KEY, weights BLOB NOT NULL);
+CREATE TABLE model_pieces (piece TEXT PRIMARY KEY, weights BLOB NOT NULL);
+
+-- While there is a model, each passage of a file or page is in one of these two tables.
+CREATE TABLE vectors (
+    passage INTEGER PRIMARY KEY REFERENCES passages ON DELETE CASCADE,
+    document TEXT NOT NULL,
+    vector BLOB NOT NULL
+);
+CREATE TABLE unembedded (
+    ticket INTEGER PRIMARY KEY AUTOINCREMENT,
+    passage INTEGER NOT NULL UNIQUE REFERENCES passages ON DELETE CASCADE
+);
+CREATE TRIGGER passage_added AFTER INSERT ON passages WHEN new.conversation IS NULL BEGIN
+    INSERT INTO unembedded (passage) SELECT new.id FROM model;
+END;
+
 CREATE TABLE tokens (
     id TEXT PRIMARY KEY,
     hash TEXT NOT NULL UNIQUE,

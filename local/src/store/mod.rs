@@ -6,7 +6,7 @@ pub mod projects;
 pub mod reference;
 
 use std::{
-    fs,
+    fs::{self, TryLockError},
     ops::{Deref, DerefMut},
     path::{Path, PathBuf},
     sync::{Mutex, MutexGuard, PoisonError},
@@ -28,6 +28,7 @@ use crate::{Fault, Result};
 
 /// Step `n` takes the schema from version `n` to the next. A released step never changes.
 const MIGRATIONS: &[&str] = &[include_str!("1.sql")];
+const POLL: Duration = Duration::from_millis(10);
 
 /// Where the engine under `home` keeps everything.
 pub fn database_path(home: &Path) -> PathBuf {
@@ -130,6 +131,21 @@ impl Store {
         outcome
     }
 
+    /// A lock among processes, which the system drops when its holder dies.
+    ///
+    /// None if another process has it. That comes after a pause if `retrying`, so that the caller can ask again at once.
+    pub fn take_turn(&self, extension: &str, retrying: bool) -> Result<Option<fs::File>> {
+        let path = self.path.with_extension(extension);
+        let file = fs::File::options().write(true).create(true).truncate(false).open(path)?;
+        match file.try_lock() {
+            Ok(()) => return Ok(Some(file)),
+            Err(TryLockError::WouldBlock) if retrying => thread::sleep(POLL),
+            Err(TryLockError::WouldBlock) => {}
+            Err(TryLockError::Error(cause)) => return Err(cause.into()),
+        }
+        Ok(None)
+    }
+
     /// Closes the idle connections. The last one to close folds the log into the database file.
     pub fn close(&self) {
         lock(&self.idle).clear();
@@ -171,6 +187,16 @@ impl Db {
 
     pub fn all<T: Record>(&self, sql: &str, params: impl Params) -> Result<Vec<T>> {
         Ok(self.0.prepare_cached(sql)?.query_map(params, T::read)?.collect::<rusqlite::Result<_>>()?)
+    }
+
+    /// Visits rows that are too many to copy.
+    pub fn each(
+        &self,
+        sql: &str,
+        params: impl Params,
+        visit: impl FnMut(&Row<'_>) -> rusqlite::Result<()>,
+    ) -> Result<()> {
+        Ok(self.0.prepare_cached(sql)?.query_map(params, visit)?.collect::<rusqlite::Result<()>>()?)
     }
 }
 

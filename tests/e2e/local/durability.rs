@@ -6,8 +6,6 @@ use rusqlite::Connection;
 
 use super::*;
 
-const DATABASE: &str = ".beakr/local/beakr.db";
-
 /// Uploads a file and accepts two rows about it, in turn, until the server dies. Reports each acknowledgement.
 fn write_until_killed(
     api: &Api,

@@ -6,6 +6,7 @@ mod conversations;
 mod durability;
 mod files;
 mod formats;
+mod model;
 mod workflow;
 
 use std::{
@@ -155,6 +156,7 @@ impl Api {
     }
 }
 
+const DATABASE: &str = ".beakr/local/beakr.db";
 const READ: &str = "POST /v1/knowledge/wiki/command";
 const WRITE: &str = "POST /v1/knowledge/wiki/write";
 const DOCUMENTS: &str = "POST /v1/knowledge/documents";

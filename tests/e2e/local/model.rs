@@ -1,0 +1,214 @@
+//! Search by meaning, with models small enough to write here.
+
+use std::{fs, thread, time::Duration};
+
+use rusqlite::Connection;
+use safetensors::{Dtype, tensor::TensorView};
+
+use super::*;
+
+const WIDTH: usize = 8;
+const VOCABULARY: [&str; 12] =
+    ["[UNK]", "[CLS]", "[SEP]", ".", "car", "automobile", "doctor", "physician", "dog", "hound", "##s", "note"];
+
+fn config() -> Value {
+    json!({
+        "hidden_act": "gelu", "hidden_size": WIDTH, "intermediate_size": 12, "layer_norm_eps": 1e-12,
+        "max_position_embeddings": 16, "num_attention_heads": 2, "num_hidden_layers": 2, "type_vocab_size": 2,
+        "vocab_size": VOCABULARY.len(),
+    })
+}
+
+/// Writes a BERT of two layers. `weight` gives each number from its tensor's name and its place, less 1 for a norm's gain.
+fn write_model(beakr: &Sandbox, folder: &str, weight: impl Fn(&str, usize) -> f32) {
+    let mut parts = vec![("embeddings.LayerNorm".to_owned(), vec![WIDTH])];
+    for layer in 0..2 {
+        let square = ["self.query", "self.key", "self.value", "output.dense"];
+        let square = square.map(|part| (format!("attention.{part}"), vec![WIDTH, WIDTH]));
+        let others = [
+            ("attention.output.LayerNorm".into(), vec![WIDTH]),
+            ("intermediate.dense".into(), vec![12, WIDTH]),
+            ("output.dense".into(), vec![WIDTH, 12]),
+            ("output.LayerNorm".into(), vec![WIDTH]),
+        ];
+        parts.extend(
+            square.into_iter().chain(others).map(|(part, shape)| (format!("encoder.layer.{layer}.{part}"), shape)),
+        );
+    }
+    let tables = [("word", VOCABULARY.len()), ("position", 16), ("token_type", 2)];
+    let mut shapes =
+        tables.map(|(kind, rows)| (format!("embeddings.{kind}_embeddings.weight"), vec![rows, WIDTH])).to_vec();
+    for (part, shape) in parts {
+        shapes.extend([(format!("{part}.bias"), vec![shape[0]]), (format!("{part}.weight"), shape)]);
+    }
+    let bytes = Vec::from_iter(shapes.iter().map(|(name, shape)| {
+        let number = |at| weight(name, at) + f32::from(name.ends_with("LayerNorm.weight"));
+        (0..shape.iter().product()).flat_map(|at| number(at).to_le_bytes()).collect::<Vec<_>>()
+    }));
+    let views = shapes.into_iter().zip(&bytes);
+    let views = views.map(|((name, shape), bytes)| (name, TensorView::new(Dtype::F32, shape, bytes).unwrap()));
+    beakr.write(format!("{folder}/model.safetensors"), safetensors::serialize(views, None).unwrap());
+    beakr.write(format!("{folder}/config.json"), config().to_string());
+    beakr.write(format!("{folder}/vocab.txt"), VOCABULARY.join("\n") + "\n");
+}
+
+/// Its layers do nothing, and each pair of synonyms has a direction of its own.
+fn synonyms(name: &str, at: usize) -> f32 {
+    match (at / WIDTH, at % WIDTH) {
+        (word @ 4..10, column) if name.contains("word") && column / 2 == word / 2 - 2 => [1.0, -1.0][column % 2],
+        _ => 0.0,
+    }
+}
+
+/// A machine with two files, and the model of synonyms ready in `thesaurus`.
+fn with_files() -> Sandbox {
+    let beakr = machine();
+    write_model(&beakr, "thesaurus", synonyms);
+    beakr.write("docs/a.md", "The automobile is parked outside.");
+    beakr.write("docs/b.md", "A physician visits on Friday.");
+    beakr.run("upload docs").ok();
+    beakr
+}
+
+#[track_caller]
+fn found(beakr: &Sandbox, question: &str) -> String {
+    each(&beakr.run(&format!("documents search '{question}' --json")).json()["results"], "filename").join(" ")
+}
+
+#[test]
+fn a_model_finds_other_words_until_it_is_removed() {
+    let beakr = with_files();
+    assert_eq!(found(&beakr, "car"), "");
+    assert_has(&beakr.run("local model").ok(), "keywords alone");
+
+    let status = beakr.run("local model thesaurus --json").json();
+    assert_eq!(status, json!({"model": "thesaurus", "embedded": 2, "waiting": 0}));
+    fs::remove_dir_all(beakr.path("thesaurus")).unwrap();
+    assert_eq!([found(&beakr, "Cars?"), found(&beakr, "doctor"), found(&beakr, "Friday")], ["a.md", "b.md", "b.md"]);
+    let answer = beakr.run("research car --json").json();
+    assert_has(text(&answer["text"]), "The automobile is parked outside.");
+    assert_eq!(answer["engine"], "local-hybrid");
+    assert_has(&beakr.run("research dog").ok(), "Nothing in Knowledge matches");
+
+    assert_eq!(beakr.run("local model --off --json").json(), json!({"model": null, "embedded": 0, "waiting": 0}));
+    assert_eq!([found(&beakr, "car"), found(&beakr, "automobile")], ["", "a.md"]);
+}
+
+#[test]
+fn keywords_and_the_rest_of_a_document_decide_between_equally_near_passages() {
+    let beakr = with_files();
+    beakr.run("local model thesaurus").ok();
+    // Worst first, as a tie would go to the older passage.
+    let files =
+        [("aside", "## One\n\nAn automobile.\n\n## Two\n\nA hound."), ("a", "An automobile."), ("exact", "A car.")];
+    for (name, content) in files {
+        beakr.write(format!("docs/{name}.md"), content);
+        beakr.run("upload docs").ok();
+    }
+    assert_eq!(found(&beakr, "car"), "exact.md a.md aside.md");
+}
+
+#[test]
+fn vectors_follow_their_files_and_pages_and_stay_in_their_project() {
+    let beakr = with_files();
+    beakr.run("local model thesaurus").ok();
+    beakr.write("docs/b.md", "The hound sleeps.");
+    beakr.run("upload docs").ok();
+    assert_eq!([found(&beakr, "doctor"), found(&beakr, "dog")], ["", "b.md"]);
+
+    let id = beakr.run(r#"files ls --jq '.[] | select(.title == "b.md") | .id'"#).ok();
+    beakr.run(&format!("files rm {id} --yes")).ok();
+    assert_eq!(found(&beakr, "dog"), "");
+
+    beakr.run("projects create Other").ok();
+    assert_has(&beakr.run("research car -P Other").ok(), "Nothing in Knowledge matches");
+
+    let server = Server::start(&beakr);
+    server.api.write(json!({"action": "new", "title": "Kim", "sections": [{"title": "Work", "body": "A physician."}]}));
+    beakr.run("local model --resume").ok();
+    assert_has(&beakr.run("research doctor").ok(), "A physician.");
+    assert_eq!(beakr.run("local model --json").json()["embedded"], 2);
+}
+
+#[test]
+fn passages_that_a_kill_left_are_found_by_keywords_and_named_until_they_are_embedded() {
+    let beakr = with_files();
+    beakr.run("local model thesaurus").ok();
+    let turn = fs::File::create(beakr.home(".beakr/local/beakr.model.lock")).unwrap();
+    turn.lock().unwrap();
+    beakr.write("c.md", "The hound has a kennel.");
+    let mut upload = beakr.command("upload c.md").stdout(Stdio::null()).spawn().unwrap();
+    while found(&beakr, "kennel").is_empty() {
+        thread::sleep(Duration::from_millis(20));
+    }
+    upload.kill().unwrap();
+    assert!(!upload.wait().unwrap().success(), "it must wait for its passages");
+    drop(turn);
+
+    assert_eq!([found(&beakr, "dog"), found(&beakr, "kennel car")], ["", "c.md a.md"]);
+    assert_has(text(&beakr.run("research dog --json").json()["not_checked"]), "The meaning of 1 passage");
+    beakr.run("remember 'A note waits only for itself.'").ok();
+    assert_has(&beakr.run("local model").ok(), "3 of 4.\nnext: beakr local model --resume");
+
+    beakr.run("local model --resume").ok();
+    assert_eq!(found(&beakr, "dog"), "c.md");
+    assert_eq!(beakr.run("research dog --json").json()["not_checked"], Value::Null);
+}
+
+/// The expected vectors are from candle 0.11's BERT, given the ids from Hugging Face's tokenizers, times 127.
+#[test]
+fn the_encoder_agrees_with_another_implementation() {
+    let beakr = machine();
+    write_model(&beakr, "dense", |name, at| {
+        let seed: usize = name.bytes().map(usize::from).sum();
+        (((at * at * 7 + at * seed + seed) % 31) as f32 - 15.0) / 32.0
+    });
+    beakr.write("note.txt", "Dogs, CARS.");
+    beakr.write("doctor.txt", "physician hound ".repeat(20));
+    for command in ["upload note.txt", "upload doctor.txt", "local model dense"] {
+        beakr.run(command).ok();
+    }
+    let expected: [[i8; WIDTH]; 2] = [[20, -6, 30, -36, -108, 0, 31, -29], [22, -14, 33, -40, -103, 19, 26, -32]];
+    let db = Connection::open(beakr.home(DATABASE)).unwrap();
+    for (skip, expected) in (0..).zip(expected) {
+        let sql = "SELECT vector FROM vectors ORDER BY passage LIMIT 1 OFFSET ?";
+        let actual = db.query_row(sql, [skip], |row| row.get::<_, [u8; WIDTH]>(0)).unwrap().map(u8::cast_signed);
+        assert!(actual.iter().zip(expected).all(|(a, b)| a.abs_diff(b) <= 1), "{actual:?} is not {expected:?}");
+    }
+}
+
+#[test]
+fn a_model_that_does_not_fit_is_refused_by_name_and_the_old_one_stays() {
+    let beakr = with_files();
+    beakr.write("thesaurus/vocab.txt", format!("\u{feff}{}\r\n\r\n", VOCABULARY.join(" \r\n")));
+    beakr.write("thesaurus/config.json", format!("\u{feff}{:#}", config()));
+    beakr.run("local model thesaurus").ok();
+
+    let with = |name: &str, value: Value| {
+        let mut config = config();
+        config[name] = value;
+        config.to_string()
+    };
+    let cases = [
+        ("config.json", "{}".into(), "config.json: missing field"),
+        ("config.json", with("hidden_act", json!("relu")), "must be \"gelu\""),
+        ("config.json", with("num_attention_heads", json!(0)), "do not divide"),
+        ("config.json", with("num_hidden_layers", json!(1_u64 << 40)), "more than 48 layers"),
+        ("config.json", with("num_hidden_layers", json!(3)), "lacks encoder.layer.2."),
+        ("config.json", with("intermediate_size", json!(6)), "is F32 [12], not F32 [6]"),
+        ("vocab.txt", VOCABULARY[1..].join("\n"), "11 lines where config.json says 12"),
+        ("vocab.txt", VOCABULARY.join("\n").replace("[SEP]", "</s>"), "lacks [SEP]"),
+        ("model.safetensors", "version https://git-lfs.example/spec/v1".into(), "Cannot use"),
+    ];
+    for (file, content, message) in cases {
+        write_model(&beakr, "bad", synonyms);
+        beakr.write(format!("bad/{file}"), content);
+        beakr.run("local model bad").fails(2, message);
+    }
+    write_model(&beakr, "bad", |_, _| f32::NAN);
+    beakr.run("local model bad").fails(2, "not a number");
+    beakr.run("local model nowhere").fails(4, "config.json");
+    beakr.run("local model --off --read-only").fails(2, "read-only");
+    beakr.run("local model --off --dry-run").ok();
+    assert_eq!(found(&beakr, "car"), "a.md");
+}
