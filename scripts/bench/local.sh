@@ -1,16 +1,18 @@
 #!/usr/bin/env bash
 # Measures the local engine: loading Markdown files of about 5 KB, searching them, and how loading scales.
-# Usage: scripts/bench/local.sh [FILES=10000] [RUNS=20]. It also loads a tenth as many. Needs bash 5.
+# Usage: scripts/bench/local.sh [FILES=10000] [RUNS=20]. It also loads a tenth as many, and at the end gives those the
+# embedding model. Needs bash 5 and Python.
 set -euo pipefail
 
 files=${1:-10000}
 runs=${2:-20}
+root=$(cd "$(dirname "$0")/../.." && pwd)
 if [[ -z ${BEAKR_BIN:-} ]]; then
-  root=$(cd "$(dirname "$0")/../.." && pwd)
   cargo build --release --manifest-path "$root/Cargo.toml" -p beakr-cli
   BEAKR_BIN=$root/target/release/beakr
 fi
 beakr=$(realpath "$BEAKR_BIN")
+model=$("$root/scripts/bench/model.sh")
 
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
@@ -51,6 +53,13 @@ median_ms() {
 
 whoami_once() { "$beakr" whoami; }
 
+time_commands() {
+  echo "  whole command, median of $runs: whoami $(median_ms whoami_once) ms," \
+    "documents search $(median_ms "$beakr" documents search) ms, research $(median_ms "$beakr" research) ms"
+}
+
+database() { echo "database $(du -sm "$BEAKR_HOME/local" | cut -f1) MiB"; }
+
 seconds=()
 for count in $((files / 10)) "$files"; do
   corpus "$count"
@@ -61,8 +70,13 @@ for count in $((files / 10)) "$files"; do
   [[ $("$beakr" projects status --jq .synced) == "$count" ]] || { echo "Not every file was indexed." >&2; exit 1; }
   [[ $("$beakr" documents search "$(head -1 questions)" --jq '.results | length') -gt 0 ]] || { echo "Nothing was found." >&2; exit 1; }
   megabytes=$(find "docs$count" -type f -exec cat {} + | wc -c | awk '{ printf "%.1f", $1 / 1e6 }')
-  echo "$count files, $megabytes MB: searchable in ${seconds[-1]} s; database $(du -sm "$BEAKR_HOME/local" | cut -f1) MiB"
-  echo "  whole command, median of $runs: whoami $(median_ms whoami_once) ms," \
-    "documents search $(median_ms "$beakr" documents search) ms, research $(median_ms "$beakr" research) ms"
+  echo "$count files, $megabytes MB: searchable in ${seconds[-1]} s; $(database)"
+  time_commands
 done
 awk -v small="${seconds[0]}" -v large="${seconds[1]}" 'BEGIN { printf "Ten times the files took %.1f times as long.\n", large / small }'
+
+export BEAKR_HOME=$scratch/home$((files / 10))
+SECONDS=0
+passages=$("$beakr" local model "$model" --jq .embedded)
+echo "$((files / 10)) files with the model: $passages passages embedded in $SECONDS s; $(database)"
+time_commands

@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # Measures how often the local engine ranks a right document in the top 3, for the model-labelled questions in
-# retrieval/. The documents are npm's manual (Artistic-2.0, by npm, Inc. and contributors) and two books of the Rust
-# Project (MIT or Apache-2.0). Needs npm and rustup's rust-docs component.
+# retrieval/, by keywords alone and then with the embedding model. The documents are npm's manual (Artistic-2.0, by npm,
+# Inc. and contributors), two books of the Rust Project (MIT or Apache-2.0) and Flask's manual (BSD-3-Clause, by Pallets).
+# Usage: scripts/bench/retrieval.sh [SET...]. Needs npm, Python and rustup's rust-docs component.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
@@ -14,6 +15,12 @@ if [[ ! -d $manual/package/docs/content ]]; then
   mkdir -p $manual
   (cd $manual && tar xzf "$(npm pack --silent npm@10.9.2)" package/docs/content)
 fi
+flask=target/interop/flask-manual
+if [[ ! -d $flask/docs ]]; then
+  python3 -m pip download --quiet --disable-pip-version-check --no-deps --no-binary flask --dest $flask flask==3.1.0
+  tar xzf $flask/flask-3.1.0.tar.gz -C $flask --strip-components 1 flask-3.1.0/docs
+fi
+model=$(scripts/bench/model.sh)
 books=$(rustc --print sysroot)/share/doc/rust/html
 
 scratch=$(mktemp -d)
@@ -24,12 +31,13 @@ cp -R $manual/package/docs/content "$scratch/npm"
 mkdir "$scratch/book" "$scratch/cargo"
 cp "$books"/book/{appendix,ch}*.html "$scratch/book"
 cp -R "$books"/cargo/{appendix,commands,getting-started,guide,reference,faq.html,index.html} "$scratch/cargo"
+cp -R $flask/docs "$scratch/flask"
+find "$scratch/flask" -type f ! -name '*.rst' -delete
 # Pages that have moved remain as stubs.
 grep -rlZ 'http-equiv="refresh"' "$scratch/book" "$scratch/cargo" | xargs -0 rm -f
 
-for set in npm cargo book; do
-  beakr upload "$scratch/$set" --quiet
-  echo "$set: $(find "$scratch/$set" -type f | wc -l) documents"
+ask() {
+  local questions question answers found rank asked first top
   for questions in scripts/bench/retrieval/"$set"*.tsv; do
     asked=0 first=0 top=0
     while IFS=$'\t' read -r question answers; do
@@ -38,6 +46,17 @@ for set in npm cargo book; do
       asked=$((asked + 1)) first=$((first + (rank == 1))) top=$((top + (rank > 0)))
       ((rank > 0)) || echo "    Missed: $question (wanted $answers; got ${found//$'\n'/ })"
     done < <(grep -v '^#' "$questions")
-    echo "  ${questions##*/}: of $asked questions, $top in the top 3 and $first first."
+    echo "  ${questions##*/}, $1: of $asked questions, $top in the top 3 and $first first."
   done
+}
+
+(($#)) || set -- npm cargo book flask
+for set in "$@"; do
+  beakr upload "$scratch/$set" --quiet
+  echo "$set: $(find "$scratch/$set" -type f | wc -l) documents"
+  ask "by keywords"
+  SECONDS=0
+  passages=$(beakr local model "$model" --jq .embedded)
+  echo "  Embedded $passages passages in $SECONDS s."
+  ask "with the model"
 done
