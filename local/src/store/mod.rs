@@ -135,8 +135,8 @@ impl Store {
     ///
     /// None if another process has it. That comes after a pause if `retrying`, so that the caller can ask again at once.
     pub fn take_turn(&self, extension: &str, retrying: bool) -> Result<Option<fs::File>> {
-        let path = self.path.with_extension(extension);
-        let file = fs::File::options().write(true).create(true).truncate(false).open(path)?;
+        let file = beakr_sdk::files::open_lock(self.path.with_extension(extension))
+            .map_err(|error| Fault::new(500, "internal_error", error.to_string()))?;
         match file.try_lock() {
             Ok(()) => return Ok(Some(file)),
             Err(TryLockError::WouldBlock) if retrying => thread::sleep(POLL),
