@@ -52,11 +52,15 @@ pub fn blend(ranked: Ranked, near: &[Near]) -> Ranked {
 
 impl Db {
     pub(super) fn nearness(&self, encoder: &Encoder<'_>, question: &Question, on_shelves: &str) -> Result<Vec<Near>> {
+        let sql =
+            "SELECT passage, document, vector FROM terms JOIN vectors ON passage = terms.rowid WHERE terms MATCH ?";
+        // Encoding the question is most of the work, and some shelves, such as that of conversations, have no vectors.
+        if self.find::<i64>(sql, [on_shelves])?.is_none() {
+            return Ok(Vec::new());
+        }
         let asked = pack(&encoder.encode(&[&question.text])?[0]);
         let (mut near, mut last, mut document) = (Vec::new(), String::new(), 0);
         // A document's passages are stored together, so they come out together.
-        let sql =
-            "SELECT passage, document, vector FROM terms JOIN vectors ON passage = terms.rowid WHERE terms MATCH ?";
         self.each(sql, [on_shelves], |row| {
             let (owner, vector) = (row.get_ref(1)?.as_str()?, row.get_ref(2)?.as_blob()?);
             if owner != last {
