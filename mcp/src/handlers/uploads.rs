@@ -61,10 +61,7 @@ pub async fn forget(request: &Request<'_>) -> Result<Rendered> {
 }
 
 async fn notes_project(request: &Request<'_>) -> Result<String> {
-    match request.text("project") {
-        Some(id) => Ok(id.into()),
-        None => Ok(projects::personal(request.beakr()).await?.id),
-    }
+    projects::or_personal(request.beakr(), request.text("project")).await
 }
 
 pub async fn upload_files(request: &Request<'_>) -> Result<Rendered> {

@@ -59,6 +59,14 @@ pub fn pick<'a>(projects: &'a [ProjectOut], reference: &str) -> Result<&'a Proje
     }
 }
 
+/// The id that is given, or else that of the caller's personal project.
+pub async fn or_personal(beakr: &Beakr, id: Option<&str>) -> Result<String> {
+    match id {
+        Some(id) => Ok(id.into()),
+        None => Ok(personal(beakr).await?.id),
+    }
+}
+
 /// The caller's personal project.
 pub async fn personal(beakr: &Beakr) -> Result<ProjectOut> {
     let mut projects = beakr.projects().list().limit(200).stream();

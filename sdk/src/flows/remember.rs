@@ -20,10 +20,7 @@ const DIGEST_BYTES: usize = 4;
 /// The same note is stored once, however often it is sent.
 pub async fn remember(beakr: &Beakr, project_id: Option<&str>, text: &str, title: Option<&str>) -> Result<Uploaded> {
     let note = Note::new(text, title)?;
-    let project_id = match project_id {
-        Some(id) => id.into(),
-        None => projects::personal(beakr).await?.id,
-    };
+    let project_id = projects::or_personal(beakr, project_id).await?;
     note.plan(beakr, &project_id, false).await?.save(beakr, |upload| upload).await?.report.into_file()
 }
 

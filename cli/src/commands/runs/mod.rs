@@ -150,10 +150,8 @@ async fn attach(cx: &Context, args: &args::Ask, timeout: Duration) -> Result<Vec
     if !paths.is_empty() {
         Installation::load(cx.beakr().await?, Some(&cx.cache()?)).await.require(args.call.operation())?;
         // An attachment is as private as its thread, so it goes to the project only with `--share`.
-        let project_id = match args.project.clone().filter(|_| args.share) {
-            Some(id) => id,
-            None => projects::personal(cx.beakr().await?).await?.id,
-        };
+        let project_id =
+            projects::or_personal(cx.beakr().await?, args.project.as_deref().filter(|_| args.share)).await?;
         // It must not become a new version of a stored file that happens to share its name.
         let upload = Upload::to(project_id).paths(paths).knowledge(false).on_existing(OnExisting::New);
         let mut report = transfer::send(cx, upload).await?;

@@ -53,10 +53,7 @@ pub async fn remember(cx: &Context, args: args::Remember) -> Result<()> {
 
 pub async fn forget(cx: &Context, args: args::Forget) -> Result<()> {
     let beakr = cx.beakr().await?;
-    let project = match args.project {
-        Some(id) => id,
-        None => projects::personal(beakr).await?.id,
-    };
+    let project = projects::or_personal(beakr, args.project.as_deref()).await?;
     let notes = remember::find(beakr, &project, &args.title.join(" ")).await?;
     let listed =
         notes.iter().map(|note| format!("{}  {}\n", note.path, text::clip(&text::one_line(&note.markdown), 120)));
