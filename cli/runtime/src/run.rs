@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::{
     App, Builtin, Context, Program, Role,
     builtin::{completion, help, request},
-    command::{bind, plain, raw},
+    command::{bind, plain, raw, template},
     exit, parse,
 };
 
@@ -42,7 +42,7 @@ async fn command(cx: &dyn App) -> Result<()> {
     cx.out.check()?;
     let call = bind::call(cx).await?;
     if let Some(question) = command.confirm {
-        let mut question = plain::fill(cx, question, &Value::Null, false);
+        let mut question = template::fill(cx, question, &Value::Null, false);
         // A write that would be refused or only previewed needs no question.
         if let Some(call) = call.as_ref().filter(|_| command.is_single_request()) {
             let client = cx.client().await?;

@@ -66,6 +66,7 @@ pub struct Command {
     #[serde(deserialize_with = "slice")]
     pub columns: &'static [&'static str],
     pub done: Option<&'static str>,
+    pub remarks: Vec<&'static str>,
     pub next: Option<&'static str>,
     pub view: Option<&'static str>,
     pub flow: bool,

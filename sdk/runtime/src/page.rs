@@ -17,6 +17,8 @@ pub struct Page {
     pub next: Option<String>,
     /// How many rows all pages hold, if the server says.
     pub total: Option<u64>,
+    /// The reply that held the rows, for what it says beside them.
+    pub reply: Reply,
     /// The server says that more rows follow.
     pub(crate) promises_more: bool,
 }
@@ -26,7 +28,8 @@ impl Page {
     pub fn read(reply: &Reply, paging: &Paging) -> Result<Self> {
         let body = Body::of(reply)?;
         let next = body.text(paging.next).filter(|_| body.more(paging) != Some(false));
-        Ok(Self { rows: body.rows(paging)?, next, total: None, promises_more: body.more(paging) == Some(true) })
+        let promises_more = body.more(paging) == Some(true);
+        Ok(Self { rows: body.rows(paging)?, next, total: None, reply: reply.clone(), promises_more })
     }
 
     /// Splits the reply to `call`, in whatever way its list is paged.
@@ -67,7 +70,7 @@ impl Page {
                 link()?.or_else(|| counted(seen, number.saturating_add(1)))
             }
         };
-        Ok(Self { rows, next, total, promises_more: body.more(paging) == Some(true) })
+        Ok(Self { rows, next, total, reply: reply.clone(), promises_more: body.more(paging) == Some(true) })
     }
 }
 

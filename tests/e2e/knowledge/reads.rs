@@ -136,6 +136,21 @@ fn a_refusal_inside_a_success_is_an_error() {
 }
 
 #[test]
+fn a_search_says_how_well_it_matched_if_the_server_does() {
+    let (mock, sandbox) = start();
+    for (line, route) in [("kb search a", SEARCH), ("conversations search a --json", "GET /v1/conversations/search")] {
+        let mut page = page_of(json!([]));
+        mock.reply(route, page.clone());
+        assert!(!sandbox.run(line).exits(0).stderr.contains("Best match"));
+        (page["match_strength"], page["note"]) = (json!("weak"), json!("Try other\u{1b}[2J words."));
+        mock.reply(route, page);
+        let said = sandbox.run(line).exits(0).stderr;
+        assert!(said.contains("Best match: weak.\nTry other"), "{said}");
+        assert!(!said.contains('\u{1b}'), "{said}");
+    }
+}
+
+#[test]
 fn records_print_as_tab_separated_lines() {
     let (mock, sandbox) = start();
     let revision =

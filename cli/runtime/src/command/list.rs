@@ -1,8 +1,9 @@
 //! Lists: how many pages to read, and how to say that more remain.
 
-use beakr_runtime::{Call, PageStyle, Result};
-use serde_json::value::RawValue;
+use beakr_runtime::{Call, PageStyle, Reply, Result};
+use serde_json::{Value, value::RawValue};
 
+use super::template::{fields_in, fill};
 use crate::{
     App, Arg, Context, Role,
     output::{self, value::decode},
@@ -47,7 +48,9 @@ pub async fn fetch(cx: &dyn App, mut call: Call) -> Result<(Option<Vec<u8>>, Opt
     // A numbered page of another size would hold other rows, and a link has its size in it.
     let may_resize = matches!(details.page_style, PageStyle::Cursor | PageStyle::LastRow | PageStyle::Offset);
     let (mut pages, mut json, mut cursor) = (transport.pages(call.clone()), b"[".to_vec(), None);
+    let mut remarks = cx.command.remarks.as_slice();
     while let Some(mut page) = pages.try_next().await? {
+        remark(cx, std::mem::take(&mut remarks), &page.reply)?;
         let overflow = page.rows.len() as u64 > wanted && !sized;
         if overflow {
             page.rows.truncate(wanted as usize);
@@ -74,6 +77,17 @@ pub async fn fetch(cx: &dyn App, mut call: Call) -> Result<(Option<Vec<u8>>, Opt
     }
     json.push(b']');
     Ok(((!cx.out.streams()).then_some(json), cursor))
+}
+
+/// Tells a person what the first page says beside its rows.
+fn remark(cx: &Context, templates: &[&str], reply: &Reply) -> Result<()> {
+    for template in templates {
+        let reply: Value = reply.json()?;
+        if fields_in(template).all(|name| !output::plain_text(output::lookup(&reply, name)).is_empty()) {
+            cx.out.note(&fill(cx, template, &reply, false));
+        }
+    }
+    Ok(())
 }
 
 fn append(json: &mut Vec<u8>, rows: &[Box<RawValue>]) {

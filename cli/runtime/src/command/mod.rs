@@ -5,6 +5,7 @@ mod list;
 pub(crate) mod plain;
 pub(crate) mod raw;
 mod sink;
+pub(crate) mod template;
 
 pub use bind::check;
 pub use list::{fetch, same_line};

@@ -1,12 +1,12 @@
 //! What a declared command does by default: send its call and show the reply.
 
-use beakr_runtime::{Call, Output, Reply, Result, text};
+use beakr_runtime::{Call, Output, Reply, Result};
 use serde_json::Value;
 
-use super::{bind, list, raw};
+use super::{bind, list, raw, template::fill};
 use crate::{
-    App, Context,
-    output::{self, Mode, value::decode},
+    App,
+    output::{Mode, value::decode},
 };
 
 /// Sends `call` and shows the result as the command's declaration says.
@@ -44,19 +44,4 @@ pub fn show(cx: &dyn App, reply: &Reply) -> Result<()> {
         cx.next(&fill(cx, next, &value, true));
     }
     Ok(())
-}
-
-/// Replaces each `{name}` with that field of the reply, or else that argument as it was typed.
-pub fn fill(cx: &Context, template: &str, reply: &Value, for_shell: bool) -> String {
-    let mut pieces = template.split('{');
-    let mut filled = pieces.next().unwrap_or_default().to_owned();
-    for (name, rest) in pieces.map(|piece| piece.split_once('}').unwrap_or((piece, ""))) {
-        let found = [output::lookup(reply, name).clone(), cx.typed(name).clone(), cx.value(name)]
-            .into_iter()
-            .find(|value| !value.is_null());
-        let word = output::plain_text(&found.unwrap_or_default());
-        filled += &if for_shell { output::quote(&word) } else { text::one_line(&word) };
-        filled += rest;
-    }
-    filled
 }

@@ -60,6 +60,8 @@ pub struct Command {
     pub columns: Vec<String>,
     /// What to tell a person when it has worked.
     pub done: Option<String>,
+    /// What a list says beside its rows, for standard error. A line whose `{field}` the reply lacks is left out.
+    pub remarks: Vec<String>,
     /// The command to suggest next.
     pub next: Option<String>,
     /// The function that prints the reply, where the generic form will not do.
