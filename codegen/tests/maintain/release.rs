@@ -42,6 +42,7 @@ fn a_changed_contract_goes_through_regen_plan_apply_check_and_record() {
     let moved = lock.lines().zip(scratch.read("Cargo.lock").lines()).filter(|(was, is)| was != is).count();
     assert_eq!(moved, lock.matches("name = \"beakr-").count());
     assert_has(&scratch.read("Cargo.toml"), "beakr-sdk = { path = \"sdk\", version = \"0.8.0\" }");
+    assert_has(&scratch.read("cli/plugin/.claude-plugin/plugin.json"), "\"version\": \"0.8.0\"");
     let notes = scratch.ok("release notes");
     assert_has(
         &notes,

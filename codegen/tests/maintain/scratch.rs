@@ -11,8 +11,17 @@ use beakr_codegen::snapshot::{Manifest, PUBLIC, read_json};
 use serde_json::{Value, json};
 
 /// What the commands read, relative to the root.
-const COPIED: [&str; 8] =
-    ["Cargo.toml", "Cargo.lock", "snapshots", "cli/commands", "cli/src", "mcp/tools", "mcp/src", "sdk/src"];
+const COPIED: [&str; 9] = [
+    "Cargo.toml",
+    "Cargo.lock",
+    "snapshots",
+    "cli/commands",
+    "cli/plugin",
+    "cli/src",
+    "mcp/tools",
+    "mcp/src",
+    "sdk/src",
+];
 
 pub struct Scratch(tempfile::TempDir);
 

@@ -3,9 +3,15 @@
 use std::path::{Path, PathBuf};
 
 use semver::Version;
+use serde_json::Value;
 use toml_edit::{DocumentMut, Item};
 
-use crate::{Error, Result, snapshot::read_text};
+use crate::{
+    Error, Result,
+    snapshot::{read_json, read_text},
+};
+
+const PLUGIN: &str = "cli/plugin/.claude-plugin/plugin.json";
 
 pub(super) fn current(root: &Path) -> Result<Version> {
     let path = root.join("Cargo.toml");
@@ -39,7 +45,17 @@ pub(super) fn set(root: &Path, version: &Version) -> Result<Vec<(PathBuf, String
         package["version"] = toml_edit::value(&version);
     }
     let files = [(manifest_changed, manifest_path, manifest), (lock_changed, lock_path, lock)];
-    Ok(files.into_iter().filter(|(changed, ..)| *changed).map(|(_, path, file)| (path, file.to_string())).collect())
+    let files = files.into_iter().filter(|(changed, ..)| *changed).map(|(_, path, file)| (path, file.to_string()));
+    Ok(files.chain(plugin(root, &version)?).collect())
+}
+
+/// The plugin's manifest, if it has another version. Claude Code finds updates by that number.
+fn plugin(root: &Path, version: &str) -> Result<Option<(PathBuf, String)>> {
+    let path = root.join(PLUGIN);
+    let mut manifest: Value = read_json(&path)?;
+    let changed = manifest["version"] != version;
+    manifest["version"] = version.into();
+    Ok(changed.then(|| (path, format!("{manifest:#}\n"))))
 }
 
 /// Sets the `version` of a table that has another, keeping the spaces and comments around it.
