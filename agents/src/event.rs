@@ -4,12 +4,13 @@ use std::{
     env,
     ffi::OsString,
     io::{self, IsTerminal, Read},
-    process::{Command, Stdio},
+    process::Command,
 };
 
 use beakr_sdk::{
     Error, Result,
     auth::{Home, variable},
+    detached,
 };
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -58,33 +59,7 @@ pub fn detach(home: &Home, more: impl IntoIterator<Item = OsString>) -> Result<(
     let words: Vec<_> = env::args_os().skip(1).collect();
     let (flags, rest) = words.split_at(words.iter().position(|word| word == "--").unwrap_or(words.len()));
     child.args(flags).args(more).args(rest).env(ACTIVE, "1");
-    child.stdin(Stdio::null()).stdout(Stdio::null()).stderr(log::open(home)?);
-    #[cfg(unix)]
-    std::os::unix::process::CommandExt::process_group(&mut child, 0);
-    #[cfg(windows)]
-    {
-        const DETACHED_PROCESS: u32 = 0x8;
-        const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
-        keep_pipes_from_children();
-        std::os::windows::process::CommandExt::creation_flags(&mut child, DETACHED_PROCESS | CREATE_NEW_PROCESS_GROUP);
-    }
-    child.spawn().map(drop).map_err(|cause| Error::io("start", "a background process", cause))
-}
-
-/// A Windows child gets every inheritable handle, whatever its own streams are, and the agent's pipes came to us as
-/// such. The agent would then wait for the child to close them.
-#[cfg(windows)]
-#[allow(unsafe_code)]
-fn keep_pipes_from_children() {
-    use std::os::windows::io::{AsRawHandle, RawHandle};
-
-    const HANDLE_FLAG_INHERIT: u32 = 1;
-    #[link(name = "kernel32")]
-    unsafe extern "system" {
-        fn SetHandleInformation(handle: RawHandle, mask: u32, flags: u32) -> i32;
-    }
-    for handle in [io::stdin().as_raw_handle(), io::stdout().as_raw_handle(), io::stderr().as_raw_handle()] {
-        // SAFETY: the call reads and writes no memory of ours, and merely fails for a stream that is not open.
-        unsafe { SetHandleInformation(handle, HANDLE_FLAG_INHERIT, 0) };
-    }
+    detached::spawn(&mut child, log::open(home)?)
+        .map(drop)
+        .map_err(|cause| Error::io("start", "a background process", cause))
 }

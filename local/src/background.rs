@@ -43,16 +43,7 @@ pub fn is_possible() -> bool {
 pub fn start(store: &Store) -> Result<()> {
     let (true, Some(mut command)) = (store.take_turn(TURN, false)?.is_some(), program::copy()) else { return Ok(()) };
     command.env(ASKED, std::path::absolute(&store.path)?).current_dir(env::temp_dir());
-    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
-    // In a group of its own, it is spared by Ctrl-C and by an agent that ends a hook.
-    #[cfg(unix)]
-    std::os::unix::process::CommandExt::process_group(&mut command, 0);
-    #[cfg(windows)]
-    {
-        const DETACHED_IN_NEW_GROUP: u32 = 0x8 | 0x200;
-        std::os::windows::process::CommandExt::creation_flags(&mut command, DETACHED_IN_NEW_GROUP);
-    }
-    let mut child = command.spawn()?;
+    let mut child = beakr_sdk::detached::spawn(&mut command, Stdio::null())?;
     // A server would otherwise collect dead children.
     thread::spawn(move || child.wait());
     Ok(())

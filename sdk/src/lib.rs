@@ -19,6 +19,9 @@ pub mod auth;
 pub mod blocking;
 mod client;
 mod credential;
+#[doc(hidden)]
+pub mod detached;
+#[doc(hidden)]
 pub mod files;
 pub mod flows;
 pub mod redact;
