@@ -28,6 +28,8 @@ describe() {
     cargo doc --quiet --workspace --lib --no-deps)
   mkdir "$work/$2"
   mv "$CARGO_TARGET_DIR"/doc/beakr_*.json "$work/$2"
+  # The tool passes over what the docs hide. Released programs and generated crates use those items too.
+  sed -i.old 's/#\[doc(hidden)\]/#[doc]/g' "$work/$2"/*.json
 }
 
 mkdir "$work/source"

@@ -22,12 +22,14 @@ pub fn mask(text: &str) -> String {
 }
 
 /// Decodes a file as people save it: UTF-8, or whatever its byte order mark says.
+#[doc(hidden)]
 pub fn decode(bytes: &[u8]) -> Option<Cow<'_, str>> {
     let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
     (!malformed).then_some(text)
 }
 
 /// The form that an agent, run or session name takes in a header.
+#[doc(hidden)]
 pub fn label(text: &str) -> String {
     let allowed = |c: char| c.is_ascii_alphanumeric() || "._:@+/ -".contains(c);
     let runs: Vec<_> = text.split(|c| !allowed(c)).filter(|run| !run.is_empty()).collect();
@@ -35,6 +37,7 @@ pub fn label(text: &str) -> String {
 }
 
 /// Lower-case hexadecimal.
+#[doc(hidden)]
 pub fn hex(bytes: impl AsRef<[u8]>) -> String {
     bytes.as_ref().iter().map(|byte| format!("{byte:02x}")).collect()
 }

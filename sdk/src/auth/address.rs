@@ -12,6 +12,7 @@ pub fn origin(address: &str) -> Option<String> {
 }
 
 /// The SHA-256 of `text`, in lower-case hexadecimal.
+#[doc(hidden)]
 pub fn sha256(text: &str) -> String {
     crate::text::hex(Sha256::digest(text))
 }

@@ -47,6 +47,7 @@ impl Home {
 }
 
 /// The user's home directory.
+#[doc(hidden)]
 pub fn user_home() -> Result<PathBuf> {
     env::home_dir().ok_or_else(|| Error::usage("There is no home directory.").with_fix("set HOME or BEAKR_HOME"))
 }
