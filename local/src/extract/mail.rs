@@ -14,8 +14,10 @@ const MAX_DEPTH: usize = 50;
 type Reader<'a> = &'a dyn Fn(&str, &[u8]) -> Result<Extracted>;
 
 pub fn read(bytes: &[u8], reader: Reader<'_>) -> Result<Extracted> {
+    // The parser knows no lines that end in a carriage return alone.
+    let mended = (!bytes.contains(&b'\n')).then(|| bytes.split(|byte| *byte == b'\r').collect::<Vec<_>>().join(&b'\n'));
     let mut lost = Vec::new();
-    let text = written(&parse(bytes)?, 1, reader, &mut lost)?;
+    let text = written(&parse(mended.as_deref().unwrap_or(bytes))?, 1, reader, &mut lost)?;
     Ok(Extracted::without(text, &lost))
 }
 

@@ -55,6 +55,14 @@ fn each_sample_reads_as_its_author_sees_it() {
 }
 
 #[test]
+fn mail_reads_the_same_with_any_line_end() {
+    let mail = "From: ann@example.com\nSubject: Dues\n\nThey rise in May.\n";
+    for end in ["\n", "\r\n", "\r"] {
+        assert_has(&read("dues.eml", mail.replace('\n', end)), "# Dues\n\nFrom: ann@example.com\n\nThey rise in May.");
+    }
+}
+
+#[test]
 fn a_table_that_is_drawn_column_by_column_keeps_its_rows() {
     let cells = [
         (72, 700, "Item"),
