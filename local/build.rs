@@ -6,7 +6,8 @@ use beakr_codegen::{emit::server, snapshot::read_toml};
 
 const ROUTES: &str = "routes.toml";
 /// The languages of `src/search/languages.rs` that have a published list.
-const LANGUAGES: &str = "ar ca da de el en eo es et eu fi fr ga hi hr hu hy id it lt ne nl no pt ro ru sv ta tr";
+const LANGUAGES: &str =
+    "ar az ca cs da de el en eo es et eu fa fi fr ga hi hr hu hy id it lt ne nl no pl pt ro ru st sv ta tr uk";
 
 fn main() {
     write_stop_words();

@@ -25,4 +25,4 @@ pub use format::Format;
 pub use problem::{Extracted, MAX_BYTES, Problem};
 
 /// Goes up whenever the readers would give another text for some file, which is then read again.
-pub const VERSION: i64 = 2;
+pub const VERSION: i64 = 3;

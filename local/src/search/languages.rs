@@ -6,7 +6,7 @@ use std::{
     sync::LazyLock,
 };
 
-use waken_snowball::Algorithm;
+use frostem::Algorithm;
 
 include!(concat!(env!("OUT_DIR"), "/stop_words.rs"));
 
@@ -57,7 +57,7 @@ const fn language(code: &'static str, stemmer: Algorithm, script: Script, more: 
 
 /// A language's position is its bit in the database, so new ones go last.
 #[rustfmt::skip]
-static ALL: [Language; 31] = {
+static ALL: [Language; 37] = {
     use {Algorithm as A, Script::*};
     [
         language("en", A::English, Latin, ""),
@@ -91,6 +91,12 @@ static ALL: [Language; 31] = {
         language("sv", A::Swedish, Latin, ""),
         language("tr", A::Turkish, Latin, "bir olarak olan sonra kadar hangi kaç nedir kimdir zaman"),
         language("yi", A::Yiddish, Hebrew, "און איז פון ניט נישט מיט דער די דאס זיינען אין"),
+        language("az", A::Azerbaijani, Latin, "hansı neçə harada"),
+        language("cs", A::Czech, Latin, "jaký jaká jaké"),
+        language("fa", A::Persian, Arabic, ""),
+        language("pl", A::Polish, Latin, ""),
+        language("st", A::Sesotho, Latin, ""),
+        language("uk", A::Ukrainian, Cyrillic, "на не до за по це що хто чому скільки який яка яке які був була було були"),
     ]
 };
 /// The first few are each assumed for a word of their script, when nothing speaks for another.
@@ -181,7 +187,7 @@ impl Languages {
             };
             if most >= SURE_VOTES { leaders } else { leaders | (self | ASSUMED).written_in(script) }
         };
-        [Script::Latin, Script::Cyrillic, Script::Hebrew, Script::Devanagari]
+        [Script::Latin, Script::Cyrillic, Script::Hebrew, Script::Arabic, Script::Devanagari]
             .map(of_script)
             .into_iter()
             .fold(Self::NONE, BitOr::bitor)

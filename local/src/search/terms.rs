@@ -1,7 +1,8 @@
 //! Turns text into search terms, the same way for documents and for questions.
 
-use std::{borrow::Cow, cell::RefCell, collections::HashMap};
+use std::{borrow::Cow, cell::RefCell, collections::HashMap, sync::LazyLock};
 
+use regex::Regex;
 use unicode_normalization::{UnicodeNormalization, char::is_combining_mark};
 
 use super::languages::Languages;
@@ -49,8 +50,11 @@ pub fn clean(text: &str) -> Cow<'_, str> {
     let is_unseen = |c| matches!(c, '\u{ad}' | '\u{200c}'..='\u{200f}' | '\u{2060}' | '\u{feff}');
     let is_vowel_mark =
         |c| matches!(c, '\u{591}'..='\u{5c7}' | '\u{64b}'..='\u{65f}' | '\u{670}') && is_combining_mark(c);
+    // A terminal's colour code ends in a letter, which would run into the next word of a log.
+    static COLOUR: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\x1b\[[0-9;:]*[mK]").expect("a valid pattern"));
+    let text = if text.contains('\x1b') { COLOUR.replace_all(text, "") } else { text.into() };
     if text.is_ascii() {
-        return text.into();
+        return text;
     }
     // An accent that is left after composing marks stress. U+0640 only stretches an Arabic word.
     text.nfkc().filter(|c| !is_unseen(*c) && !is_vowel_mark(*c) && !is_accent(*c) && *c != '\u{640}').collect()
@@ -137,7 +141,7 @@ pub fn stems(word: &str, languages: Languages) -> Vec<String> {
     let (bare, mut stems) = (plain(&lower), Vec::new());
     let languages = if word.contains(|c: char| c.is_ascii_digit()) { Languages::NONE } else { languages };
     for (bit, language) in languages.for_word(word).iter() {
-        let stem = |word| waken_snowball::stem(language.stemmer, word);
+        let stem = |word| frostem::Stemmer::new(language.stemmer).stem(word);
         if bit == Languages::ENGLISH {
             stems.push(stem(&bare).into_owned());
             continue;
