@@ -1,6 +1,8 @@
 //! The Codex wrapper, its block in `AGENTS.md`, and the sweep of its sessions.
 
-use super::{context::answer, *};
+#[cfg(unix)]
+use super::context::answer;
+use super::*;
 
 fn rollout(repo: &Repo, session: &str, folder: &str) -> PathBuf {
     let header = json!({"type": "session_meta", "payload": {"id": session, "cwd": repo.path(folder), "source": "cli"}});
@@ -14,6 +16,7 @@ fn age(path: PathBuf, hours: u64) {
     fs::File::options().write(true).open(path).unwrap().set_modified(then).unwrap();
 }
 
+#[cfg(unix)]
 fn block(repo: &Repo) -> String {
     repo.read(repo.home(".codex/AGENTS.md"))
 }
