@@ -42,7 +42,7 @@ fn read(document: &Value, names: &Names, rules: Rules) -> Result<Description> {
     let (lowered, warnings) = lower::document(document, rules)?;
     let parsed: OpenAPI = serde_path_to_error::deserialize(lowered).map_err(|e| Error::at(e.path(), e.inner()))?;
     let mut schemas = schemas::Reader::new(&parsed, names, rules);
-    let named = naming::assign(&parsed, names);
+    let named = naming::assign(&parsed, names, rules);
     let mut description = Description { edition: rules.edition, servers: servers(document), ..Description::default() };
     description.api = Api {
         title: parsed.info.title.clone(),

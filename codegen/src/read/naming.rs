@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use heck::ToSnakeCase;
 use openapiv3::OpenAPI;
 
-use super::{Names, PRIVATE, Pin};
+use super::{Names, PRIVATE, Pin, rules::Rules};
 use crate::ident::{self, Scope};
 
 /// Methods and modules that a generated client has already.
@@ -22,9 +22,9 @@ pub(super) struct Named<'a> {
     pub command: Option<(String, String)>,
 }
 
-pub(super) fn assign<'a>(document: &'a OpenAPI, names: &'a Names) -> Vec<Named<'a>> {
+pub(super) fn assign<'a>(document: &'a OpenAPI, names: &'a Names, rules: Rules) -> Vec<Named<'a>> {
     let mut all: Vec<_> =
-        document.operations().map(|(path, method, source)| derive(path, method, source, names)).collect();
+        document.operations().map(|(path, method, source)| derive(path, method, source, names, rules)).collect();
     all.sort_by_key(|named| (named.path, named.method));
 
     let mut uses = BTreeMap::<_, usize>::new();
@@ -48,10 +48,19 @@ pub(super) fn assign<'a>(document: &'a OpenAPI, names: &'a Names) -> Vec<Named<'
     all
 }
 
-fn derive<'a>(path: &'a str, method: &'a str, source: &'a openapiv3::Operation, names: &'a Names) -> Named<'a> {
+fn derive<'a>(
+    path: &'a str,
+    method: &'a str,
+    source: &'a openapiv3::Operation,
+    names: &'a Names,
+    rules: Rules,
+) -> Named<'a> {
     let pin = names.operations.get(&format!("{} {path}", method.to_uppercase()));
-    let tag = source.tags.iter().filter(|tag| *tag != "public").min().map_or("general", String::as_str);
-    let action = action(path, method, source.operation_id.as_deref());
+    // A name that is blank, or wholly in another script, makes no word, so the route stands in for it.
+    let usable = |name: &&str| !rules.is_second() || !ident::kebab(name).is_empty();
+    let tags = || source.tags.iter().map(String::as_str).filter(|tag| *tag != "public");
+    let tag = tags().filter(usable).min().or_else(|| tags().next().and(subject(path))).unwrap_or("general");
+    let action = action(path, method, source.operation_id.as_deref().filter(usable));
     let (area, name) = pin.and_then(|pin| pin.method.split_once('.')).unwrap_or((tag, &action));
     let area = ident::snake(area);
     // Deprecation keeps a command from being made, but takes none away from scripts.
@@ -66,8 +75,20 @@ fn derive<'a>(path: &'a str, method: &'a str, source: &'a openapiv3::Operation, 
         pin,
         area: if RESERVED_AREAS.contains(&area.as_str()) { format!("{area}_api") } else { area },
         name: ident::snake(name),
-        command: offered.then(|| (ident::kebab(group), ident::kebab(verb))),
+        command: offered.then(|| (word(group), word(verb))),
     }
+}
+
+/// A command's word, which is never empty.
+fn word(name: &str) -> String {
+    Some(ident::kebab(name)).filter(|word| !word.is_empty()).unwrap_or_else(|| ident::kebab(&ident::snake(name)))
+}
+
+/// What a route is about: `users` for `/api/v2/users/{id}`.
+fn subject(path: &str) -> Option<&str> {
+    let is_version = |segment: &str| segment.trim_start_matches(['v', 'V']).starts_with(|c: char| c.is_ascii_digit());
+    let is_word = |segment: &str| segment.starts_with(|c: char| c.is_ascii_alphabetic());
+    path.split('/').find(|segment| is_word(segment) && !is_version(segment) && !segment.eq_ignore_ascii_case("api"))
 }
 
 /// The operation id less the route that FastAPI appends to it; with no id, the route itself.

@@ -44,6 +44,17 @@ fn a_names_file_holds_a_method_still() {
 }
 
 #[test]
+fn the_route_names_an_operation_whose_own_names_make_no_word() {
+    for name in ["", "用户", "Заказы", "--"] {
+        let scratch = Scratch::empty();
+        scratch.write("api", taking(true, name, name).replace("/things", "/api/v2/things"));
+        scratch.ok(&format!("{EMIT} --cli things"));
+        assert_has(&scratch.read("sdk/src/api/things.rs"), "pub fn post_api_v2_things(");
+        assert_has(&scratch.read("sdk/names.toml"), "things post-api-v2-things");
+    }
+}
+
+#[test]
 fn yaml_json_a_byte_order_mark_and_crlf_give_one_result() {
     let yaml = "openapi: 3.1.0\ninfo: {title: Things}\nx-base: &base {tags: [things]}\npaths:\n  /things:\n    post:\n      \
                 <<: *base\n      operationId: add\n      parameters: [{name: q, in: query, schema: {type: string}}]\n";
