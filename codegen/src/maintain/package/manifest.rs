@@ -29,7 +29,12 @@ impl Manifest {
     /// With no `runtime` folder to point at, the crate gets a copy.
     pub fn new(name: &str, runtime: Option<&Path>, member: bool) -> Self {
         let runtime = runtime.map_or(format!("{FOLDER}/sdk"), |dir| dir.to_string_lossy().into());
-        let own = if member { "" } else { "\n[workspace]\n\n[profile.release]\nstrip = true\n" };
+        // A client waits for the network, so it is built for size, which is quicker to compile and to load.
+        let own = if member {
+            ""
+        } else {
+            "\n[workspace]\n\n[profile.release]\nlto = \"off\"\nopt-level = \"s\"\nstrip = true\n"
+        };
         let text = format!(
             "[package]\nname = \"{name}\"\nversion = \"0.1.0\"\nedition = \"2024\"\n\n\
              [lib]\ndoctest = false\n\n[dependencies]\nbeakr-runtime = {{ path = {} }}\n{own}",
