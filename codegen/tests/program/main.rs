@@ -34,19 +34,28 @@ parameters = [{ name = "skip", field = "offset", about = "Rows to pass over." }]
 row = "- {title}"
 "#;
 
-static PROGRAM: LazyLock<PathBuf> = LazyLock::new(|| {
+const CONTRACT: &str = include_str!("openapi.yaml");
+
+/// The program, and the same with too many operations to list as tools.
+static PROGRAMS: LazyLock<[PathBuf; 2]> = LazyLock::new(|| {
+    let filler =
+        |n| format!("  /more/{n}: {{get: {{operationId: more_{n}, summary: {}}}}}\n", "Another one ".repeat(9));
+    let more = format!("paths:\n{}", (0..150).map(filler).collect::<String>());
+    [build("shelf", CONTRACT), build("stacks", &CONTRACT.replacen("paths:", &more, 1))]
+});
+
+fn build(name: &str, document: &str) -> PathBuf {
     let root = Path::new(env!("CARGO_TARGET_TMPDIR")).join("program");
-    let (out, target) = (root.join("shelf"), root.join("target"));
+    let (out, target, contract) = (root.join(name), root.join("target"), root.join("openapi.yaml"));
     for (folder, text) in [("commands", COMMANDS), ("tools", TOOLS)] {
         fs::create_dir_all(out.join(folder)).unwrap();
         fs::write(out.join(folder).join("mine.toml"), text).unwrap();
     }
     ["Cargo.toml", "Cargo.lock"].iter().for_each(|kept| _ = fs::remove_file(out.join(kept)));
-    let contract = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/program/openapi.yaml");
+    fs::write(&contract, document).unwrap();
     let mut emit = Command::new(env!("CARGO_BIN_EXE_beakr-codegen"));
-    assert!(
-        emit.args(["emit", "--cli", "shelf", "--contract", contract, "--out"]).arg(&out).status().unwrap().success()
-    );
+    emit.args(["emit", "--cli", name, "--contract"]).arg(contract).arg("--out").arg(&out);
+    assert!(emit.status().unwrap().success());
     // With this project's versions, no dependency moves.
     fs::copy(concat!(env!("CARGO_MANIFEST_DIR"), "/../Cargo.lock"), out.join("Cargo.lock")).unwrap();
     let mut build = Command::new(env!("CARGO"));
@@ -60,8 +69,8 @@ static PROGRAM: LazyLock<PathBuf> = LazyLock::new(|| {
     let ours: Vec<_> = lock.lines().filter_map(|line| line.strip_prefix("name = \"beakr-")).collect();
     assert_eq!(ours, ["cli-runtime\"", "mcp-runtime\"", "runtime\""]);
     assert!(!fs::read_to_string(out.join("Cargo.toml")).unwrap().contains("path = \"/"));
-    target.join("debug/shelf")
-});
+    target.join("debug").join(name)
+}
 
 /// Five books, at most two on a page. Anything else is answered with what was sent.
 fn server() -> String {
@@ -81,24 +90,29 @@ fn server() -> String {
 }
 
 struct Shelf {
+    program: &'static Path,
     home: tempfile::TempDir,
     address: String,
 }
 
 impl Shelf {
     fn signed_in() -> Self {
-        let shelf = Self { home: tempfile::tempdir().unwrap(), address: server() };
+        Self::running(&PROGRAMS[0])
+    }
+
+    fn running(program: &'static Path) -> Self {
+        let shelf = Self { program, home: tempfile::tempdir().unwrap(), address: server() };
         assert_eq!(shelf.run("auth login", "k1\r\n").0, 0);
         shelf
     }
 
     fn start(&self, line: &str) -> std::process::Child {
-        let mut command = Command::new(&*PROGRAM);
+        let (mut command, name) = (Command::new(self.program), self.program.file_stem().unwrap().to_ascii_uppercase());
         command
             .args(line.split(' '))
             .env_clear()
-            .env("SHELF_HOME", self.home.path())
-            .env("SHELF_BASE_URL", &self.address);
+            .env(format!("{}_HOME", name.display()), self.home.path())
+            .env(format!("{}_BASE_URL", name.display()), &self.address);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap()
     }
 
@@ -107,6 +121,30 @@ impl Shelf {
         _ = child.stdin.take().unwrap().write_all(input.as_bytes());
         let output = child.wait_with_output().unwrap();
         (output.status.code().unwrap(), String::from_utf8(output.stdout).unwrap().trim_end().into())
+    }
+
+    /// Starts the MCP server, which must list `tools`, and lets `work` call them.
+    fn session(&self, tools: &[&str], work: impl FnOnce(&mut dyn FnMut(&str, Value) -> Result<String, String>)) {
+        let mut server = self.start("mcp");
+        let (mut input, mut output) =
+            (server.stdin.take().unwrap(), BufReader::new(server.stdout.take().unwrap()).lines());
+        let mut ask = |method: &str, params: Value| {
+            writeln!(input, "{}", json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params})).unwrap();
+            output.next().unwrap().unwrap().parse::<Value>().unwrap()["result"].take()
+        };
+        ask(
+            "initialize",
+            json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "t", "version": "1"}}),
+        );
+        let listed = ask("tools/list", json!({}));
+        assert_eq!(Vec::from_iter(listed["tools"].as_array().unwrap().iter().map(|tool| tool["name"].clone())), tools);
+        work(&mut |name, arguments| {
+            let result = ask("tools/call", json!({"name": name, "arguments": arguments}));
+            let text = result["content"][0]["text"].as_str().unwrap().into();
+            if result["isError"] == true { Err(text) } else { Ok(text) }
+        });
+        drop(input);
+        assert!(server.wait().unwrap().success());
     }
 }
 
@@ -142,27 +180,29 @@ fn a_saved_credential_goes_only_to_its_own_address() {
 
 #[test]
 fn each_operation_is_a_tool() {
-    let shelf = Shelf::signed_in();
-    let mut server = shelf.start("mcp");
-    let (mut input, mut output) = (server.stdin.take().unwrap(), BufReader::new(server.stdout.take().unwrap()).lines());
-    let mut ask = |method: &str, params: Value| {
-        writeln!(input, "{}", json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params})).unwrap();
-        output.next().unwrap().unwrap().parse::<Value>().unwrap()["result"].take()
-    };
-    ask(
-        "initialize",
-        json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "t", "version": "1"}}),
-    );
-    let listed = ask("tools/list", json!({}));
-    let names: Vec<_> = listed["tools"].as_array().unwrap().iter().map(|tool| tool["name"].as_str().unwrap()).collect();
-    assert_eq!(names, ["titles", "books_list_books", "books_delete_book", "books_update_book", "books_set_cover"]);
-    for (name, arguments, text) in [
-        ("titles", json!({"skip": "1"}), "- b1\n- b2\n\n[More follow: call again with skip=3.]"),
-        ("books_update_book", json!({"title": "a", "body_title": "b"}), r#""PATCH /books/a {\"title\":\"b\"}""#),
-        ("books_set_cover", json!({"title": "a", "body": {"base64": "aGk="}}), r#""PUT /books/a hi""#),
-    ] {
-        assert_eq!(ask("tools/call", json!({"name": name, "arguments": arguments}))["content"][0]["text"], text);
-    }
-    drop(input);
-    assert!(server.wait().unwrap().success());
+    let listed = ["titles", "books_list_books", "books_delete_book", "books_update_book", "books_set_cover"];
+    Shelf::signed_in().session(&listed, |call| {
+        for (name, arguments, text) in [
+            ("titles", json!({"skip": "1"}), "- b1\n- b2\n\n[More follow: call again with skip=3.]"),
+            ("books_update_book", json!({"title": "a", "body_title": "b"}), r#""PATCH /books/a {\"title\":\"b\"}""#),
+            ("books_set_cover", json!({"title": "a", "body": {"base64": "aGk="}}), r#""PUT /books/a hi""#),
+        ] {
+            assert_eq!(call(name, arguments), Ok(text.into()));
+        }
+    });
+}
+
+#[test]
+fn many_operations_are_found_by_words_and_called_by_name() {
+    Shelf::running(&PROGRAMS[1]).session(&["titles", "discover_tools", "call_tool", "call_write_tool"], |call| {
+        assert!(call("discover_tools", json!({"search": "delete a book"})).unwrap().contains("books.delete_book"));
+        let page = call("call_tool", json!({"name": "books.list_books", "arguments": {"offset": "4"}})).unwrap();
+        assert!(page.contains("b4") && !page.contains("b3"), "{page}");
+
+        let mut deletion = json!({"name": "books.delete_book", "arguments": {"title": "a"}});
+        assert!(call("call_tool", deletion.clone()).unwrap_err().contains("call_write_tool"));
+        assert!(call("call_write_tool", deletion.clone()).unwrap_err().contains("confirm"));
+        deletion["confirm"] = true.into();
+        assert_eq!(call("call_write_tool", deletion), Ok(r#""DELETE /books/a ""#.into()));
+    });
 }
