@@ -183,3 +183,21 @@ fn a_watch_follows_saves_by_rename_and_deletes_only_what_it_saw_vanish() {
     assert_eq!(round(), "deleted\tdocs/c.md");
     assert_eq!(stored(&server.api).into_keys().collect::<Vec<_>>(), ["docs/a.md", "docs/other/b.md", "docs/theirs.md"]);
 }
+
+/// Windows does not let a folder be renamed while one inside it is watched.
+#[cfg(unix)]
+#[test]
+fn a_watch_notices_that_a_folder_above_was_replaced() {
+    let beakr = with(&["site/docs/a.md"]);
+    let server = Server::start(&beakr);
+    let mut child =
+        beakr.command("sync site/docs --watch").stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+    let mut lines = as_they_come(child.stdout.take());
+    let _stopped_when_dropped = Server { child, api: server.api.clone() };
+    assert!(lines.any(|line| line.starts_with("docs: ")));
+
+    beakr.write("next/docs/a.md", "The second edition.");
+    fs::rename(beakr.path("site"), beakr.path("previous")).unwrap();
+    fs::rename(beakr.path("next"), beakr.path("site")).unwrap();
+    assert_eq!(lines.next().as_deref(), Some("updated\tdocs/a.md"));
+}

@@ -5,6 +5,7 @@
 
 use std::{
     collections::HashSet,
+    hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
     path::{Path, PathBuf},
     sync::{
         Arc,
@@ -54,6 +55,14 @@ struct Listener {
     _watcher: RecommendedWatcher,
     /// The folder itself was moved, deleted or replaced, after which the watcher hears no more.
     deaf: Arc<AtomicBool>,
+    id: Option<u64>,
+}
+
+impl Listener {
+    /// No event tells that a folder above was renamed, or on Windows that this one was.
+    fn has_lost(&self, directory: &Path) -> bool {
+        self.deaf.load(Ordering::Relaxed) || identity(directory) != self.id
+    }
 }
 
 impl Watch {
@@ -79,9 +88,9 @@ impl Watch {
     /// After an error, such as a folder that is gone or a server that is down, the next call tries again.
     pub async fn next(&mut self, beakr: &Beakr) -> Result<Synced> {
         loop {
-            match self.failing {
-                true => _ = timeout(RETRY, self.changed.notified()).await,
-                false => self.changed.notified().await,
+            let is_told = timeout(RETRY, self.changed.notified()).await.is_ok();
+            if !is_told && !self.failing && !self.listener.has_lost(self.folder.directory()) {
+                continue;
             }
             self.failing = true;
             let synced = self.round(beakr).await?;
@@ -137,7 +146,7 @@ impl Watch {
         while directory.ancestors().any(|above| is_fresh(above.join(".git").join("index.lock"))) {
             sleep(QUIET).await;
         }
-        if self.listener.deaf.load(Ordering::Relaxed) {
+        if self.listener.has_lost(directory) {
             self.listener = listen(directory, &self.changed)?;
         }
         self.folder.scan(beakr, &self.seen).await
@@ -155,9 +164,14 @@ impl std::fmt::Debug for Watch {
     }
 }
 
+/// Which folder is at this path. To keep the handle itself would keep its disk from being ejected.
+fn identity(directory: &Path) -> Option<u64> {
+    Some(BuildHasherDefault::<DefaultHasher>::new().hash_one(same_file::Handle::from_path(directory).ok()?))
+}
+
 fn listen(directory: &Path, changed: &Arc<Notify>) -> Result<Listener> {
     let root = directory.canonicalize().map_err(|cause| Error::io("read", directory, cause))?;
-    let deaf = Arc::<AtomicBool>::default();
+    let (deaf, id) = (Arc::<AtomicBool>::default(), identity(&root));
     let (changed, top, top_changed) = (Arc::clone(changed), root.clone(), Arc::clone(&deaf));
     let matters = move |path: &PathBuf| {
         top_changed.fetch_or(*path == top, Ordering::Relaxed);
@@ -173,5 +187,5 @@ fn listen(directory: &Path, changed: &Arc<Notify>) -> Result<Listener> {
     let watching = notify::recommended_watcher(handle)
         .and_then(|mut watcher| watcher.watch(&root, RecursiveMode::Recursive).map(|()| watcher));
     let watcher = watching.map_err(|cause| Error::failed(format!("Cannot watch {}: {cause}.", directory.display())))?;
-    Ok(Listener { _watcher: watcher, deaf })
+    Ok(Listener { _watcher: watcher, deaf, id })
 }
