@@ -74,7 +74,8 @@ fn project_scope_writes_only_into_the_directory() {
 fn a_config_that_does_not_parse_is_named_and_the_rest_goes_on() {
     let sandbox = sandbox();
     let broken = sandbox.write(sandbox.home(".codex/config.toml"), "a = 1\n[oops\n");
-    let run = sandbox.run("setup --client all --no-auth --no-skills").fails(1, &broken.display().to_string());
+    let named = Path::new(".codex").join("config.toml");
+    let run = sandbox.run("setup --client all --no-auth --no-skills").fails(1, &named.display().to_string());
     assert!(run.stderr.contains("line 2") && run.stdout.starts_with("created\tclaude-code\tmcp"), "{run:?}");
     assert_eq!(sandbox.read(broken), "a = 1\n[oops\n");
 }
@@ -104,7 +105,7 @@ fn refresh_updates_an_older_copy_and_spares_an_edited_one() {
 #[test]
 fn the_plugin_has_the_entry_and_hooks_that_setup_writes() {
     let sandbox = sandbox().without("BEAKR_BASE_URL").without("BEAKR_NO_KEYRING");
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
+    let root = std::path::absolute(env!("CARGO_MANIFEST_DIR")).unwrap().join("..");
     let listed = read_json(&sandbox, root.join(".claude-plugin/marketplace.json"))["plugins"][0].clone();
     let plugin = root.join(listed["source"].as_str().unwrap());
     assert_eq!(read_json(&sandbox, plugin.join(".claude-plugin/plugin.json"))["name"], listed["name"]);

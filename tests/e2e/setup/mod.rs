@@ -14,5 +14,5 @@ fn read_json(sandbox: &Sandbox, path: impl AsRef<std::path::Path>) -> Value {
 /// The path that entries hold.
 fn program() -> String {
     let path = std::path::Path::new(env!("CARGO_BIN_EXE_beakr"));
-    if cfg!(unix) { path.canonicalize().unwrap() } else { path.into() }.display().to_string()
+    if cfg!(unix) { path.canonicalize().unwrap() } else { std::path::absolute(path).unwrap() }.display().to_string()
 }
