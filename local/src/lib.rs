@@ -52,6 +52,7 @@ pub use engine::Engine;
 pub use export::{Exported, export};
 use fault::{Fault, Result};
 use request::Request;
+pub use search::terms::plain as plain_spelling;
 pub use store::database_path;
 
 /// Whether the engine has the route of `operation`. Its OpenAPI document lists only the documented ones.

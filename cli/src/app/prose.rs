@@ -95,6 +95,27 @@ pub fn unwrapped(source: &str) -> String {
     joined + &source[done..]
 }
 
+/// Writes each link and picture as its words, followed by its address if that is on the web.
+pub fn unlinked(source: &str) -> String {
+    let (mut written, mut done, mut events) = (String::new(), 0, parser(source));
+    while let Some((event, range)) = events.next() {
+        let Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) = event else { continue };
+        let inside = events.by_ref().take_while(|(_, part)| *part != range);
+        let words: String = inside
+            .filter_map(|(event, _)| match event {
+                Event::Text(words) | Event::Code(words) => Some(words.into_string()),
+                _ => None,
+            })
+            .collect();
+        let address = (dest_url.contains("://") && *dest_url != words).then(|| format!(" ({dest_url})"));
+        // An escaped bar has lost its backslash, and would start a cell.
+        let link = text::one_line(&(words + &address.unwrap_or_default())).replace('|', "\\|");
+        written.extend([&source[done..range.start], &link]);
+        done = range.end;
+    }
+    written + &source[done..]
+}
+
 /// `words` as one paragraph, every line of it behind `indent`.
 pub fn indented(words: &str, indent: &str, width: usize) -> String {
     labelled(indent, &text::one_line(words), width)
@@ -176,6 +197,13 @@ mod tests {
         let table = "a | b\n--|--\n1 \\| 2 | 3\nAfter.";
         let shown = super::markdown(&format!("~~~\n{table}\n~~~\n{table}"), 40);
         assert_eq!(console::strip_ansi_codes(&shown), format!("~~~\n{table}\n~~~\na      b\n1 | 2  3\nAfter."));
+    }
+
+    #[test]
+    fn a_link_reads_as_its_words() {
+        let source =
+            "[*Our* plan](https://a.example/p), [`b`](b.md#c), <https://d.example>, [![CI](ci.svg)](ci) `[e](f)`";
+        assert_eq!(super::unlinked(source), "Our plan (https://a.example/p), b, https://d.example, CI `[e](f)`");
     }
 
     #[test]

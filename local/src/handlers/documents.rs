@@ -131,9 +131,10 @@ impl Handlers for Request<'_> {
         let more = found.len() > skip + limit;
         let (mut lines, mut results, mut cited) = (Vec::new(), Vec::new(), Vec::new());
         for (rank, (file, mut passages)) in (1..).zip(found).skip(skip).take(limit) {
-            // Within a file, the passage with the best sentence goes first.
+            // Within a file, the passage with most of the query in one sentence and its headings goes first.
             let best = passages[0].score;
-            passages.sort_by(|a, b| b.quote.worth.total_cmp(&a.quote.worth));
+            let held = |hit: &Hit| question.weight(hit.quote.together);
+            passages.sort_by(|a, b| held(b).total_cmp(&held(a)).then(b.quote.may_answer.cmp(&a.quote.may_answer)));
             let grade = passages[0].strength.word();
             let noted = file.noted().map(|noted| format!(" [{noted}]")).unwrap_or_default();
             lines.push(format!("{rank}. {} [match: {grade}]{noted}", file.path));

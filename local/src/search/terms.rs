@@ -20,7 +20,7 @@ pub fn fold(text: &str) -> String {
     plain.to_lowercase().replace('ß', "ss")
 }
 
-/// As [`fold`], and as a keyboard without the language's own letters would type it.
+/// Lower case, without accents, and as a keyboard without the language's own letters would type it.
 pub fn plain(text: &str) -> String {
     let folded = fold(&clean(text));
     if folded.is_ascii() {

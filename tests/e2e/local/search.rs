@@ -25,6 +25,24 @@ fn first_quote(answer: &Value) -> &str {
 }
 
 #[test]
+fn a_section_that_is_headed_by_the_query_comes_before_a_mention() {
+    let manual =
+        "## Flags\n\nA refused write gives exit code 2, as other slips do.\n\n## Exit codes\n\n0 is success.\n";
+    let beakr = with(&[("manual.md", manual)]);
+    let Server { api, .. } = &Server::start(&beakr);
+    assert_eq!(found(api, "exit code")[0]["passages"][0]["excerpt"], "0 is success.");
+}
+
+#[test]
+fn a_terminal_gets_matches_in_colour_and_a_link_to_the_file() {
+    let beakr = with(&[("trip.md", "Hotels in Łódź are on [the list](https://example.com/list).")]);
+    let shown = beakr.env("CLICOLOR_FORCE", "1").run("search Lodz --output human").ok();
+    assert_has(&shown, "\x1b]8;;file:///");
+    assert_has(&shown, "/work/in/trip.md\x1b\\");
+    assert_has(&shown, "Hotels in \x1b[33mŁódź\x1b[39m are on the list (https://example.com/list).");
+}
+
+#[test]
 fn a_word_is_found_in_its_other_forms() {
     let cases = [
         ("ru.md", "Мы подписали договоры с поставщиками.", "договор поставщика"),

@@ -1,5 +1,6 @@
 //! Lays out what a search found, for a person at a terminal.
 
+use beakr_local::plain_spelling;
 use beakr_sdk::{
     flows::ctx,
     models::{DocumentsSearchResult, WikiSearchHit},
@@ -25,7 +26,7 @@ pub struct Layout {
 
 impl Layout {
     pub fn new(cx: &Context, query: &str) -> Self {
-        let query = query.to_lowercase();
+        let query = plain_spelling(query);
         let words = query.split(|c: char| !c.is_alphanumeric());
         let words = words.filter(|word| word.len() > 2 && !UNMARKED.split(' ').any(|common| common == *word));
         let start = |word: &str| word.chars().take(word.chars().count().saturating_sub(2).max(4)).collect();
@@ -34,7 +35,7 @@ impl Layout {
     }
 
     fn matches(&self, word: &str) -> bool {
-        let word = word.to_lowercase();
+        let word = plain_spelling(word);
         self.starts.iter().any(|start| word.starts_with(start) && (start.len() > 3 || word.len() <= start.len() + 1))
     }
 
@@ -79,7 +80,7 @@ impl Layout {
                 _,
                 "md" | "markdown" | "mdx" | "txt" | "rst" | "pdf" | "html" | "htm" | "docx" | "xlsx" | "pptx" | "odt"
                 | "ods" | "odp" | "xls" | "rtf" | "epub" | "eml",
-            )) => prose::markdown(&prose::unwrapped(words), width),
+            )) => prose::markdown(&prose::unlinked(&prose::unwrapped(words)), width),
             // Code and rows keep their lines.
             _ => words.lines().map(|line| prose::labelled("", line, width)).collect::<Vec<_>>().join("\n"),
         };
@@ -102,8 +103,14 @@ impl Layout {
         let first = stretches
             .max_by_key(|(_, counts)| (counts.iter().sum::<usize>(), counts[0] + counts[1]))
             .map_or(0, |(first, _)| first);
-        let cut = (lines.len() > HIT_LINES).then(|| format!("{INDENT}{}", style("…").dim()));
-        lines.into_iter().skip(first).take(HIT_LINES).chain(cut).collect::<Vec<_>>().join("\n")
+        let [before, after] = [first > 0, lines.len() > first + HIT_LINES]
+            .map(|is_cut| is_cut.then(|| format!("{INDENT}{}", style("…").dim())));
+        before
+            .into_iter()
+            .chain(lines.into_iter().skip(first).take(HIT_LINES))
+            .chain(after)
+            .collect::<Vec<_>>()
+            .join("\n")
     }
 
     /// `heading`, with as much of `note` as fits beside it.
