@@ -21,9 +21,9 @@ mod projects;
 mod request;
 mod service;
 
-pub use beakr_mcp_runtime::{Http, Prompt};
+pub use beakr_mcp_runtime::Prompt;
 use beakr_sdk::Result;
-pub use options::{Options, Selection, Updates};
+pub use options::{Http, Options, Selection, Updates};
 use service::Service;
 
 /// Serves one host over standard input and output, until it closes them.
@@ -38,7 +38,7 @@ pub async fn serve_stdio(options: Options) -> Result<()> {
 pub async fn serve_http(options: Options, listener: tokio::net::TcpListener, http: Http) -> Result<()> {
     let Options { client, tools, cache, updates, prompts, .. } = options;
     let options = Options { cache, updates, prompts, ..Options::new(client.api_key("").org_id("").session("")) };
-    beakr_mcp_runtime::serve_http(Service::start(options, true), tools.0, listener, http).await
+    beakr_mcp_runtime::serve_http(Service::start(options, true), tools.0, listener, http.into()).await
 }
 
 /// The reference of every tool and callable operation, as Markdown.

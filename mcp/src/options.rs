@@ -94,3 +94,22 @@ pub trait Updates: Send + Sync + 'static {
     /// Installs the newest release, and says what was done.
     fn install(&self) -> BoxFuture<'_, Result<String>>;
 }
+
+/// Who may reach an HTTP server.
+// Not a re-export of the runtime's, since cargo-semver-checks cannot follow one into another crate.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct Http {
+    /// `Host` names to answer to, besides loopback and the address listened on.
+    pub hosts: Vec<String>,
+    /// Origins such as `https://app.example.com` whose requests are let in, besides the server's own on loopback.
+    pub origins: Vec<String>,
+}
+
+impl From<Http> for beakr_mcp_runtime::Http {
+    fn from(Http { hosts, origins }: Http) -> Self {
+        let mut http = Self::default();
+        (http.hosts, http.origins) = (hosts, origins);
+        http
+    }
+}

@@ -60,8 +60,6 @@ pub struct Command {
     pub columns: Vec<String>,
     /// What to tell a person when it has worked.
     pub done: Option<String>,
-    /// What a list says beside its rows, for standard error. A line whose `{field}` the reply lacks is left out.
-    pub remarks: Vec<String>,
     /// The command to suggest next.
     pub next: Option<String>,
     /// The function that prints the reply, where the generic form will not do.
@@ -194,6 +192,8 @@ pub(super) struct Compiled {
     pub also_sets: BTreeMap<usize, Map<String, Value>>,
     /// The key `one_of`: flags, of which at least one must be given. `a+b` stands for both.
     pub one_of: Vec<String>,
+    /// What a list says beside its rows, for standard error. A line whose `{field}` the reply lacks is left out.
+    pub remarks: Vec<String>,
 }
 
 impl Compiled {
@@ -205,6 +205,7 @@ impl Compiled {
             into: BTreeMap::new(),
             also_sets: BTreeMap::new(),
             one_of: Vec::new(),
+            remarks: Vec::new(),
         }
     }
 

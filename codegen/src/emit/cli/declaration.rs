@@ -30,10 +30,11 @@ pub(super) fn read(api: &Description, app: &App, source: &Source) -> Result<(Vec
 
 fn command(mut table: Table) -> Result<Compiled, toml::de::Error> {
     let builtin = table.remove("builtin").map(Value::try_into).transpose()?;
-    let one_of = table.remove("one_of").map(Value::try_into).transpose()?.unwrap_or_default();
+    let mut list = |key| table.remove(key).map_or(Ok(Vec::new()), Value::try_into);
+    let (one_of, remarks) = (list("one_of")?, list("remarks")?);
     let (roles, into, also_sets) =
         (take(&mut table, "role")?, take(&mut table, "into")?, take(&mut table, "also_sets")?);
-    Ok(Compiled { command: table.try_into()?, builtin, roles, into, also_sets, one_of })
+    Ok(Compiled { command: table.try_into()?, builtin, roles, into, also_sets, one_of, remarks })
 }
 
 /// Removes `key` from each argument that has it, and gives the values by position.

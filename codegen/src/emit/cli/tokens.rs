@@ -101,7 +101,7 @@ fn declaration(app: &App, compiled: &Compiled) -> Value {
         "confirm": command.confirm,
         "columns": command.columns,
         "done": command.done,
-        "remarks": command.remarks,
+        "remarks": compiled.remarks,
         "next": command.next,
         "view": command.view,
         "flow": command.flow.is_some(),
