@@ -36,7 +36,8 @@ impl Db {
         let best = best(&ranked);
         let mut keywords: HashMap<_, _> = ranked.into_iter().map(|(id, score)| (id, score / best)).collect();
         let mut blended = Ranked::new();
-        for document in self.near(encoder, question, on_shelves)?.chunk_by(|a, b| a.document == b.document) {
+        let near = self.scan(|| self.near(encoder, question, on_shelves))?;
+        for document in near.chunk_by(|a, b| a.document == b.document) {
             // A passage counts as much as its document does, so that a page on the subject beats an aside.
             let overall = document.iter().map(|near| near.nearness).sum::<f64>() / document.len() as f64;
             for Near { passage, nearness, .. } in document {

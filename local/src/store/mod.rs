@@ -33,6 +33,8 @@ use uuid::Uuid;
 use crate::{Fault, Result, search::terms};
 
 const POLL: Duration = Duration::from_millis(10);
+const CACHE_KIB: i64 = 32 << 10;
+const SCAN_CACHE_KIB: i64 = 1 << 10;
 
 /// Where the engine under `home` keeps everything.
 pub fn database_path(home: &Path) -> PathBuf {
@@ -79,9 +81,10 @@ impl Store {
         connection.set_prepared_statement_cache_capacity(128);
         // In WAL mode NORMAL survives a killed process; a power cut can undo the last commits but not corrupt.
         connection.execute_batch(
-            "PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -32768; PRAGMA secure_delete = ON;
+            "PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON;
              PRAGMA wal_autocheckpoint = 8192; PRAGMA journal_size_limit = 67108864; PRAGMA temp_store = MEMORY;",
         )?;
+        connection.pragma_update(None, "cache_size", -CACHE_KIB)?;
         let plain = |call: &mut rusqlite::functions::Context<'_>| {
             Ok(call.get::<Option<String>>(0)?.map(|text| terms::plain(&text)))
         };
@@ -185,6 +188,14 @@ pub struct Db {
 }
 
 impl Db {
+    /// For `work` that reads many pages once each. Making room to keep them would cost more than reading them.
+    pub fn scan<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.connection.pragma_update(None, "cache_size", -SCAN_CACHE_KIB)?;
+        let outcome = work();
+        self.connection.pragma_update(None, "cache_size", -CACHE_KIB)?;
+        outcome
+    }
+
     /// Returns how many rows changed.
     pub fn run(&self, sql: &str, params: impl Params) -> Result<usize> {
         Ok(self.connection.prepare_cached(sql)?.execute(params)?)
