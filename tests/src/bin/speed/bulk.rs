@@ -66,10 +66,12 @@ async fn five_requests(beakr: &Beakr, content: String) -> Result<()> {
 pub fn rows(programs: &Programs) -> Vec<Row> {
     let [few, many] = [10_000, 100_000].map(|count| {
         let mock = Mock::start();
-        let page = vec![sample_with("ArtifactOut", json!({"description": "Some words. ".repeat(20)})).to_string(); 200]
-            .join(",");
+        let row = sample_with("ArtifactOut", json!({"title": "NUMBER", "description": "Some words. ".repeat(20)}));
+        let row = row.to_string();
         mock.handle("GET /v1/artifacts", move |request| {
             let next = request.query("cursor").map_or(0, |cursor| cursor.parse().unwrap()) + 200;
+            // A list whose pages never change is refused as endless.
+            let page = Vec::from_iter((next - 200..next).map(|at| row.replace("NUMBER", &at.to_string()))).join(",");
             Answer::raw(
                 200,
                 "application/json",
