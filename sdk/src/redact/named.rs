@@ -58,7 +58,11 @@ const LINKS: &[(Link, &str)] = &[
 /// What may stand before the quote of a literal: `SecretStr(`, `[`, `b`, `@`.
 const OPENING: &str = r#"^(?:(?:new +)?(?:[A-Za-z_.:]*(?:Secret[A-Za-z]*|Some|String|from|new|of|[Ss]tr|byte|Password)|\[\]byte)(?:::[a-z]+)?\(|\[ *)*(?:[bBrRuUfLNE@]|r#)?("""|'''|\\*["']|[`“‘])"#;
 
+/// Words with a space between them, up to the first punctuation that ends one.
+const WORDS: &str = r"^(?:[!@$%^*+~]?WORD)(?: +WORD)+";
+
 struct Rules {
+    words: Regex,
     stems: Regex,
     links: Vec<(Link, Regex)>,
     opening: Regex,
@@ -71,7 +75,9 @@ static RULES: LazyLock<Rules> = LazyLock::new(|| {
         format!("^(?:{})", rule.replace('Q', r#"(?:\\*["'])"#))
     };
     let links = LINKS.iter().map(|(link, rule)| (*link, compile(&expand(rule)))).collect();
-    Rules { stems: compile(STEMS), links, opening: compile(OPENING) }
+    let words =
+        compile(&WORDS.replace("WORD", r"[A-Za-z0-9[^\x00-\x7F\s，。]](?:[.'’]?[^\s.,;:=<>(){}\[\]|'’`\x22\\，。])*"));
+    Rules { words, stems: compile(STEMS), links, opening: compile(OPENING) }
 });
 
 pub(super) fn find(text: &str) -> Vec<Range<usize>> {
@@ -99,6 +105,8 @@ struct Named<'a> {
     before: &'a str,
     end: usize,
     kind: Kind,
+    /// It is the name of something that has several words.
+    is_phrase: bool,
 }
 
 impl<'a> Named<'a> {
@@ -110,7 +118,8 @@ impl<'a> Named<'a> {
             Some(word) => name::kind(&format!("{word} {name}").to_lowercase()),
             None => name::kind(name),
         }?;
-        (!name.ends_with('.')).then_some(Self { text, name, before, end: place.end, kind })
+        let is_phrase = ["phrase", "mnemonic"].iter().any(|word| name.to_lowercase().contains(word));
+        (!name.ends_with('.')).then_some(Self { text, name, before, end: place.end, kind, is_phrase })
     }
 
     fn secret(&self) -> Option<Range<usize>> {
@@ -141,7 +150,12 @@ impl<'a> Named<'a> {
             let is_secret =
                 match link == Link::Precedes || is_sentence || self.text[..found.start].ends_with('`') && is_spaced {
                     true => value::stands_out(self.kind, literal),
-                    false => value::is_literal_secret(self.kind, literal),
+                    false => {
+                        let words: Vec<_> = literal.split(' ').collect();
+                        let is_phrase = self.is_phrase && !literal.to_lowercase().contains("phrase");
+                        value::is_literal_secret(self.kind, literal)
+                            || is_phrase && !value::is_placeholder(literal) && value::phrase_length(&words, true) > 0
+                    }
                 };
             return is_secret.then_some(found);
         }
@@ -149,12 +163,17 @@ impl<'a> Named<'a> {
         {
             return self.element(start);
         }
+        if let Some(phrase) = self.phrase(link, between, start) {
+            return Some(phrase);
+        }
         let found = self.bare(between, start);
         let word = &self.text[found.start..self.text.floor_char_boundary(found.end.min(start + REACH))];
         let is_setting = between == "=" && (self.is_variable() || is_flag || self.before.ends_with(';'));
-        let is_plain = || value::is_plain_secret(word) && self.ends_line(found.end);
+        let is_plain = || {
+            value::is_plain_secret(word.trim_start_matches(['!', '#', '%', '^', '+', '~'])) && self.ends_line(found.end)
+        };
         let is_secret = match link {
-            Link::Gives if is_setting => !word.starts_with('=') && value::is_literal_secret(self.kind, word),
+            Link::Gives if is_setting && !word.starts_with('=') => value::is_literal_secret(self.kind, word),
             Link::Gives => {
                 value::is_bare_secret(self.kind, word) || self.kind == Kind::Secret && self.starts_line() && is_plain()
             }
@@ -168,6 +187,31 @@ impl<'a> Named<'a> {
             Link::Quotes => false,
         };
         is_secret.then(|| self.whole(found))
+    }
+
+    /// A password of several words with no quotes. It runs to the end of its line or sentence.
+    fn phrase(&self, link: Link, between: &str, start: usize) -> Option<Range<usize>> {
+        let is_given = match link {
+            Link::Gives => true,
+            Link::Says => !between.trim().is_empty() && !between.contains(','),
+            Link::Precedes => self.is_phrase && !between.contains('\n'),
+            Link::Quotes => false,
+        };
+        let is_field = link == Link::Gives && between.contains(':') && self.starts_line();
+        let is_password = self.kind == Kind::Password;
+        if !is_given || self.name.starts_with('-') || !(is_password || is_field && self.kind == Kind::Secret) {
+            return None;
+        }
+        let window = self.window(start);
+        let found = RULES.words.find(window)?.as_str();
+        let mut words: Vec<_> = found.split(' ').filter(|word| !word.is_empty()).collect();
+        // The last is the name of the next setting, or of a function.
+        words.pop_if(|_| window[found.len()..].starts_with(['=', ':', '(', '[', '<']));
+        let is_expected = self.is_phrase || is_password && is_field && self.ends_line(start + found.len());
+        // Set against such a name, even a sentence is one.
+        let is_sure = self.is_phrase && link == Link::Gives && words.len() > 3 && !found.contains("phrase");
+        let last = words[..if is_sure { words.len() } else { value::phrase_length(&words, is_expected) }].last()?;
+        Some(start..start + (last.as_ptr().addr() - found.as_ptr().addr()) + last.len())
     }
 
     /// What is between the quotes that open at `start`.

@@ -32,7 +32,7 @@ const PLACED: &[&str] = &[
     r"(-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----(?:(?:[^-]|-[^-])*-----END [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----|(?:(?:[ \t\r\n>\x22]|\\[nr]?)*(?:[A-Za-z0-9+/=]{16,}|[A-Za-z-]+: [^\r\n]*))*))",
     r"Private-Lines: *[0-9]+[\r\n]+([A-Za-z0-9+/=]+(?:[\r\n]+[A-Za-z0-9+/=]{16,})*)",
     // In addresses. A password may hold an `@` or a `/` that nobody escaped; a port is no password.
-    r#"://[^ \t\r\n/:@"']*:((?:[0-9]*[^ \t\r\n"'/0-9][^ \t\r\n"'@]*|[0-9]+)(?:@[^ \t\r\n"'/@]*)*)@"#,
+    r#"://[^ \t\r\n/:@"']*:((?:(?:/|[0-9]*[^ \t\r\n"'/0-9])[^ \t\r\n"'@]*|[0-9]+)(?:@[^ \t\r\n"'/@]*)*)@"#,
     r"://(<B>{20,})@|[a-z0-9_]:([^ \t\r\n:@]+)@(?:tcp|unix)\(|(?:jdbc:oracle:thin:|sqlplus +)<B>+/([^ \t\r\n@]+)@",
     r"(?:hooks\.slack\.com/(?:services|workflows|triggers)|discord(?:app)?\.com/api/webhooks|webhook\.office\.com/webhookb2|hooks\.zapier\.com/hooks/catch)/([A-Za-z0-9/@_-]{12,})",
     r"[?&;](?i-u:key|sig|code|(?:x-amz-|x-goog-)?signature)=([A-Za-z0-9%+/=_-]{16,})",
@@ -79,7 +79,7 @@ static VALUE_FIRST: LazyLock<Regex> = LazyLock::new(|| {
 
 fn compile(rule: &str) -> Regex {
     let parts = [
-        ("<ARG>", r#"(?:<STR>|([^ \t\r\n"'`|;-][^ \t\r\n"'`]*))"#),
+        ("<ARG>", r#"(?:<STR>|((?:[^ \t\r\n"'`|;-]|[|;-]<W>{2,}[0-9]|[|;-]<W>[0-9]<W>)[^ \t\r\n"'`]*))"#),
         ("<STR>", r#"(?:"([^"\r\n]+)"|'([^'\r\n]+)')"#),
         ("<MORE>", r"(?:[^\n|]|\\\r?\n)*?"),
         ("<W>", "[A-Za-z0-9]"),

@@ -20,6 +20,10 @@ const ORDINARY: &str = "string str int bool boolean bytes number text secret tok
     read write invalid missing incorrect wrong expired must should see use enter type function async lambda \
     return expected user username credentials impl dyn api_key";
 
+/// Words that make a sentence of what follows a secret's name.
+const GRAMMAR: &str = "a an the and or but not no if else is was are be to for of in on at by as with from when that \
+    which after before still too very again always never set reset";
+
 pub(super) fn is_among(list: &str, word: &str) -> bool {
     list.split(' ').any(|known| known.eq_ignore_ascii_case(word))
 }
@@ -28,10 +32,15 @@ pub(super) fn is_among(list: &str, word: &str) -> bool {
 pub(super) fn is_placeholder(value: &str) -> bool {
     let lower = value.to_ascii_lowercase();
     let is_variable = |name: &str| {
-        let says_so = ["pass", "pw", "token", "key", "secret"].iter().any(|part| lower.contains(part));
-        name.starts_with(['{', '(']) || name.starts_with("env:") || is_constant(name) || says_so && !has_digit(name)
+        name.starts_with(['{', '('])
+            || name.starts_with("env:")
+            || is_constant(name)
+            || is_about_one(name) && !has_digit(name)
     };
     let is_wrapped = |(open, close): (char, char)| value.starts_with(open) && value.ends_with(close);
+    if looks_random(without_signs(value)) && !value.ends_with(['%', '.']) && !is_constant(without_signs(value)) {
+        return false;
+    }
     value.starts_with(&MARK[..MARK.len() - 1])
         || value == "%s"
         || value.strip_prefix('{').is_some_and(|name| is_identifier(name) && !has_digit(name))
@@ -59,7 +68,14 @@ pub(super) fn is_bare_secret(kind: Kind, value: &str) -> bool {
     let rest = value.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || "_.:$@-".contains(c));
     let is_call = rest.len() < value.len() && rest.trim_start_matches(['!', '?']).starts_with(['(', '[', '<', '>']);
     let is_member = value.contains("::") || (value.contains('.') && value.split('.').all(is_identifier));
-    if value.len() < 4 || value.starts_with(['=', ':', '{', '[', '(', '&', '<', '|']) || is_call || is_member {
+    // Code opens with these, and so may a password that was drawn from the whole keyboard.
+    if value.starts_with(['=', ':', '{', '[', '(', '&', '<', '|']) {
+        let rest = without_signs(value);
+        let is_mixed = has_digit(rest) && rest.contains(char::is_alphabetic) && rest.len() >= 7;
+        let is_code = rest.contains(['.', ':', '(', '[', '<', '>', '/']) || is_about_one(rest) || is_constant(rest);
+        return looks_random(rest) || is_mixed && !is_code && is_literal_secret(kind, rest);
+    }
+    if value.len() < 4 || is_call || is_member {
         return looks_random(value) && !is_call;
     }
     is_literal_secret(kind, value)
@@ -85,6 +101,23 @@ pub(super) fn is_plain_secret(value: &str) -> bool {
         && !(is_name || is_among(ORDINARY, value) || describes.iter().any(|end| value.ends_with(end)))
 }
 
+/// How many of these words, which have no quotes, are one secret. `is_expected` if the name or place says that all are.
+pub(super) fn phrase_length(words: &[&str], is_expected: bool) -> usize {
+    let [first, rest @ ..] = words else { return 0 };
+    let is_grammar = |word: &&str| is_among(GRAMMAR, word);
+    let is_ordinary = is_among(ORDINARY, first) || is_grammar(first) || first.ends_with("ed") || first.ends_with("ly");
+    if !is_expected {
+        let run = words.iter().take_while(|word| !is_grammar(word) && word.chars().all(char::is_alphabetic)).count();
+        return if run > 2 && !is_ordinary && !reads_as_variable(first) { run } else { 0 };
+    }
+    // "The passphrase is stored in the vault", `passphrase: the passphrase of the key`, `password: impl Secret`.
+    let is_prose = match is_among("the this a my use", first) {
+        true => rest.len() < 2 || rest.iter().any(|word| is_among("password passphrase", word)),
+        false => is_ordinary && (rest.len() < 2 || words.iter().any(is_grammar)) || reads_as_variable(first),
+    };
+    if is_prose || rest.is_empty() { 0 } else { words.len() }
+}
+
 /// Whether a machine seems to have made it: it is long, and goes often between letters, capitals and digits.
 pub(super) fn looks_random(value: &str) -> bool {
     let class = |c: &u8| (c.is_ascii_digit(), c.is_ascii_uppercase());
@@ -96,6 +129,15 @@ pub(super) fn looks_random(value: &str) -> bool {
         && value.chars().all(|c| c.is_ascii_alphanumeric() || "+/=_-.~:|%!@#$^*".contains(c))
         && !is_address(value)
         && changes * if has_digit(value) { 7 } else { 5 } >= value.len().max(if has_digit(value) { 21 } else { 25 })
+}
+
+fn without_signs(value: &str) -> &str {
+    value.trim_start_matches(|c: char| c.is_ascii_punctuation())
+}
+
+fn is_about_one(word: &str) -> bool {
+    let lower = word.to_ascii_lowercase();
+    ["pass", "pw", "token", "key", "secret"].iter().any(|part| lower.contains(part))
 }
 
 fn has_digit(value: &str) -> bool {
@@ -129,11 +171,19 @@ fn is_long_phrase(value: &str) -> bool {
 /// "Enter your password" and "Bearer " are labels, messages and parts of a header.
 fn speaks_of_one(value: &str) -> bool {
     let mut words = value.split(|c: char| !c.is_alphanumeric());
-    value.contains(' ') && words.any(|word| is_among("password passphrase token key secret bearer credentials", word))
+    let is_label = value.starts_with(char::is_uppercase)
+        || value.ends_with([' ', ':', '.', '!', '?'])
+        || words.clone().any(|word| is_among(GRAMMAR, word))
+        || words.clone().next().is_some_and(|first| is_among(ORDINARY, first));
+    value.contains(' ')
+        && is_label
+        && words.any(|word| is_among("password passphrase token key secret bearer credentials", word))
 }
 
 fn is_path(value: &str) -> bool {
-    ["/", "./", "../", "~/"].iter().any(|start| value.starts_with(start)) && !looks_random(value)
+    let rest = ["/", "./", "../", "~/"].iter().find_map(|start| value.strip_prefix(start));
+    let is_word = |rest: &str| has_digit(rest) && !rest.contains(['/', '.']);
+    rest.is_some_and(|rest| !is_word(rest) && !rest.contains(['+', '=', '!']) && !looks_random(value))
 }
 
 fn is_address(value: &str) -> bool {
