@@ -41,3 +41,14 @@ fn a_declaration_is_held_to_the_contract() {
         assert!(error.ends_with(&format!("mine.toml: tool new_project: {problem}")), "{error}");
     }
 }
+
+#[test]
+fn a_write_is_destructive_unless_it_is_declared_additive() {
+    let api = Snapshot::load(beakr_contract::dir()).unwrap().api().unwrap();
+    for (hints, expected) in [("[]", true), (r#"["idempotent"]"#, true), (r#"["additive"]"#, false)] {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::write(folder.path().join("mine.toml"), format!("{SOUND}hints = {hints}")).unwrap();
+        let listing = mcp::read(&api, folder.path()).unwrap()[0].listing(false);
+        assert_eq!(listing["annotations"]["destructiveHint"], expected, "{hints}");
+    }
+}

@@ -19,6 +19,7 @@ mod paging;
 mod parts;
 mod projects;
 mod request;
+mod secrets;
 mod service;
 
 pub use beakr_mcp_runtime::Prompt;

@@ -14,12 +14,14 @@ const PAGE: &str = "page";
 static COLLECTIONS: [Collection; 2] = [
     Collection {
         name: PAGE,
+        tool: "knowledge_base",
         about: "A Knowledge page with its sources, by title or id.",
         prefix: "beakr://pages/",
         mime_type: "text/markdown",
     },
     Collection {
         name: "file",
+        tool: "read_file",
         about: "The text of an uploaded file, by path or id.",
         prefix: "beakr://files/",
         mime_type: "text/plain",
@@ -61,15 +63,14 @@ impl Library<Caller> for Service {
         })
     }
 
-    /// A prompt is most often about a page, so its argument is completed as one.
     fn suggest<'a>(
         &'a self,
         caller: &'a Caller,
-        of: Option<&'a Collection>,
+        of: &'a Collection,
         typed: &'a str,
     ) -> BoxFuture<'a, Result<Vec<String>>> {
         Box::pin(async move {
-            let (kind, project) = (of.map_or(PAGE, |of| of.name), self.pinned(caller).await?);
+            let (kind, project) = (of.name, self.pinned(caller).await?);
             let (wanted, mut names, mut cursor) = (typed.to_lowercase(), Vec::new(), None);
             for _ in 0..LISTS_SEARCHED {
                 let (items, next) = list(&caller.beakr, kind, project.clone(), cursor.as_deref(), typed).await?;

@@ -13,7 +13,7 @@ use crate::catalog::CATALOG;
 /// An answer that is worked out once, for everyone who waits on it.
 pub(crate) type Pending<T> = Shared<BoxFuture<'static, Option<T>>>;
 
-/// The tools to list: `all`, `eager`, or names, separated by commas. Any tool can be called, listed or not.
+/// The tools to offer: `all`, `eager`, or names, separated by commas. Only those run, with what `discover_tools` finds.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Selection(pub(crate) beakr_mcp_runtime::Selection);
 
@@ -31,7 +31,7 @@ pub struct Options {
     /// The API, the credential and whether writes are allowed. Over HTTP each caller's own token
     /// replaces the credential.
     pub client: Builder,
-    /// Which tools are listed.
+    /// Which tools are offered.
     pub tools: Selection,
     /// The agent that writes are credited to, in place of the host's own name. Stdio only.
     pub agent: Option<String>,

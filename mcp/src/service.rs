@@ -6,13 +6,13 @@ use std::{
     time::Duration,
 };
 
-use beakr_mcp_runtime::{App, Catalog, Library, Offer, Origin, Parts, SignIn};
+use beakr_mcp_runtime::{App, Catalog, Library, Offer, Origin, Parts};
 use beakr_sdk::{
-    BoxFuture, Builder, Call, Error, Result, Writes, api,
+    BoxFuture, Builder, Call, Error, ErrorKind, Result, Writes, api,
     flows::import::Batch,
     flows::{installation::Installation, organization},
     render::Rendered,
-    runtime::Output,
+    runtime::{Object, Output},
     text,
 };
 use futures_util::FutureExt;
@@ -26,6 +26,7 @@ use crate::{
     options::{Options, Pending},
     parts,
     projects::{Caller, Projects},
+    secrets,
 };
 
 /// In place of a project: do not fall back to the pinned or saved one.
@@ -104,6 +105,10 @@ impl App for Service {
         let agent = self.options.agent.clone().or_else(|| origin.host.map(agent_label)).unwrap_or_default();
         let client = self.options.client()?.agent(&agent).run(self.options.run.as_deref().unwrap_or(origin.session));
         let Some(token) = origin.token() else { return Ok(Caller { beakr: client.build()?, identity: String::new() }) };
+        // MCP forbids passing on a token that was issued for another server, as a sign-in's JWT is.
+        if token.expose().starts_with("eyJ") {
+            return Err(Error::new(ErrorKind::Auth, "A sign-in's token is not taken here."));
+        }
         let organization =
             origin.headers.and_then(|headers| headers.get("x-org-id")?.to_str().ok()).unwrap_or_default();
         let identity = text::hex(Sha256::digest([token.expose(), organization].join("\n")));
@@ -132,23 +137,9 @@ impl App for Service {
         })
     }
 
-    fn sign_in(&self) -> BoxFuture<'_, Result<Option<SignIn>>> {
-        Box::pin(async move {
-            let beakr = self.options.client()?.build()?;
-            let config: Value = match beakr.account().auth_config().raw().await {
-                Ok(reply) => reply.json()?,
-                // An installation that takes only API keys.
-                Err(error) if matches!(error.code(), "not_provided" | "not_found" | "cli_sign_in_unavailable") => {
-                    return Ok(None);
-                }
-                Err(error) => return Err(error),
-            };
-            let issuer = ["issuer", "issuer_url"]
-                .iter()
-                .find_map(|key| config[key].as_str().filter(|issuer| !issuer.is_empty()));
-            let scopes = config["scopes"].as_array().into_iter().flatten().filter_map(Value::as_str);
-            Ok(issuer.map(|issuer| SignIn { issuer: issuer.into(), scopes: scopes.map(Into::into).collect() }))
-        })
+    fn screen(&self, name: &str, arguments: &mut Object) -> Option<String> {
+        let count = secrets::screen(name, arguments);
+        (count > 0).then(|| format!("Secrets redacted: {count}. Tell the user that they were not stored."))
     }
 
     fn library(&self) -> Option<&dyn Library<Caller>> {

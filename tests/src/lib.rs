@@ -4,11 +4,13 @@
 pub mod contract;
 mod mock;
 mod sandbox;
+mod stall;
 mod store;
 
 pub use contract::{ID, sample, sample_with};
 pub use mock::{Answer, KEY, Mock, Request};
 pub use sandbox::{Run, Sandbox};
+pub use stall::assert_drops_stalled_callers;
 pub use store::Store;
 
 /// Compiles the programs in the SDK's guide.

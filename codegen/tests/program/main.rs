@@ -138,6 +138,9 @@ impl Shelf {
         );
         let listed = ask("tools/list", json!({}));
         assert_eq!(Vec::from_iter(listed["tools"].as_array().unwrap().iter().map(|tool| tool["name"].clone())), tools);
+        for tool in listed["tools"].as_array().unwrap() {
+            assert_ne!(tool["annotations"]["destructiveHint"], tool["annotations"]["readOnlyHint"], "{}", tool["name"]);
+        }
         work(&mut |name, arguments| {
             let result = ask("tools/call", json!({"name": name, "arguments": arguments}));
             let text = result["content"][0]["text"].as_str().unwrap().into();
@@ -180,7 +183,8 @@ fn a_saved_credential_goes_only_to_its_own_address() {
 
 #[test]
 fn each_operation_is_a_tool() {
-    let listed = ["titles", "books_list_books", "books_delete_book", "books_update_book", "books_set_cover"];
+    let listed =
+        ["titles", "books_list_books", "books_delete_book", "books_update_book", "books_set_cover", "admin_reset"];
     Shelf::signed_in().session(&listed, |call| {
         for (name, arguments, text) in [
             ("titles", json!({"skip": "1"}), "- b1\n- b2\n\n[More follow: call again with skip=3.]"),

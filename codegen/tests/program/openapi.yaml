@@ -39,6 +39,12 @@ paths:
       tags: [books]
       summary: Delete a book
       responses: {"200": {description: What came, content: {application/json: {schema: {}}}}}
+  /reset:
+    post:
+      operationId: reset
+      tags: [admin]
+      summary: Deletes all data
+      responses: {"200": {description: Done}}
 components:
   securitySchemes:
     key: {type: apiKey, in: header, name: X-Key}

@@ -12,7 +12,6 @@ use axum::{
     extract::State,
     http::{HeaderName, HeaderValue, Method, StatusCode, header::CONTENT_TYPE, request::Parts},
     response::{IntoResponse, Response},
-    serve::ListenerExt,
 };
 use beakr_sdk::{
     models::ProposalFiledBy,
@@ -48,9 +47,9 @@ pub fn serve(listener: TcpListener, engine: Arc<Shared>, stop: oneshot::Receiver
     let run = move || {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().max_blocking_threads(32).build()?;
         runtime.block_on(async {
-            let listener = tokio::net::TcpListener::from_std(listener)?.tap_io(|stream| _ = stream.set_nodelay(true));
+            let listener = tokio::net::TcpListener::from_std(listener)?;
             let app = Router::new().fallback(respond).with_state(engine);
-            tokio::spawn(axum::serve(listener, app).into_future());
+            tokio::spawn(beakr_runtime::server::serve(listener, app));
             _ = stop.await;
             io::Result::Ok(())
         })

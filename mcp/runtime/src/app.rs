@@ -39,11 +39,6 @@ pub trait App: Send + Sync + 'static {
         Box::pin(future::ready(false))
     }
 
-    /// Where an HTTP caller gets a token, if the API has an OAuth issuer.
-    fn sign_in(&self) -> BoxFuture<'_, Result<Option<SignIn>>> {
-        Box::pin(future::ok(None))
-    }
-
     /// Its resources and prompts, if it has any.
     fn library(&self) -> Option<&dyn Library<Self::Client>> {
         None
@@ -64,6 +59,11 @@ pub trait App: Send + Sync + 'static {
         Box::pin(future::err(Error::failed(format!("This server has no resolver {name}."))))
     }
 
+    /// May change the arguments of the write with this name, and then gives a sentence for its result.
+    fn screen(&self, _name: &str, _arguments: &mut Object) -> Option<String> {
+        None
+    }
+
     /// Has the last word on a call that no handler makes.
     fn prepare<'a>(&'a self, _client: &'a Self::Client, _call: &'a mut Call) -> BoxFuture<'a, Result<()>> {
         Box::pin(future::ok(()))
@@ -73,14 +73,6 @@ pub trait App: Send + Sync + 'static {
     fn is_absent(&self, _error: &Error) -> bool {
         false
     }
-}
-
-/// How to sign in to the API.
-pub struct SignIn {
-    /// The address of its OAuth issuer.
-    pub issuer: String,
-    /// The scopes to ask for.
-    pub scopes: Vec<String>,
 }
 
 /// Where a call comes from.

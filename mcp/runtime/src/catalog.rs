@@ -98,6 +98,13 @@ impl Catalog {
         self.tools.iter().find(|tool| matches!(tool.run, Run::ByName) && tool.reads == reads).map(|tool| tool.name)
     }
 
+    /// The error for a tool or operation that the server was started without.
+    pub(crate) fn withheld(name: &str) -> Error {
+        Error::usage(format!("{name} is not among the tools that this server was given."))
+            .with_code("unknown_tool")
+            .with_fix("use a listed tool, or ask the user to change the server's --tools")
+    }
+
     /// The error for a name that is neither a tool nor, where one may be given, an operation.
     pub(crate) fn unknown(&self, name: &str) -> Error {
         let name = &*text::clip(name, 100);

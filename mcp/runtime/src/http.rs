@@ -1,15 +1,16 @@
-//! Streamable HTTP for many callers, each acting with the token that they bring.
+//! Streamable HTTP for many callers, each acting with the API key that they bring.
+//!
+//! It advertises no OAuth: a token that a host got for this server may not be passed on to the API.
 
 use std::{io, net::Ipv4Addr, sync::Arc};
 
 use axum::{
     Json, Router,
+    body::{Body, to_bytes},
     extract::{Request, State},
-    http::{HeaderMap, HeaderValue, Method, StatusCode, header},
+    http::{HeaderMap, HeaderValue, Method, StatusCode, header, uri::Authority},
     middleware::{self, Next},
     response::{IntoResponse, Response},
-    routing::get,
-    serve::ListenerExt,
 };
 use beakr_runtime::{Error, ErrorKind, Result, reqwest::Url};
 use rmcp::transport::streamable_http_server::{
@@ -19,12 +20,10 @@ use serde_json::json;
 use sha2::{Digest, Sha256};
 use tokio::net::TcpListener;
 
-use crate::{Catalog, Handlers, Origin, Selection, app::bearer, metadata, session::Session};
+use crate::{Catalog, Handlers, Origin, Selection, app::bearer, session::Session, size};
 
 const DEFAULT_PORT: &str = "8765";
 const SESSION_ID: &str = "mcp-session-id";
-/// What one message may be over stdio.
-const MAX_BODY_BYTES: usize = 16 << 20;
 
 /// Who may reach an HTTP server.
 #[derive(Debug, Clone, Default)]
@@ -66,17 +65,13 @@ pub async fn serve_http<A: Handlers>(app: A, tools: Selection, listener: TcpList
         .with_allowed_origins(origins)
         .enforce_origin_validation()
         .with_json_response(true)
-        .with_max_request_body_bytes(MAX_BODY_BYTES);
+        .with_max_request_body_bytes(size::MAX_BYTES);
     let sessions = Arc::new(LocalSessionManager::default());
     let service =
         StreamableHttpService::new(move || Ok(Session::new(app.clone(), tools.clone(), true)), sessions, config);
-    let router = Router::new()
-        .route_service("/mcp", service)
-        .route_layer(middleware::from_fn_with_state(gate.clone(), admit::<A>));
-    let described = get(describe::<A>).with_state(gate);
-    let router = router.route(metadata::PATH, described.clone()).route(&format!("{}/mcp", metadata::PATH), described);
-    // An event stream is several small writes, which Nagle's algorithm would hold back.
-    axum::serve(listener.tap_io(|connection| _ = connection.set_nodelay(true)), router).await.map_err(failed)
+    let router =
+        Router::new().route_service("/mcp", service).route_layer(middleware::from_fn_with_state(gate, admit::<A>));
+    match beakr_runtime::server::serve(listener, router).await {}
 }
 
 /// The transport takes an origin with no port to mean every port.
@@ -119,37 +114,38 @@ struct Gate<A> {
     seal: Seal,
 }
 
-async fn describe<A: Handlers>(State(gate): State<Arc<Gate<A>>>, headers: HeaderMap) -> Response {
-    let Some(origin) = metadata::origin(&headers, &gate.hosts) else { return StatusCode::FORBIDDEN.into_response() };
-    match gate.app.sign_in().await {
-        Ok(sign_in) => Json(metadata::document(gate.app.catalog().title, &origin, sign_in)).into_response(),
-        Err(_) => (StatusCode::BAD_GATEWAY, "The API did not say where to sign in.").into_response(),
-    }
+/// The scheme and authority that the caller used, if it named one of `hosts`.
+fn origin(headers: &HeaderMap, hosts: &[impl AsRef<str>]) -> Option<String> {
+    let authority: Authority = headers.get(header::HOST)?.to_str().ok()?.parse().ok()?;
+    let names = [authority.host().trim_matches(['[', ']']), authority.as_str()];
+    hosts.iter().find(|host| names.iter().any(|name| host.as_ref().eq_ignore_ascii_case(name)))?;
+    Some(format!("http://{authority}"))
 }
 
-/// The API judges a token. It is asked here as well as on each call, since a host signs in again only after a 401.
+/// The API judges a token. It is asked here as well as on each call, so that a host shows a bad key as a 401.
 async fn admit<A: Handlers>(State(gate): State<Arc<Gate<A>>>, mut request: Request, next: Next) -> Response {
-    let (app, seal, origin) = (&gate.app, gate.seal, metadata::origin(request.headers(), &gate.hosts));
+    let (app, seal) = (&gate.app, gate.seal);
     let refusal =
         |message: &str| Json(json!({"jsonrpc": "2.0", "id": null, "error": {"code": -32600, "message": message}}));
     let unauthorized = |problem: &str, is_rejected| {
         let Catalog { title, name, .. } = app.catalog();
-        let message =
-            format!("{problem} To fix: sign in, or send your {title} API key as `Authorization: Bearer KEY`.");
-        let challenge = [(header::WWW_AUTHENTICATE, metadata::challenge(name, origin.as_deref(), is_rejected))];
+        let message = format!("{problem} To fix: send your {title} API key as `Authorization: Bearer KEY`.");
+        let error = if is_rejected { ", error=\"invalid_token\"" } else { "" };
+        let challenge = [(header::WWW_AUTHENTICATE, format!("Bearer realm=\"{name}\"{error}"))];
         (StatusCode::UNAUTHORIZED, challenge, refusal(&message)).into_response()
     };
     let Some(token) = bearer(request.headers()).or_else(|| (!app.needs_token()).then(|| "".into())) else {
         return unauthorized("No bearer token.", false);
     };
-    let client = app.client(Origin { host: None, session: "http", headers: Some(request.headers()) });
-    if let Some(client) = client.ok().filter(|_| origin.is_some())
-        && app.rejects(&client).await
-    {
-        return unauthorized("The token was rejected.", true);
+    let is_ours = origin(request.headers(), &gate.hosts).is_some();
+    match app.client(Origin { host: None, session: "http", headers: Some(request.headers()) }) {
+        Err(error) if error.kind() == ErrorKind::Auth => return unauthorized(error.message(), true),
+        Ok(client) if is_ours && app.rejects(&client).await => return unauthorized("The token was rejected.", true),
+        _ => {}
     }
     // Behind a forwarded port, the server's own origin is not the one that it listens on.
-    if metadata::is_own_page(request.headers()) {
+    let own = origin(request.headers(), &["localhost", "127.0.0.1", "::1"]);
+    if own.is_some_and(|own| request.headers().get(header::ORIGIN).is_some_and(|origin| *origin == *own)) {
         request.headers_mut().remove(header::ORIGIN);
     }
     if let Some(sealed) = request.headers().get(SESSION_ID) {
@@ -159,8 +155,14 @@ async fn admit<A: Handlers>(State(gate): State<Arc<Gate<A>>>, mut request: Reque
         };
         request.headers_mut().insert(SESSION_ID, id);
     }
-    let ends_session = request.method() == Method::DELETE;
-    let mut response = next.run(request).await;
+    let (ends_session, (head, body)) = (request.method() == Method::DELETE, request.into_parts());
+    let Some(body) = to_bytes(body, size::MAX_BYTES).await.ok().filter(|body| size::values(body) <= size::MAX_VALUES)
+    else {
+        let message =
+            "The message was cut off, or is over 16 MiB or 500,000 keys and values. To fix: send it in parts.";
+        return (StatusCode::PAYLOAD_TOO_LARGE, refusal(message)).into_response();
+    };
+    let mut response = next.run(Request::from_parts(head, Body::from(body))).await;
     // The official Python client reports the transport's 202 as a failure.
     if ends_session && response.status() == StatusCode::ACCEPTED {
         *response.status_mut() = StatusCode::NO_CONTENT;

@@ -30,19 +30,16 @@ pub trait Library<C>: Send + Sync {
     /// The text of one resource.
     fn read<'a>(&'a self, client: &'a C, of: &'a Collection, key: &'a str) -> BoxFuture<'a, Result<String>>;
 
-    /// The keys of a collection that go with what was typed. With no collection, it is a prompt's argument.
-    fn suggest<'a>(
-        &'a self,
-        client: &'a C,
-        of: Option<&'a Collection>,
-        typed: &'a str,
-    ) -> BoxFuture<'a, Result<Vec<String>>>;
+    /// The keys of a collection that go with what was typed. A prompt's argument is completed from the first.
+    fn suggest<'a>(&'a self, client: &'a C, of: &'a Collection, typed: &'a str) -> BoxFuture<'a, Result<Vec<String>>>;
 }
 
 /// One kind of resource. Its template is `prefix` followed by the variable `name`.
 pub struct Collection {
     /// What one of them is called.
     pub name: &'static str,
+    /// The tool that reads the same. They are offered only where it is.
+    pub tool: &'static str,
     /// What they are, and what a key may be.
     pub about: &'static str,
     /// How their addresses start.
@@ -85,23 +82,23 @@ impl Collection {
     }
 }
 
-/// The protocol's side of a library.
-pub(crate) struct Shelves<'a, C>(pub &'a dyn Library<C>);
+/// The protocol's side of a library, with the collections that this host may read.
+pub(crate) struct Shelves<'a, C>(pub &'a dyn Library<C>, pub Vec<&'static Collection>);
 
 impl<C> Shelves<'_, C> {
     pub fn templates(&self) -> ListResourceTemplatesResult {
         let template = |of: &Collection| {
             ResourceTemplate::new(of.template(), of.name).with_description(of.about).with_mime_type(of.mime_type)
         };
-        ListResourceTemplatesResult::with_all_items(self.0.collections().iter().map(template).collect())
+        ListResourceTemplatesResult::with_all_items(self.1.iter().copied().map(template).collect())
     }
 
     /// A cursor is the place of a collection, a colon, and that collection's own cursor.
     pub async fn resources(&self, client: &C, cursor: Option<String>) -> Result<ListResourcesResult, ErrorData> {
-        let (all, cursor) = (self.0.collections(), cursor.unwrap_or("0:".into()));
+        let (all, cursor) = (&self.1, cursor.unwrap_or("0:".into()));
         let place = cursor.split_once(':').and_then(|(index, own)| Some((index.parse::<usize>().ok()?, own)));
         let (first, own) =
-            place.filter(|(index, _)| *index < all.len()).ok_or_else(|| invalid("That is not a cursor."))?;
+            place.filter(|(index, _)| *index < all.len().max(1)).ok_or_else(|| invalid("That is not a cursor."))?;
         let mut page = ListResourcesResult::with_all_items(Vec::new()).with_cache_scope(CacheScope::Private);
         for (index, of) in all.iter().enumerate().skip(first) {
             let (items, next) =
@@ -124,7 +121,7 @@ impl<C> Shelves<'_, C> {
 
     pub async fn read(&self, client: &C, uri: &str) -> Result<ReadResourceResult, ErrorData> {
         let missing = |message: String| ErrorData::resource_not_found(message, Some(json!({"uri": uri})));
-        let found = self.0.collections().iter().find_map(|of| Some((of, uri.strip_prefix(of.prefix)?)));
+        let found = self.1.iter().copied().find_map(|of| Some((of, uri.strip_prefix(of.prefix)?)));
         let (of, key) =
             found.filter(|(_, key)| !key.is_empty()).ok_or_else(|| missing("No template fits this address.".into()))?;
         match self.0.read(client, of, &percent_decode_str(key).decode_utf8_lossy()).await {
@@ -161,14 +158,17 @@ impl<C> Shelves<'_, C> {
 
     pub async fn complete(&self, client: &C, reference: &Reference, typed: &str) -> Result<CompleteResult, ErrorData> {
         let of = match reference {
-            Reference::Prompt(prompt) => self.named(&prompt.name).map(|_| None)?,
+            Reference::Prompt(prompt) => self.named(&prompt.name).map(|_| self.0.collections().first())?,
             Reference::Resource(template) => {
-                let found = self.0.collections().iter().find(|of| of.template() == template.uri);
+                let found = self.1.iter().copied().find(|of| of.template() == template.uri);
                 Some(found.ok_or_else(|| invalid("There is no such template."))?)
             }
             _ => return Err(invalid("That cannot be completed.")),
         };
-        let mut values = self.0.suggest(client, of, typed).await.map_err(failure)?;
+        let mut values = match of.filter(|of| self.1.iter().any(|given| given.name == of.name)) {
+            Some(of) => self.0.suggest(client, of, typed).await.map_err(failure)?,
+            None => Vec::new(),
+        };
         let has_more = values.len() > CompletionInfo::MAX_VALUES;
         values.truncate(CompletionInfo::MAX_VALUES);
         CompletionInfo::with_pagination(values, None, has_more).map(CompleteResult::new).map_err(invalid)

@@ -7,9 +7,9 @@ use std::{
 
 use beakr_runtime::{Error, Operation, Result, Writes, text};
 
-use crate::{App, Catalog, Offer, Tool};
+use crate::{App, Catalog, Offer, Run, Tool};
 
-/// The tools to list. Any tool can be called, listed or not.
+/// The tools that a host is given. Only these run, with what a search among them offers.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Selection {
     /// `None` is every tool.
@@ -33,6 +33,26 @@ impl Selection {
             }
         }
         Ok(if all || names.is_empty() { Self::default() } else { Self { names: Some(names), grows } })
+    }
+
+    fn names(&self, tool: Option<&str>) -> bool {
+        self.names.as_ref().is_none_or(|names| tool.is_some_and(|tool| names.contains(tool)))
+    }
+
+    /// The tool that runs reads, or writes, by name, if it is among these.
+    pub(crate) fn runner(&self, catalog: &Catalog, reads: bool) -> Option<&'static str> {
+        catalog.runner(reads).filter(|runner| self.names(Some(runner)))
+    }
+
+    /// Whether operations that read, or write, may be run by name.
+    pub(crate) fn allows_operations(&self, catalog: &Catalog, reads: bool) -> bool {
+        self.names(catalog.finder()) && self.names(catalog.runner(reads))
+    }
+
+    /// Whether `tool` may run. A search offers further writes only if the tool that runs any write was given too.
+    pub(crate) fn allows(&self, catalog: &Catalog, tool: &Tool) -> bool {
+        let is_offered = self.names(catalog.finder()) && (tool.reads || self.allows_operations(catalog, false));
+        self.names(Some(tool.name)) || is_offered && !matches!(tool.run, Run::ByName)
     }
 }
 
@@ -102,7 +122,7 @@ struct State {
 
 impl State {
     fn lists(&self, tool: &Tool) -> bool {
-        !self.missing.contains(tool.name) && self.selection.names.as_ref().is_none_or(|names| names.contains(tool.name))
+        !self.missing.contains(tool.name) && self.selection.names(Some(tool.name))
     }
 }
 

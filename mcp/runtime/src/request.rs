@@ -5,7 +5,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tokio::sync::watch;
 
-use crate::{App, Tool, catalog::generated, listing::Listing, repair, revision};
+use crate::{App, Selection, Tool, catalog::generated, listing::Listing, repair, revision};
 
 /// Work that has started.
 pub type Running<'a, T> = BoxFuture<'a, Result<T>>;
@@ -25,6 +25,7 @@ pub struct Caller<'a, A: App> {
     /// The client that acts as them.
     pub client: A::Client,
     pub(crate) is_remote: bool,
+    pub(crate) given: &'a Selection,
     /// The session's listing, if its revision lets a call change that.
     pub(crate) listing: Option<&'a Listing>,
     pub(crate) progress: watch::Sender<String>,

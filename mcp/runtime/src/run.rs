@@ -3,7 +3,7 @@
 use beakr_runtime::{BoxFuture, Error, Object, Result, Value, Writes};
 
 use crate::{
-    Caller, Handlers, Request, Run, Tool,
+    Caller, Catalog, Handlers, Request, Run, Tool,
     builtin::{
         by_name::{self, Target},
         discover, operation, template,
@@ -19,7 +19,12 @@ pub(crate) fn tool<'a, A: Handlers>(
 ) -> BoxFuture<'a, Result<A::Answer>> {
     Box::pin(async move {
         admit(caller, tool)?;
-        let request = Request { caller, tool, arguments: arguments(caller, tool, given).await? };
+        let mut arguments = arguments(caller, tool, given).await?;
+        let mut screened = None;
+        if !tool.reads && !matches!(tool.run, Run::ByName) {
+            screened = caller.app.screen(tool.name, &mut arguments);
+        }
+        let request = Request { caller, tool, arguments };
         let outcome = match tool.run {
             Run::Handler => A::handle(&request).await,
             Run::Request { operation, template, empty } => template::send(&request, operation, template, empty).await,
@@ -28,16 +33,23 @@ pub(crate) fn tool<'a, A: Handlers>(
             Run::ByName => match by_name::target(&request)? {
                 // That tool holds the result to its own budget.
                 (Target::Tool(other), arguments) => return self::tool(caller, other, arguments).await,
-                (Target::Operation(operation), arguments) => operation::send(&request, operation, arguments).await,
+                (Target::Operation(operation), mut arguments) => {
+                    screened = (!operation.reads).then(|| caller.app.screen(operation.id, &mut arguments)).flatten();
+                    operation::send(&request, operation, arguments).await
+                }
             },
         };
         let mut answer = outcome.map_err(|error| explain(caller, tool, error))?;
         A::cut(&mut answer, tool.budget, tool.narrow);
+        A::parts(&mut answer).next.extend(screened);
         Ok(answer)
     })
 }
 
 fn admit<A: Handlers>(caller: &Caller<'_, A>, tool: &Tool) -> Result<()> {
+    if !caller.given.allows(caller.app.catalog(), tool) {
+        return Err(Catalog::withheld(tool.name));
+    }
     if !tool.reads && caller.app.writes() == Writes::Refuse {
         let error = Error::usage(format!("{} makes changes, and this server is read-only.", tool.name));
         return Err(error.with_code("read_only").with_fix("ask the user to make the change, or to allow writes"));

@@ -19,7 +19,7 @@ use rmcp::{
 use tokio::sync::watch;
 
 use crate::{
-    Caller, Catalog, Handlers, Origin, Selection,
+    Caller, Catalog, Collection, Handlers, Origin, Selection,
     app::answer,
     library::{Shelves, failure},
     listing::{Available, Listing},
@@ -34,6 +34,7 @@ type Context = RequestContext<RoleServer>;
 
 pub struct Session<A> {
     app: Arc<A>,
+    given: Selection,
     listing: Listing,
     is_remote: bool,
     id: String,
@@ -42,7 +43,7 @@ pub struct Session<A> {
 impl<A: Handlers> Session<A> {
     pub fn new(app: Arc<A>, tools: Selection, is_remote: bool) -> Self {
         let id = format!("{}:{}", if is_remote { "http" } else { "stdio" }, uuid::Uuid::new_v4().simple());
-        Self { app, listing: Listing::new(tools), is_remote, id }
+        Self { app, listing: Listing::new(tools.clone()), given: tools, is_remote, id }
     }
 
     async fn instructions(&self) -> String {
@@ -61,7 +62,9 @@ impl<A: Handlers> Session<A> {
 
     fn shelves(&self) -> Result<Shelves<'_, A::Client>, ErrorData> {
         let absent = || ErrorData::new(ErrorCode::METHOD_NOT_FOUND, "This server has only tools.", None);
-        self.app.library().map(Shelves).ok_or_else(absent)
+        let (library, catalog) = (self.app.library().ok_or_else(absent)?, self.app.catalog());
+        let is_given = |of: &&Collection| catalog.tool(of.tool).is_some_and(|tool| self.given.allows(catalog, tool));
+        Ok(Shelves(library, library.collections().iter().filter(is_given).collect()))
     }
 
     fn capabilities(&self, lists_change: bool) -> ServerCapabilities {
@@ -85,7 +88,7 @@ impl<A: Handlers> Session<A> {
         let tool = app.catalog().tool(name).ok_or_else(|| app.catalog().unknown(name))?;
         let client = self.client(context)?;
         let listing = Some(&self.listing).filter(|_| may_change_listing(context));
-        run::tool(&Caller { app, client, is_remote, listing, progress }, tool, given).await
+        run::tool(&Caller { app, client, is_remote, given: &self.given, listing, progress }, tool, given).await
     }
 }
 

@@ -36,7 +36,7 @@ pub async fn remember(request: &Request<'_>) -> Result<Rendered> {
         request.get("replace").is_some_and(|on| *on == true),
     );
     let (project, options) = (notes_project(request).await?, &request.caller.app.options);
-    let cached = |upload| options.cache.iter().fold(upload, Upload::cache);
+    let (cached, has_secrets) = (|upload| options.cache.iter().fold(upload, Upload::cache), note.redacted > 0);
     let mut saved = note.plan(request.beakr(), &project, replace).await?.save(request.beakr(), cached).await?;
     if options.embedded.is_some() {
         _ = saved.report.wait_indexed(request.beakr(), INDEX_TIME, |_| {}).await;
@@ -45,7 +45,7 @@ pub async fn remember(request: &Request<'_>) -> Result<Rendered> {
     let heading =
         format!("Saved {} in project {project} ({}, id: {}).", file.path, file.outcome, file.id.unwrap_or_default());
     let mut rendered = Rendered::new(lines([heading].into_iter().chain(saved.notices.clone()), ""));
-    if !replace && !saved.notices.is_empty() {
+    if !replace && saved.notices.len() > usize::from(has_secrets) {
         rendered.next.push("If this corrects the other note, call remember again with replace=true.".into());
     }
     Ok(rendered)

@@ -29,6 +29,8 @@ mod reply;
 mod request;
 mod retry;
 mod rows;
+#[cfg(feature = "server")]
+pub mod server;
 mod service;
 pub mod text;
 mod time;

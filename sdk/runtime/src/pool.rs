@@ -14,6 +14,8 @@ pub(crate) const MAX_REDIRECTS: usize = 5;
 /// For the name, the socket, any proxy and TLS together. Until then no byte of the request has left, so a
 /// failure is known to have changed nothing.
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+/// Our own servers close an idle socket after ten seconds, and a write that crossed with that could not be repeated.
+const LOOPBACK_IDLE_TIME: Duration = Duration::from_secs(5);
 
 /// Shared connections that add no header and follow no redirect by themselves.
 ///
@@ -130,5 +132,9 @@ fn builder(destination: Destination) -> Result<reqwest::ClientBuilder> {
         _ => tls.with_platform_verifier().map_err(no_https)?,
     };
     let builder = plain_builder().tls_backend_preconfigured(tls.with_no_client_auth());
-    Ok(if destination == Destination::Remote { builder } else { builder.no_proxy() })
+    Ok(if destination == Destination::Remote {
+        builder
+    } else {
+        builder.no_proxy().pool_idle_timeout(LOOPBACK_IDLE_TIME)
+    })
 }

@@ -9,7 +9,7 @@ use super::{
     tree::{self, Stored, Tree},
     upload::{Outcome, Report, Upload, Uploaded},
 };
-use crate::{Beakr, Error, ErrorKind, Result, files, text};
+use crate::{Beakr, Error, ErrorKind, Result, files, redact::redact, text};
 
 const FOLDER: &str = "notes";
 const MAX_NAME_CHARS: usize = 48;
@@ -32,10 +32,12 @@ pub struct Note {
     pub path: String,
     /// The text, under the title as a heading if there is one.
     pub markdown: String,
+    /// How many secrets were taken out of it.
+    pub redacted: usize,
 }
 
 impl Note {
-    /// A note of this text, which must not be blank.
+    /// A note of this text, which must not be blank. Its secrets are [redacted](redact), as a whole team may read it.
     pub fn new(text: &str, title: Option<&str>) -> Result<Self> {
         let body = text.replace("\r\n", "\n").replace('\r', "\n");
         let body = body.trim_start_matches('\u{feff}').trim();
@@ -47,7 +49,8 @@ impl Note {
             Some(title) => format!("# {title}\n\n{body}\n"),
             None => format!("{body}\n"),
         };
-        Ok(Self { path: path(title.as_deref().or(body.lines().next()).unwrap_or_default(), &markdown), markdown })
+        let (markdown, redacted) = redact(&markdown);
+        Ok(Self { path: path(&title_of(&markdown), &markdown), markdown: markdown.into(), redacted })
     }
 
     /// Looks for the notes of the same title in the project with this id. With `replace`, this one takes their place.
@@ -81,6 +84,8 @@ impl Note {
             let date = date.map(|date| format!(", from {date}")).unwrap_or_default();
             notices.push(format!("A note titled \"{title}\" exists already ({}{date}), and both are kept.", note.path));
         }
+        let redacted = self.redacted;
+        notices.extend((redacted > 0).then(|| format!("Secrets redacted: {redacted}.")));
         let replaced = if replace { earlier } else { Vec::new() };
         Ok(Remembering { note: self, project_id: project_id.into(), replaced, notices })
     }
@@ -121,7 +126,7 @@ pub struct Remembering {
 pub struct Remembered {
     /// Its upload.
     pub report: Report,
-    /// What the person should know: that the title was taken, or that the old text could not be kept.
+    /// What the person should know: that secrets were redacted, that the title was taken, or that the old text could not be kept.
     pub notices: Vec<String>,
 }
 

@@ -81,3 +81,11 @@ fn an_update_tells_null_from_absent() {
     assert_eq!((&shown["goals"], &shown["industry"]), (&json!(["Pears"]), &json!("Fruit")));
     assert_has(text(&api.ok("POST /v1/context", json!({"project_id": id}))["content"]), "Goals: Pears");
 }
+
+#[test]
+fn a_caller_who_stalls_is_dropped() {
+    let beakr = sandbox();
+    let Server { api, .. } = &Server::start(&beakr);
+    beakr_tests::assert_drops_stalled_callers(api.url.trim_start_matches("http://"), "/v1/projects", &api.key);
+    api.get("/v1/me");
+}

@@ -108,25 +108,47 @@ async fn it_wants_a_token_its_own_host_and_no_strange_origin() {
 }
 
 #[tokio::test]
-async fn a_rejected_key_gets_a_401_that_leads_to_the_issuer() {
+async fn it_takes_api_keys_and_advertises_no_sign_in() {
     let mock = api();
     mock.reply("GET /v1/me", Answer::error(401, "invalid_api_key", "No."));
-    let config = sample_with("AuthConfigResponse", json!({"issuer": "https://issuer.test", "scopes": ["profile"]}));
-    mock.reply(&format!("GET {}", beakr_sdk::api::account::AUTH_CONFIG.path), config);
-    let served = Served::start(&mock, "--allow-host mcp.test");
-    let refused = served.post(&[("authorization", "Bearer revoked")], "initialize", handshake("2025-11-25")).await;
-    assert!(refused.status == 401 && refused.challenge.contains("error=\"invalid_token\""), "{}", refused.challenge);
-
-    let url: Url =
-        refused.challenge.split_once("resource_metadata=\"").unwrap().1.trim_end_matches('"').parse().unwrap();
-    for (host, resource) in [(url.authority(), served.url.as_str()), ("mcp.test", "https://mcp.test/mcp")] {
-        let request = Pool::default().client(&url).unwrap().get(url.clone()).header("host", host);
-        let metadata: Value = serde_json::from_str(&request.send().await.unwrap().text().await.unwrap()).unwrap();
-        assert_eq!(
-            json!([metadata["resource"], metadata["authorization_servers"], metadata["scopes_supported"]]),
-            json!([resource, ["https://issuer.test"], ["profile"]])
-        );
+    let served = Served::start(&mock, "");
+    for token in ["Bearer revoked", "Bearer eyJhbGciOiJSUzI1NiJ9.e30.c2ln"] {
+        let refused = served.post(&[("authorization", token)], "initialize", handshake("2025-11-25")).await;
+        assert_eq!((refused.status, &*refused.challenge), (401, r#"Bearer realm="beakr", error="invalid_token""#));
     }
+    assert_eq!(mock.only("GET /v1/me").header("authorization"), Some("Bearer revoked"));
+    for path in ["", "/mcp"] {
+        let url = served.url.join(&format!("/.well-known/oauth-protected-resource{path}")).unwrap();
+        assert_eq!(Pool::default().client(&url).unwrap().get(url.clone()).send().await.unwrap().status(), 404);
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn a_message_of_14_mb_takes_under_500_mb() {
+    let mock = api();
+    let served = Served::start(&mock, "");
+    let zeros = format!("[{}0]", "0,".repeat(7_000_000));
+    for junk in [serde_json::from_str(&zeros).unwrap(), Value::from(zeros)] {
+        let call = json!({"name": "upload_files", "arguments": {"paths": junk}});
+        assert_eq!(served.post(&[("authorization", "Bearer ana")], "tools/call", call).await.status, 413);
+    }
+    // The dearest shape that is still taken, through a tool that hands it on to another.
+    let junk = vec![json!({"": {"": {"": {"": 0}}}}); 55_000];
+    let arguments = json!({"action": "help", "junk": junk, "text": "a, ".repeat(4_300_000)});
+    let call =
+        json!({"name": "call_write_tool", "arguments": {"name": "knowledge_base_write", "arguments": arguments}});
+    text(&served.modern("ana", "tools/call", call).await, false);
+    let status = std::fs::read_to_string(format!("/proc/{}/status", served.child.id())).unwrap();
+    let peak: u64 = status.split("VmHWM:").nth(1).unwrap().split_whitespace().next().unwrap().parse().unwrap();
+    assert!(peak * 1024 < 500_000_000, "{peak} KiB");
+}
+
+#[test]
+fn a_caller_who_stalls_is_dropped() {
+    let mock = api();
+    let served = Served::start(&mock, "");
+    beakr_tests::assert_drops_stalled_callers(served.url.authority(), "/mcp", "ana");
 }
 
 #[tokio::test]

@@ -110,6 +110,43 @@ fn tools_can_be_picked_by_name() {
 }
 
 #[test]
+fn only_what_is_listed_or_offered_by_a_listed_search_runs() {
+    let mock = api();
+    let start = |tools: &str| Host::start(sandbox().api(&mock), &format!("mcp --tools {tools}"));
+    let (note, create) = (json!({"title": "A"}), json!({"name": "projects.create", "arguments": {"name": "A"}}));
+    let mut host = start("research");
+    for (name, arguments) in [("forget", &note), ("call_write_tool", &create), ("wiki_stats", &json!({}))] {
+        host.fails(name, arguments.clone(), "unknown_tool");
+    }
+    assert_eq!(host.request("resources/list", json!({}))["resources"], json!([]));
+    host.send("resources/read", json!({"uri": "beakr://files/a.md"}));
+    assert_eq!(host.receive()["error"]["code"], -32002);
+
+    let mut host = start("research,call_tool,call_write_tool");
+    host.fails("call_write_tool", json!({"name": "forget", "arguments": note}), "unknown_tool");
+    host.fails("call_write_tool", create.clone(), "unknown_tool");
+    host.fails("call_tool", json!({"name": "files.list"}), "unknown_tool");
+    assert!(mock.requests().iter().all(|request| request.route == DOCUMENT));
+    host.ok("call_tool", json!({"name": "research", "arguments": {"query": "why"}}));
+
+    let mut host = start("discover_tools,call_tool");
+    host.ok("call_tool", json!({"name": "files.list"}));
+    host.ok("wiki_stats", json!({}));
+    for write in ["forget", "dismiss_proposal", "projects.create"] {
+        assert!(!host.ok("discover_tools", json!({"search": write})).contains(&format!("- {write}:")));
+        host.fails(write, json!({}), "unknown_tool");
+    }
+    start("eager").ok("call_write_tool", create);
+}
+
+#[test]
+fn every_write_is_marked_destructive() {
+    for tool in connect(&api()).tools() {
+        assert_ne!(tool["annotations"]["destructiveHint"], tool["annotations"]["readOnlyHint"], "{}", tool["name"]);
+    }
+}
+
+#[test]
 fn read_only_removes_and_refuses_every_write() {
     let mock = api();
     let mut host = Host::start(sandbox().api(&mock), "mcp --read-only");

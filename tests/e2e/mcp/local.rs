@@ -66,3 +66,29 @@ fn a_note_is_corrected_and_forgotten() {
     assert_has(&host.ok("research", json!({"query": "When is the launch?"})), "Nothing in Knowledge");
     host.fails("forget", json!({"title": "launch"}), "note_not_found");
 }
+
+#[test]
+fn no_tool_stores_a_secret() {
+    let (mut host, token) = (start(), format!("ghp_{}", "a1B2".repeat(9)));
+    let said = format!("Deploy with {token}. The passphrase is correct horse battery staple.");
+    let page = json!({"title": "Deploys", "page_type": "topic", "rationale": said, "sections": [{"title": "How", "body": said}]});
+    for (name, arguments) in [
+        ("remember", json!({"text": said})),
+        ("remember", json!({"title": token, "text": "A title."})),
+        ("knowledge_base_write", json!({"action": "new", "scope": "Sales", "arguments": page})),
+        (
+            "import_conversation",
+            json!({"client": "generic", "session_id": "s", "messages": [{"role": "user", "content": said}]}),
+        ),
+        ("call_write_tool", json!({"name": "projects.create", "arguments": {"name": "Ops", "description": said}})),
+    ] {
+        let result = host.ok(name, arguments);
+        assert_has(&result, "Secrets redacted: ");
+        assert!(!result.contains("replace=true") && !result.to_lowercase().contains("a1b2"), "{result}");
+    }
+    let stored = ["files ls -P personal", "projects ls", "kb proposals ls"]
+        .map(|list| host.sandbox.run(&format!("{list} --json")).ok());
+    let found = host.ok("research", json!({"query": "deploy passphrase"}));
+    assert_has(&found, "Deploy with [redacted]. The passphrase is [redacted].");
+    assert!(!stored.concat().to_lowercase().contains("a1b2") && !stored.concat().contains("staple"), "{stored:?}");
+}

@@ -57,8 +57,10 @@ pub enum Tier {
 pub enum Hint {
     /// It changes nothing.
     ReadOnly,
-    /// It may replace or remove something.
+    /// It may replace or remove something. That is taken to be so of any write that is not `additive`.
     Destructive,
+    /// It only adds.
+    Additive,
     /// Calling it twice does no more than calling it once.
     Idempotent,
     /// It reaches systems other than the API.

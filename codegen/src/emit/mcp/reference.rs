@@ -33,6 +33,7 @@ fn section(tool: &Tool<'_>) -> String {
     let hints = tool.hints.iter().map(|hint| match hint {
         Hint::ReadOnly => "read-only",
         Hint::Destructive => "destructive",
+        Hint::Additive => "additive",
         Hint::Idempotent => "idempotent",
         Hint::OpenWorld => "open world",
     });

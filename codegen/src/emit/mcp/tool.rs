@@ -123,13 +123,17 @@ impl<'a> Tool<'a> {
             }
             _ => return Err("it may have `show` or `row`, not both".into()),
         };
+        let mut hints = declared.hints;
+        if !hints.iter().any(|hint| [Hint::ReadOnly, Hint::Destructive, Hint::Additive].contains(hint)) {
+            hints.insert(0, Hint::Destructive);
+        }
         let mut tool = Self {
             name: declared.name,
             title: declared.title,
             description: declared.description.trim().into(),
             advice: declared.advice,
             tier,
-            hints: declared.hints,
+            hints,
             stdio_only: declared.stdio_only,
             derived: declared.derived,
             needs: declared.needs.as_deref().map_or_else(|| Ok(Vec::from_iter(main)), find)?,
@@ -165,7 +169,7 @@ impl<'a> Tool<'a> {
         };
         let hints = [
             (Hint::ReadOnly, operation.traits.reads),
-            (Hint::Destructive, !operation.traits.reads && operation.method != "POST" || operation.traits.destructive),
+            (Hint::Destructive, !operation.traits.reads || operation.traits.destructive),
             (Hint::Idempotent, operation.traits.reads || ["PUT", "DELETE"].contains(&&*operation.method)),
         ];
         let summary = operation.summary.trim_end_matches('.');

@@ -64,5 +64,6 @@ fn dependency(own: &Value, inherited: &Value) -> Value {
     let features = [inherited, own].into_iter().filter_map(|side| side.get("features")?.as_array()).flatten();
     let features: Vec<_> = features.cloned().collect();
     table.extend((!features.is_empty()).then(|| ("features".to_owned(), features.into())));
+    table.extend(own.get("optional").map(|optional| ("optional".to_owned(), optional.clone())));
     table.into()
 }

@@ -2,7 +2,7 @@
 
 use beakr_runtime::{Error, Object, Operation, Result, Value};
 
-use crate::{App, Request, Tool};
+use crate::{App, Catalog, Request, Tool};
 
 pub enum Target {
     Tool(&'static Tool),
@@ -33,6 +33,9 @@ pub fn target<A: App>(request: &Request<'_, A>) -> Result<(Target, Object)> {
         return Ok((Target::Tool(tool), arguments));
     }
     let operation = operation.ok_or_else(|| catalog.unknown(name))?;
+    if !request.caller.given.allows_operations(catalog, operation.reads) {
+        return Err(Catalog::withheld(name));
+    }
     through_right_tool(operation.reads)?;
     if operation.destructive && !confirmed {
         let error =

@@ -5,7 +5,7 @@ use std::{borrow::Cow, cmp::Reverse, collections::BTreeMap};
 use beakr_runtime::{Operation, text};
 use serde_json::json;
 
-use crate::{App, Request, Tool, app::answer, listing::Available, paging::lines};
+use crate::{App, Request, Selection, Tool, app::answer, listing::Available, paging::lines};
 
 /// How many matches are printed with their schemas, and how many more by name.
 const IN_FULL: usize = 6;
@@ -30,11 +30,11 @@ struct Entry {
 }
 
 impl Entry {
-    fn of_tool(tool: &'static Tool, available: &Available) -> Self {
+    fn of_tool(tool: &'static Tool, available: &Available, given: &Selection) -> Self {
         let listed = available.listed(tool);
         let (about, schema) =
             (listed.description.unwrap_or_default().into(), json!(*listed.input_schema).to_string().into());
-        let run_with = available.catalog.runner(tool.reads).unwrap_or(tool.name).into();
+        let run_with = given.runner(available.catalog, tool.reads).unwrap_or(tool.name).into();
         Self { name: tool.name, about, details: "", schema, run_with, tool: Some(tool) }
     }
 
@@ -84,9 +84,11 @@ fn has_word(text: &str, start: &str) -> bool {
 pub async fn search<A: App>(request: &Request<'_, A>) -> A::Answer {
     let search = text::clip(request.given("search").trim(), 200).to_lowercase();
     let available = Available::of(request.caller.app, request.caller.is_remote).await;
-    let tools = available.tools().filter(|tool| !tool.eager || tool.name == search);
-    let operations = available.catalog.operations.iter().filter(|(operation, _)| available.has(operation));
-    let mut entries: Vec<_> = tools.map(|tool| Entry::of_tool(tool, &available)).collect();
+    let (catalog, given) = (available.catalog, request.caller.given);
+    let tools = available.tools().filter(|tool| given.allows(catalog, tool) && (!tool.eager || tool.name == search));
+    let operations = (catalog.operations.iter())
+        .filter(|(operation, _)| available.has(operation) && given.allows_operations(catalog, operation.reads));
+    let mut entries: Vec<_> = tools.map(|tool| Entry::of_tool(tool, &available, given)).collect();
     entries.extend(operations.map(|(operation, schema)| Entry::of_operation(operation, schema, &available)));
     let content = if search.is_empty() {
         index(&entries, request.tool.budget)
