@@ -13,8 +13,13 @@ use std::{
 use beakr_local::model;
 use beakr_sdk::{
     Error, ErrorKind, Result,
-    runtime::{Pool, reqwest::Url},
+    auth::variable,
+    files,
+    runtime::{Pool, Response, reqwest::Url},
+    text::hex,
 };
+use sha1::Sha1;
+use sha2::{Digest, Sha256};
 
 use crate::{Context, progress};
 
@@ -23,6 +28,7 @@ const USUAL_OWNER: &str = "sentence-transformers";
 const VARIABLE: &str = "HF_ENDPOINT";
 /// The longest wait for each part of a download.
 const READ_TIMEOUT: Duration = Duration::from_secs(60);
+const MAX_REDIRECTS: usize = 5;
 const MAX_BYTES: u64 = 2 << 30;
 /// What a model may declare besides its `config.json` and its vocabulary.
 const OPTIONAL: [&str; 5] = [
@@ -52,9 +58,8 @@ impl Download {
                 .with_fix("give OWNER/MODEL, or leave out --download to use a folder"));
         }
         let hub = env::var(VARIABLE).ok().filter(|hub| !hub.is_empty()).unwrap_or("https://huggingface.co".into());
-        let trusted = |url: &Url| url.scheme() == "https" || url.scheme() == "http" && Pool::is_loopback(url);
         let address =
-            Url::parse(&format!("{}/{owner}/{model}/resolve/main/", hub.trim_end_matches('/'))).ok().filter(trusted);
+            Url::parse(&format!("{}/{owner}/{model}/resolve/main/", hub.trim_end_matches('/'))).ok().filter(is_secure);
         let address = address
             .ok_or_else(|| Error::usage(format!("{VARIABLE} is not usable.")).with_fix("give an https:// address"))?;
         Ok(Self { name: model.into(), address, pool: Pool::default() })
@@ -64,7 +69,7 @@ impl Download {
     pub async fn import(&self, cx: &Context, home: &Path) -> Result<()> {
         // Always the same place, so that what an interrupted download left is removed by the next.
         let place = home.join("model-download");
-        let lock = beakr_sdk::files::open_lock(place.with_extension("lock"))?;
+        let lock = files::open_lock(place.with_extension("lock"))?;
         lock.try_lock()
             .map_err(|_| Error::failed("Another command is downloading a model.").with_fix("wait for it to end"))?;
         _ = fs::remove_dir_all(&place);
@@ -76,7 +81,7 @@ impl Download {
     async fn fetch_all(&self, cx: &Context, folder: PathBuf) -> Result<PathBuf> {
         let lacks = |file| {
             Error::new(ErrorKind::NotFound, format!("There is no {file} at {}, or it is not public.", self.address))
-                .with_fix("check the name, or download the model yourself and name its folder")
+                .with_fix("check the name, or set HF_TOKEN to a token that may read it")
         };
         let need = async |file| self.fetch(cx, file, &folder).await?.then_some(()).ok_or_else(|| lacks(file));
         need("config.json").await?;
@@ -91,10 +96,33 @@ impl Download {
         Ok(folder)
     }
 
+    /// Follows the redirects to a file. The token goes to the hub alone, and only the hub says what the hash is.
+    async fn open(&self, file: &str) -> Result<(Response, Option<String>)> {
+        let (mut url, mut next, mut hash) = (self.address.clone(), file.to_owned(), None);
+        for _ in 0..=MAX_REDIRECTS {
+            let Some(joined) = url.join(&next).ok().filter(is_secure) else { break };
+            url = joined;
+            let is_hub = url.origin() == self.address.origin();
+            let token = variable("HF_TOKEN").filter(|_| is_hub);
+            let request = token
+                .iter()
+                .fold(self.pool.client(&url)?.get(url.clone()), |request, token| request.bearer_auth(token.trim()));
+            let response = self.pool.send(request, READ_TIMEOUT).await?;
+            let header = |name| response.headers().get(name)?.to_str().ok();
+            let location = header("location").filter(|_| response.status().is_redirection());
+            let tag = header("x-linked-etag").or(header("etag").filter(|_| location.is_none())).filter(|_| is_hub);
+            hash = hash.or(tag.map(|tag| tag.trim_start_matches("W/").trim_matches('"').to_ascii_lowercase()));
+            match location {
+                Some(location) => next = location.into(),
+                None => return Ok((response, hash.filter(|hash| hash.bytes().all(|digit| digit.is_ascii_hexdigit())))),
+            }
+        }
+        Err(Error::failed(format!("The model hub redirected {file} too often, or away from HTTPS.")))
+    }
+
     /// False if the hub does not have the file.
     async fn fetch(&self, cx: &Context, file: &str, folder: &Path) -> Result<bool> {
-        let url = self.address.join(file).map_err(|cause| Error::failed(format!("Cannot ask for {file}: {cause}.")))?;
-        let mut response = self.pool.fetch(url, READ_TIMEOUT).await?;
+        let ((mut response, hash), mut sha256) = (self.open(file).await?, Sha256::new());
         match response.status().as_u16() {
             200 => {}
             401 | 403 | 404 => return Ok(false),
@@ -118,8 +146,28 @@ impl Download {
                     .with_fix("choose a smaller model"));
             }
             saved.write_all(&chunk).map_err(cannot_write)?;
+            sha256.update(&chunk);
             bar.set_position(size);
+        }
+        // A large file goes by its SHA-256, and a small one by its id in git.
+        let found = match hash.as_ref().map(String::len) {
+            Some(64) => hex(sha256.finalize()),
+            Some(40) => {
+                hex(Sha1::new_with_prefix(format!("blob {size}\0")).chain_update(files::read(&path)?).finalize())
+            }
+            _ => {
+                cx.out.warn(&format!("The model hub gave no hash for {file}, so it was not checked."));
+                return Ok(true);
+            }
+        };
+        if Some(found) != hash {
+            let message = format!("The download of {file} does not match the hub's hash, so the model is unchanged.");
+            return Err(Error::failed(message).with_code("checksum_mismatch").with_fix("try again"));
         }
         Ok(true)
     }
+}
+
+fn is_secure(url: &Url) -> bool {
+    url.scheme() == "https" || url.scheme() == "http" && Pool::is_loopback(url)
 }

@@ -217,6 +217,43 @@ fn a_model_is_downloaded_when_that_is_asked_for() {
 
 /// The expected vectors are from candle 0.11's BERT, given the ids from Hugging Face's tokenizers, times 127.
 #[test]
+fn a_download_is_held_to_the_hubs_hashes_and_the_token_goes_only_to_the_hub() {
+    use beakr_sdk::text::hex;
+    use beakr_tests::{Answer, Mock};
+    use sha2::{Digest, Sha256};
+
+    let (hub, storage) = (Mock::start(), Mock::start());
+    let beakr = with_files().env("HF_ENDPOINT", hub.url()).env("HF_TOKEN", "hf_private");
+    let serve = |damaged: &str| {
+        hub.reply("GET /o/m/*", Answer::raw(404, "text/plain", ""));
+        for file in fs::read_dir(beakr.path("thesaurus")).unwrap().flatten().filter(|file| file.path().is_file()) {
+            let (name, mut bytes) = (file.file_name().into_string().unwrap(), fs::read(file.path()).unwrap());
+            let blob = sha1::Sha1::new_with_prefix(format!("blob {}\0", bytes.len())).chain_update(&bytes);
+            let (route, large, small) =
+                (format!("GET /o/m/resolve/main/{name}"), hex(Sha256::digest(&bytes)), hex(blob.finalize()));
+            bytes.extend((name == damaged).then_some(b' '));
+            let content = Answer::raw(200, "application/octet-stream", bytes);
+            if name == "model.safetensors" {
+                let moved = Answer::raw(302, "text/plain", "").header("location", &format!("{}/blob", storage.url()));
+                hub.reply(&route, moved.header("x-linked-etag", &format!("\"{large}\"")));
+                storage.reply("GET /blob", content.header("etag", &"0".repeat(64)));
+            } else {
+                hub.reply(&route, content.header("etag", &format!("W/\"{small}\"")));
+            }
+        }
+        beakr.run("local model --download o/m")
+    };
+    for damaged in ["config.json", "model.safetensors"] {
+        serve(damaged).fails(1, &format!("{damaged} does not match the hub's hash"));
+        assert_eq!(found(&beakr, "car"), "");
+    }
+    assert!(!serve("").exits(0).stderr.contains("not checked"));
+    assert_eq!(found(&beakr, "car"), "a.md");
+    assert!(hub.requests().iter().all(|request| request.header("authorization") == Some("Bearer hf_private")));
+    assert!(storage.sent("GET /blob").iter().all(|request| request.header("authorization").is_none()));
+}
+
+#[test]
 fn the_encoder_agrees_with_another_implementation() {
     let beakr = machine();
     write_model(&beakr, "dense", |name, at| {
