@@ -1,12 +1,15 @@
 //! A directory's two opt-ins, capture and learning: setting them, and telling the agent about them.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use beakr_sdk::{
     Error, Result, Writes,
-    auth::{Binding, Settings},
+    auth::{Binding, Home, Settings, sha256},
+    files,
+    models::MessageIn,
     text,
 };
+use jiff::Timestamp;
 
 use crate::{caller::Caller, lock::Turn};
 
@@ -30,9 +33,43 @@ pub fn set(caller: &Caller<'_>, opt_in: OptIn, on: bool, guard: impl Fn(&Path) -
     }
     if std::mem::replace(opt_in(&mut binding), on) != on {
         guard(&binding.path())?;
-        binding.save()?;
+        save(settings.home(), &binding)?;
     }
     Ok(())
+}
+
+/// Saves a binding, and notes the time if that turns capture off, or on again.
+pub fn save(home: &Home, binding: &Binding) -> Result<()> {
+    if Binding::read(&binding.directory)?.is_some_and(|earlier| earlier.capture) != binding.capture {
+        let Pauses(mut pauses) = Pauses::of(home, binding)?;
+        let (open, now) = (pauses.pop_if(|(_, end)| end.is_none()), Timestamp::now());
+        pauses.extend(if binding.capture { open.map(|(start, _)| (start, Some(now))) } else { Some((now, None)) });
+        if !pauses.is_empty() {
+            files::write_private(Pauses::path(home, binding), serde_json::json!(pauses).to_string())?;
+        }
+    }
+    binding.save()
+}
+
+/// When capture was turned off in one directory, and on again. One that was ended by editing the file has no end.
+#[derive(Default)]
+pub(crate) struct Pauses(Vec<(Timestamp, Option<Timestamp>)>);
+
+impl Pauses {
+    fn path(home: &Home, binding: &Binding) -> PathBuf {
+        let directory = binding.directory.canonicalize().unwrap_or(binding.directory.clone());
+        home.join("hook_pauses").join(format!("{}.json", &sha256(&directory.to_string_lossy())[..32]))
+    }
+
+    pub(crate) fn of(home: &Home, binding: &Binding) -> Result<Self> {
+        Ok(Self(files::read_json(Self::path(home, binding))?.unwrap_or_default()))
+    }
+
+    /// Whether `message` was said during one.
+    pub(crate) fn cover(&self, message: &MessageIn) -> bool {
+        let said = message.at.value().and_then(|at| at.parse::<Timestamp>().ok());
+        said.is_some_and(|said| self.0.iter().any(|(start, end)| *start <= said && Some(said) < *end))
+    }
 }
 
 /// Whether the binding of `directory` allows capture, as far as that can be told without a request.

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use beakr_sdk::{
-    DEFAULT_BASE_URL, Error, ErrorKind, Result, Writes,
+    Error, ErrorKind, Result, Writes,
     auth::{Home, Settings, variable},
     files,
     runtime::Object,
@@ -15,6 +15,7 @@ use crate::{
     caller::Caller,
     edit::{self, Change, Edit},
     host::{Host, Scope},
+    invocation::Invocation,
     paths::program,
 };
 
@@ -73,28 +74,30 @@ impl Entry {
     /// What the user added to an `earlier` entry stays: other keys, variables, and flags such as `--read-only`.
     fn value(&self, settings: &Settings, host: &dyn Host, earlier: &Value) -> Result<Value> {
         self.check(host)?;
-        // Refuses an address with a password in it, before that is written anywhere.
-        settings.builder().build()?;
-        let flags = arguments(earlier).skip_while(|word| *word != "mcp").skip(1).filter(|word| *word != "--local");
-        let args: Vec<_> = ["mcp"].into_iter().chain(settings.is_local().then_some("--local")).chain(flags).collect();
+        let Invocation { program, flags, variables } = Invocation::of(settings)?;
+        let mut args: Vec<_> = ["mcp".into()].into_iter().chain(flags).collect();
+        let added: Vec<_> = arguments(earlier).skip_while(|word| *word != "mcp").skip(1).collect();
+        let was_written_by_us = matches!(added[..], ["--account", _, "--api-url" | "--local", ..]);
+        let (mut added, is_replaced) = (added.into_iter(), was_written_by_us || settings.chosen_account().is_some());
+        while let Some(word) = added.next() {
+            match word.split('=').next() {
+                Some("--local") => {}
+                Some("--account" | "--api-url") if is_replaced => _ = (!word.contains('=')).then(|| added.next()),
+                _ => args.push(word.into()),
+            }
+        }
 
         let mut env = earlier["env"].as_object().cloned().unwrap_or_default();
         env.retain(|name, _| !REPLACED.contains(&name.as_str()));
-        let address = Some(settings.base_url()).filter(|address| !settings.is_local() && *address != DEFAULT_BASE_URL);
-        let home = Some(settings.home()).filter(|home| !home.is_default());
-        let chosen = [
-            ("BEAKR_ACCOUNT", Some(settings.account()).filter(|it| !it.is_default()).map(|it| it.name().into())),
-            ("BEAKR_BASE_URL", address.map(Into::into)),
-            ("BEAKR_HOME", home.map(|home| home.path().display().to_string())),
-            ("BEAKR_PROJECT_ID", self.project.clone()),
-            ("BEAKR_AGENT", self.agent.as_deref().map(text::label)),
-        ];
+        env.extend(variables.into_iter().map(|(name, value)| (name.into(), value.into())));
+        let chosen =
+            [("BEAKR_PROJECT_ID", self.project.clone()), ("BEAKR_AGENT", self.agent.as_deref().map(text::label))];
         for (name, value) in chosen.into_iter().chain(COPIED.map(|name| (name, copied(name)))) {
             env.extend(value.map(|value| (name.into(), value.into())));
         }
 
         let mut entry = earlier.as_object().cloned().unwrap_or_default();
-        entry.insert("command".into(), program()?.display().to_string().into());
+        entry.insert("command".into(), program.into());
         entry.insert("args".into(), args.into());
         entry.insert("env".into(), env.into());
         entry.retain(|key, value| key != "env" || *value != json!({}));

@@ -3,7 +3,7 @@
 use std::{
     env,
     ffi::OsString,
-    io::{self, IsTerminal, Read},
+    io::{self, BufRead, IsTerminal, Read},
     process::Command,
 };
 
@@ -29,13 +29,18 @@ pub struct Event(Box<RawValue>);
 impl Event {
     /// Reads to the end of the object and no further, as the agent may leave the pipe open.
     /// A terminal or bad input is an event that says nothing.
-    pub fn read() -> Self {
-        let input = io::stdin().lock();
+    pub fn read(home: &Home) -> Self {
+        let mut input = io::stdin().lock();
         if input.is_terminal() {
             return Self::default();
         }
+        // On Windows, a byte order mark may come first.
+        while input.fill_buf().is_ok_and(|next| next.first().is_some_and(|byte| "\u{feff}".as_bytes().contains(byte))) {
+            input.consume(1);
+        }
         let mut json = serde_json::Deserializer::from_reader(input.take(MAX_EVENT_BYTES));
-        Self(Deserialize::deserialize(&mut json).unwrap_or_default())
+        let read = Deserialize::deserialize(&mut json);
+        Self(read.inspect_err(|cause| log::write(home, &format!("cannot read the event: {cause}"))).unwrap_or_default())
     }
 
     /// This field, if it is a string that is not empty.

@@ -2,12 +2,13 @@
 
 use std::path::PathBuf;
 
-use beakr_sdk::{DEFAULT_BASE_URL, Result, auth::Settings};
+use beakr_sdk::{Result, auth::Settings};
 use serde_json::{Value, json};
 
 use crate::{
     edit::Edit,
-    paths::{self, quote},
+    invocation::{Invocation, Syntax},
+    paths,
 };
 
 /// A command with one of these in it is ours, or the Python client's.
@@ -64,8 +65,27 @@ impl Hooks {
         self.recall.as_ref().is_some_and(|hook| hook.event == placed.event)
     }
 
+    /// On Windows each agent runs its hooks in PowerShell, and Cursor pipes the event into them.
+    fn syntax(&self) -> Syntax {
+        match self.layout {
+            _ if !cfg!(windows) => Syntax::Posix,
+            Layout::Lists => Syntax::PowerShellPipe,
+            _ => Syntax::PowerShell,
+        }
+    }
+
+    /// This program, as a hook's command names it.
+    pub(crate) fn program(&self) -> Result<String> {
+        self.syntax().program(&paths::program()?.to_string_lossy())
+    }
+
+    /// The command of `hook`, which acts as these settings do.
+    pub(crate) fn command(&self, settings: &Settings, hook: &Hook) -> Result<String> {
+        Invocation::of(settings)?.line(self.syntax(), hook.arguments)
+    }
+
     pub(crate) fn find(&self, file: &Edit) -> Result<Vec<Placed>> {
-        let (document, program) = (file.json()?, program()?);
+        let (document, program) = (file.json()?, self.program()?);
         let items = |list: &Value| list.as_array().cloned().unwrap_or_default();
         let is_ours = |command: &&str| {
             SIGNS.iter().any(|sign| command.contains(sign)) && (command.contains("beakr") || command.contains(&program))
@@ -89,10 +109,13 @@ impl Hooks {
     }
 
     /// Leaves exactly one of our hooks on the event. One that is already right keeps its place and its timeout.
-    pub(crate) fn put(&self, file: &mut Edit, settings: &Settings, hook: &Hook) -> Result<()> {
-        let command = command(settings, hook)?;
+    pub(crate) fn put(&self, file: &mut Edit, hook: &Hook, command: &str) -> Result<()> {
         if !self.find(file)?.iter().any(|found| found.event == hook.event && found.command == command) {
-            let hooks = json!([{"type": "command", "command": command, "timeout": hook.timeout}]);
+            let mut hooks = json!([{"type": "command", "command": command, "timeout": hook.timeout}]);
+            // Claude Code takes Git Bash where there is one, unless it is told.
+            if cfg!(windows) && self.layout == Layout::MatchedGroups && command.contains('\'') {
+                hooks[0]["shell"] = "powershell".into();
+            }
             let item = match self.layout {
                 Layout::Lists => {
                     file.json_require("version", &1.into())?;
@@ -120,26 +143,4 @@ impl Hooks {
         }
         Ok(())
     }
-}
-
-/// This program, as a hook's command names it.
-pub(crate) fn program() -> Result<String> {
-    quote(&paths::program()?.to_string_lossy())
-}
-
-/// The shell command of a hook. It names whatever is not the default, since a host may start with no profile.
-fn command(settings: &Settings, hook: &Hook) -> Result<String> {
-    let address = Some(settings.base_url()).filter(|address| !settings.is_local() && *address != DEFAULT_BASE_URL);
-    let address = address.map(quote).transpose()?;
-    let home = Some(settings.home()).filter(|home| !home.is_default());
-    let home = home.map(|home| quote(&home.path().to_string_lossy())).transpose()?;
-    let mut words = Vec::new();
-    if !cfg!(windows) {
-        words.extend(address.as_ref().map(|address| format!("BEAKR_BASE_URL={address}")));
-        words.extend(home.map(|home| format!("BEAKR_HOME={home}")));
-    }
-    words.extend([program()?, hook.arguments.into()]);
-    words.extend(address.filter(|_| cfg!(windows)).map(|address| format!("--api-url {address}")));
-    words.extend(settings.is_local().then(|| "--local".into()));
-    Ok(words.join(" "))
 }

@@ -16,7 +16,7 @@ use crate::{
     capture::{self, QueueHealth},
     edit::{Change, Edit},
     event::{self, Event},
-    hook_file::{self, Hooks, Placed},
+    hook_file::{Hooks, Placed},
     host::Host,
     hosts, log,
 };
@@ -26,7 +26,7 @@ pub fn install(caller: &Caller<'_>, host: &dyn Host) -> Vec<Result<Change>> {
     let change = edit(caller, host, |hooks, file| {
         let has_recall = hooks.find(file)?.iter().any(|placed| hooks.is_recall(placed));
         let mut wanted = hooks.of_session().chain(hooks.recall.as_ref().filter(|_| has_recall));
-        wanted.try_for_each(|hook| hooks.put(file, caller.settings, hook))
+        wanted.try_for_each(|hook| hooks.put(file, hook, &hooks.command(caller.settings, hook)?))
     });
     if change.is_err() {
         return vec![change];
@@ -43,7 +43,16 @@ pub fn uninstall(caller: &Caller<'_>, host: &dyn Host) -> Vec<Result<Change>> {
 /// Adds or removes only the hook for recall.
 pub fn set_recall(caller: &Caller<'_>, host: &dyn Host, on: bool) -> Vec<Result<Change>> {
     let change = edit(caller, host, |hooks, file| match (&hooks.recall, on) {
-        (Some(hook), true) => hooks.put(file, caller.settings, hook),
+        (Some(hook), true) => {
+            // Prompts go to the account that the other hooks were installed for, unless another is chosen now.
+            let mut others = hooks.find(file)?.into_iter().map(|placed| placed.command);
+            let start = others.find(|other| other.contains(hooks.start.arguments) && other.contains(" --account "));
+            let command = match start.filter(|_| caller.settings.chosen_account().is_none()) {
+                Some(start) => start.replace(hooks.start.arguments, hook.arguments),
+                None => hooks.command(caller.settings, hook)?,
+            };
+            hooks.put(file, hook, &command)
+        }
         (None, true) => Err(Error::usage(format!("{} does not let a hook add to a prompt.", host.title()))),
         (_, false) => hooks.remove(file, |placed| hooks.is_recall(placed)),
     });
@@ -154,7 +163,7 @@ fn installed(home: &Home, host: &'static dyn Host, hooks: &Hooks) -> Result<Inst
             Err(error) => Installed { problem: Some(error), ..blank },
         });
     }
-    let program = hook_file::program()?;
+    let program = hooks.program()?;
     let problem = hooks.of_session().find_map(|hook| {
         let fault = match found.iter().find(|placed| placed.event == hook.event) {
             None => "is missing",
@@ -171,6 +180,10 @@ fn installed(home: &Home, host: &'static dyn Host, hooks: &Hooks) -> Result<Inst
 fn placed(home: &Home, hooks: &Hooks) -> Result<Vec<Placed>> {
     hooks.find(&Edit::open(home, (hooks.path)()?)?)
 }
+
+/// The most that an agent shows of one hook's context, as [`Host::context_cost`] counts. Past it there is only a preview.
+const MAX_CONTEXT: usize = 10_000;
+const CUT: &str = "\n[Cut here to fit the agent's limit. Beakr's tools give the rest.]";
 
 /// What a hook is for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -202,7 +215,7 @@ impl Firing {
         if event::is_nested() {
             return None;
         }
-        let event = Event::read();
+        let event = Event::read(home);
         // A shell that its owner limited to some projects must not send with the whole credential.
         if variable("BEAKR_SCOPE_SESSION").is_some() {
             log::write(home, "nothing was sent: BEAKR_SCOPE_SESSION is set");
@@ -222,8 +235,22 @@ impl Firing {
         (!is_redundant).then_some(Self { host, event, directory, owner, purpose })
     }
 
-    /// The line that adds `text` to the model's context.
-    pub fn reply(&self, text: &str) -> String {
+    /// How many characters of plain text the agent takes before `ending`, if it has a limit.
+    pub fn room(&self, ending: &str) -> Option<usize> {
+        let taken: usize = ending.chars().map(|c| self.host.context_cost(c)).sum();
+        MAX_CONTEXT.saturating_sub(taken).checked_div(self.host.context_cost(' '))
+    }
+
+    /// The line that adds `text` to the model's context, or as much as the agent takes of it, and then `ending`.
+    pub fn reply(&self, text: &str, ending: &str) -> String {
+        let excess = |ending: &str| {
+            let mut left = self.room(ending)?;
+            text.find(|c| left.checked_sub(self.host.context_cost(c)).map(|rest| left = rest).is_none())
+        };
+        let text = &match excess(ending).and_then(|_| excess(&format!("{CUT}{ending}"))) {
+            Some(end) => format!("{}{CUT}{ending}", &text[..end]),
+            None => format!("{text}{ending}"),
+        };
         let hook = self.owner.hooks().map(|hooks| match &hooks.recall {
             Some(recall) if self.purpose == Purpose::Recall => recall,
             _ => &hooks.start,

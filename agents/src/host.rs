@@ -125,7 +125,7 @@ pub trait Host: Sync {
         Vec::new()
     }
 
-    /// The file of such a stand-in, if there is one, and what it falls short of.
+    /// The file of such a stand-in, if there is one, and what is wrong with it.
     fn stand_in(&self, _home: &Home) -> Result<Option<(PathBuf, Error)>> {
         Ok(None)
     }
@@ -160,6 +160,11 @@ pub trait Host: Sync {
         json!({"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}})
     }
 
+    /// How much of its limit on a hook's context a character takes. Claude Code counts as JavaScript does.
+    fn context_cost(&self, c: char) -> usize {
+        c.len_utf16()
+    }
+
     /// What a hook that only captures must print, if silence will not do.
     fn acknowledgement(&self) -> Option<&'static str> {
         None
@@ -167,8 +172,8 @@ pub trait Host: Sync {
 
     /// The transcript to capture after `event`, if it is time to. It is asked for only where capture is on.
     fn transcript(&self, _settings: &Settings, event: &Event) -> Result<Option<PathBuf>> {
-        let path = event.text("transcript_path").ok_or_else(|| Error::usage("The agent named no transcript."))?;
-        Ok(Some(path.into()))
+        // A session in which nothing was said, or that the agent was told not to save, has none.
+        Ok(event.text("transcript_path").map(PathBuf::from).filter(|path| !matches!(path.try_exists(), Ok(false))))
     }
 
     /// A reader for its transcripts.

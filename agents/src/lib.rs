@@ -13,6 +13,7 @@ mod hook_file;
 pub mod hooks;
 mod host;
 pub mod hosts;
+mod invocation;
 mod json;
 mod lock;
 pub mod log;

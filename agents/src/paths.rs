@@ -1,4 +1,4 @@
-//! Finds folders and this program, and writes paths for people and for shells.
+//! Finds folders and this program, and writes paths for people.
 
 use std::{
     env,
@@ -29,10 +29,4 @@ pub fn short(path: impl AsRef<Path>) -> String {
 /// `path` in the working directory.
 pub(crate) fn here(path: &str) -> Result<PathBuf> {
     std::path::absolute(path).map_err(|cause| Error::io("find", "the working directory", cause))
-}
-
-/// One word of a shell command.
-pub(crate) fn quote(word: &str) -> Result<String> {
-    let quoted = shlex::try_quote(word).map_err(|_| Error::usage(format!("{word:?} cannot be part of a command.")))?;
-    Ok(quoted.into())
 }

@@ -18,6 +18,7 @@ use crate::{
         Db, Json,
         files::{Arrival, File, TRANSCRIPT, base_name},
         new_id, now,
+        packing::Packed,
     },
 };
 
@@ -52,6 +53,9 @@ record! {
 pub struct Filed {
     title: String,
     messages: i64,
+    /// Its first message. Those before it were in a transcript that someone deleted.
+    #[serde(default)]
+    first: i64,
     /// The state of SHA-256 after its last byte. It is used only if it still gives the file's hash.
     digest: Vec<u8>,
 }
@@ -89,11 +93,26 @@ impl Db {
         self.all(sql, params![conversation, from])
     }
 
+    /// Its transcript, in each project that it was filed under.
+    fn transcripts(&self, conversation: &Conversation) -> Result<Vec<File>> {
+        self.all(
+            "SELECT * FROM current_files WHERE name = ? AND kind = ?",
+            [base_name(&conversation.path()), TRANSCRIPT],
+        )
+    }
+
     /// Deletes it with its transcript. Cards that cite it stay.
     pub fn delete_conversation(&self, conversation: &Conversation) -> Result<()> {
-        let (sql, path) = ("SELECT * FROM current_files WHERE name = ? AND kind = ?", conversation.path());
-        self.all(sql, [base_name(&path), TRANSCRIPT])?.iter().try_for_each(|file| self.delete_file(file))?;
+        self.transcripts(conversation)?.iter().try_for_each(|file| self.delete_file(file))?;
+        // A reply that never expires, under a key that no request can have.
+        let sql = "INSERT OR REPLACE INTO replies VALUES ('deleted ' || ?, '', '9999', ?)";
+        self.run(sql, params![conversation.id, Packed(String::new())])?;
         self.run("DELETE FROM conversations WHERE id = ?", [&conversation.id]).map(drop)
+    }
+
+    /// Whether it was deleted, and not merely lost to a restore. A capture sends only a lost one again.
+    pub fn was_conversation_deleted(&self, id: &str) -> Result<bool> {
+        self.one("SELECT EXISTS (SELECT 1 FROM replies WHERE key = 'deleted ' || lower(?))", [id])
     }
 
     /// Brings the index up to date, given the first message that has changed.
@@ -134,12 +153,16 @@ impl Db {
             return Ok(0);
         }
         let (path, title) = (conversation.path(), conversation.heading());
-        let earlier = self.file_at(project, &path)?;
+        let (earlier, filed) = (self.file_at(project, &path)?, conversation.transcript.as_ref());
+        let first = match earlier.is_none() && self.transcripts(conversation)?.is_empty() {
+            true => filed.map_or(*compounded, |filed| filed.messages),
+            false => filed.map_or(0, |filed| filed.first),
+        };
         let digest = match earlier.and_then(|file| Some((conversation.digest_of(&file)?, file))) {
             Some((digest, file)) => self.lengthen_transcript(&file, &title, &turns(&pending), digest)?,
             None => {
                 let opening = readable(&format!("# Conversation: {title}\n\nA {client} session, {session}.\n"));
-                let transcript = opening + &turns(&self.messages(id, 0)?);
+                let transcript = opening + &turns(&self.messages(id, first)?);
                 let (folder, content) = (self.folder_for(project, None, &path, &mut Vec::new())?, new_id());
                 let digest = Sha256::new_with_prefix(&transcript);
                 self.put_bytes(&content, 1, transcript.as_bytes())?;
@@ -159,7 +182,7 @@ impl Db {
                 digest
             }
         };
-        let filed = Filed { title, messages: *message_count, digest: digest.serialize().to_vec() };
+        let filed = Filed { title, messages: *message_count, first, digest: digest.serialize().to_vec() };
         let sql = "UPDATE conversations SET compounded = message_count, compounded_at = ?, transcript = ?
             WHERE id = ? RETURNING *";
         self.index_conversation(&self.one(sql, params![now(), Json(filed), id])?, i64::MAX)?;

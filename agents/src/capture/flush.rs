@@ -7,7 +7,7 @@ use beakr_sdk::{
     flows::import::{Batch, expected_position},
 };
 
-use super::{Capture, Plan, is_outage, queue::Entry};
+use super::{Capture, Fate, Plan, is_outage, queue::Entry};
 use crate::{log, transcript::Classification};
 
 impl Capture<'_> {
@@ -30,6 +30,10 @@ impl Capture<'_> {
                 self.abandon(&entry.key, "its directory no longer consents")?;
                 continue;
             };
+            if self.fate(&entry.body.client, &entry.body.session_id).await? == Fate::Deleted {
+                self.abandon(&entry.key, "its conversation was deleted")?;
+                continue;
+            }
             match self.retry(&entry, &batch).await {
                 Ok(()) => {
                     files::remove(path)?;
@@ -38,7 +42,7 @@ impl Capture<'_> {
                 }
                 Err(error) if is_outage(&error) => return Err(error),
                 Err(error) => {
-                    if let Some(expected) = expected_position(&error) {
+                    if let Some(expected @ 1..) = expected_position(&error) {
                         self.state.update(&entry.key, |progress| progress.rewind(Some(expected)))?;
                     }
                     self.abandon(&entry.key, error.message())?;

@@ -53,6 +53,10 @@ impl Identity {
         Self { origin: settings.identity().into(), principal: String::new() }
     }
 
+    pub(crate) fn fingerprint(&self) -> String {
+        sha256(&format!("{}|{}", self.origin, self.principal))[..16].into()
+    }
+
     /// The session's key in the state file.
     pub(crate) fn key(&self, client: &ImportInClient, session_id: &str) -> String {
         format!("{}|{}|{client}:{session_id}", self.origin, self.principal)

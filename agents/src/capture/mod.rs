@@ -8,6 +8,7 @@ mod formats;
 mod identity;
 mod preview;
 mod queue;
+mod receipt;
 mod request;
 mod state;
 
@@ -20,10 +21,11 @@ use beakr_sdk::{
         import::{self, Batch, expected_position},
         projects,
     },
-    models::{ConversationImported, ImportIn, MessageIn},
+    models::{ImportIn, MessageIn},
 };
 use tokio::{sync::OnceCell, time::timeout};
 
+pub(crate) use self::receipt::Fate;
 pub use self::{
     formats::moved_formats,
     queue::QueueHealth,
@@ -32,10 +34,11 @@ pub use self::{
 use self::{
     identity::Identity,
     queue::{Entry, Queue},
-    state::State,
+    state::{Progress, State},
 };
 use crate::{
     caller::Caller,
+    consent::Pauses,
     log,
     transcript::{Classification, Transcript},
 };
@@ -62,13 +65,13 @@ pub struct Capture<'a> {
 /// A session that may be sent.
 struct Plan<'t> {
     transcript: &'t Transcript,
-    /// Its messages, without those that are stored already as another session's.
-    messages: &'t [MessageIn],
+    /// Its messages, without those that are stored already as another session's, or were said while capture was off.
+    messages: Vec<MessageIn>,
     request: &'t Request,
     key: String,
     hashes: Vec<String>,
     heading: ImportIn,
-    /// The binding that consents, in an automatic run.
+    /// The binding that consents, unless a person named the session.
     consent: Option<Binding>,
 }
 
@@ -123,11 +126,15 @@ impl<'a> Capture<'a> {
             self.state.update(&plan.key, |progress| progress.rewind(None))?;
             self.queue.discard(&mut self.state, |entry| entry.key == plan.key)?;
         }
-        let sent = match self.flush_before(Some(&plan)).await {
-            Ok(_) => self.send(&plan, &mut outcome).await,
-            Err(stalled) => Err(stalled),
+        let sent = async {
+            if !self.reconcile(&plan).await? {
+                outcome.reason = Some(Reason::Deleted);
+                return Ok(());
+            }
+            self.flush_before(Some(&plan)).await?;
+            self.send(&plan, &mut outcome).await
         };
-        match sent {
+        match sent.await {
             Err(error) if is_outage(&error) && request.automatic => self.enqueue(&plan, &mut outcome, error)?,
             Err(error) => return Err(error),
             Ok(()) if outcome.compounded || outcome.reason.is_some() || request.compound_after.is_none() => {}
@@ -139,8 +146,30 @@ impl<'a> Capture<'a> {
                 outcome.reason = (!outcome.compounded).then_some(Reason::NothingToCompound);
             }
         }
-        outcome.conversation_id = outcome.conversation_id.or(self.state.progress(&plan.key).conversation_id);
+        let known = self.state.progress(&plan.key).conversation_id.filter(|_| outcome.reason != Some(Reason::Deleted));
+        outcome.conversation_id = outcome.conversation_id.or(known);
         Ok(outcome)
+    }
+
+    /// Brings the cursor into line with what the server holds, and says whether the session may still be sent.
+    async fn reconcile(&mut self, plan: &Plan<'_>) -> Result<bool> {
+        let fate = self.fate(&plan.transcript.client, &plan.transcript.session_id).await?;
+        let stays_deleted = fate == Fate::Deleted && !plan.request.is_named();
+        if fate != Fate::Kept && self.state.is_saved() {
+            self.queue.discard(&mut self.state, |entry| entry.key == plan.key)?;
+        }
+        match fate {
+            Fate::Kept => {}
+            // Its messages count as dealt with, so that a fork leaves them out too.
+            _ if stays_deleted => self.state.update(&plan.key, |progress| progress.advance(&plan.hashes))?,
+            _ => self.state.update(&plan.key, Progress::start_again)?,
+        }
+        Ok(!stays_deleted)
+    }
+
+    /// Stands for this account at this installation, in the name of a file.
+    pub(crate) fn fingerprint(&self) -> String {
+        self.identity.fingerprint()
     }
 
     async fn plan<'t>(&self, transcript: &'t Transcript, request: &'t Request) -> Result<Result<Plan<'t>, Reason>> {
@@ -148,16 +177,22 @@ impl<'a> Capture<'a> {
             Some(directory) => self.binding(directory).await,
             None => None,
         };
-        if request.automatic && !binding.as_ref().is_some_and(|binding| binding.capture) {
+        if !request.is_named() && !binding.as_ref().is_some_and(|binding| binding.capture) {
             return Ok(Err(Reason::CaptureOff));
         }
-        let messages = &transcript.messages[self.stored_elsewhere(transcript)..];
+        let own = &transcript.messages[self.stored_elsewhere(transcript)..];
+        let pauses =
+            binding.as_ref().filter(|_| !request.whole).map(|binding| Pauses::of(self.settings.home(), binding));
+        let pauses = pauses.transpose()?.unwrap_or_default();
+        let messages: Vec<_> = own.iter().filter(|message| !pauses.cover(message)).cloned().collect();
         if messages.is_empty() {
             return Ok(Err(Reason::NoMessages));
         }
         let learning = binding.as_ref().is_some_and(|binding| binding.learn_from_sessions);
         let interactive = request.interactive.unwrap_or(learning && transcript.classification == Classification::Human);
-        let mut heading = transcript.heading(messages).interactive(interactive);
+        let mut heading = transcript.heading(&messages).interactive(interactive);
+        // Paths have no time to tell them by.
+        heading.files_touched.take_if(|_| messages.len() < own.len());
         heading.hold_text = request.compound_after.map(|_| true);
         heading = request.summary.iter().fold(heading, ImportIn::summary);
         heading = request.full_text.into_iter().fold(heading, ImportIn::store_full_text);
@@ -166,7 +201,7 @@ impl<'a> Capture<'a> {
             .into_iter()
             .fold(heading, ImportIn::project_id);
         let key = self.identity.key(&transcript.client, &transcript.session_id);
-        let (hashes, consent) = (messages.iter().map(state::hash).collect(), binding.filter(|_| request.automatic));
+        let (hashes, consent) = (messages.iter().map(state::hash).collect(), binding.filter(|_| !request.is_named()));
         Ok(Ok(Plan { transcript, messages, request, key, hashes, heading, consent }))
     }
 
@@ -174,14 +209,17 @@ impl<'a> Capture<'a> {
     fn stored_elsewhere(&self, transcript: &Transcript) -> usize {
         let starts = [0].into_iter().chain(transcript.inherited.iter().map(|run| run.end));
         let sent = transcript.inherited.iter().zip(starts).filter(|(run, start)| {
-            self.state.progress(&self.identity.key(&transcript.client, &run.session_id)).cursor >= run.end - start
+            match self.state.progress(&self.identity.key(&transcript.client, &run.session_id)).cursor {
+                0 => self.receipt(&transcript.client, &run.session_id).is_some(),
+                cursor => cursor >= run.end - start,
+            }
         });
         sent.last().map_or(0, |(run, _)| run.end)
     }
 
     async fn project(&self, request: &Request, binding: Option<&Binding>) -> Result<Option<String>> {
         let known = request.project_id.as_ref().or(binding.map(|binding| &binding.project_id));
-        if known.is_some() || request.swept {
+        if known.is_some() {
             return Ok(known.cloned());
         }
         let Some(usual) = self.settings.usual_project(&self.beakr).await else { return Ok(None) };
@@ -215,6 +253,10 @@ impl<'a> Capture<'a> {
         let start = if plan.request.whole { 0 } else { self.state.progress(&plan.key).cursor };
         let Err(error) = self.send_from(start, plan, outcome).await else { return Ok(()) };
         let Some(expected) = expected_position(&error) else { return Err(error) };
+        if expected == 0 && !plan.request.is_named() && self.state.progress(&plan.key).conversation_id.is_some() {
+            outcome.reason = Some(Reason::Deleted);
+            return Ok(());
+        }
         // A server that holds more messages than the transcript has holds another version of it.
         let restart = Some(expected).filter(|expected| *expected <= plan.hashes.len() && !plan.request.whole);
         self.state.update(&plan.key, |progress| match restart {
@@ -286,10 +328,6 @@ impl<'a> Capture<'a> {
             progress.advance(&plan.hashes);
             progress.compound_owed = due;
         })
-    }
-
-    async fn import(&self, batch: &Batch) -> Result<ConversationImported> {
-        within(self.request_time, batch.send(&self.beakr)).await
     }
 
     /// Compounds what a session has not yet had compounded, and says whether there was any.

@@ -3,7 +3,7 @@
 use beakr_sdk::{Call, Result};
 use serde_json::Value;
 
-use super::{Capture, Plan, Request};
+use super::{Capture, Fate, Plan, Request};
 use crate::transcript::Transcript;
 
 impl Capture<'_> {
@@ -12,6 +12,10 @@ impl Capture<'_> {
         let Ok(plan) = self.plan(transcript, request).await? else { return Ok(Vec::new()) };
         if self.state.progress(&plan.key).is_rewritten(&plan.hashes) {
             self.state.update(&plan.key, |progress| progress.rewind(None))?;
+        }
+        // A preview also works with no server to ask.
+        if matches!(self.reconcile(&plan).await, Ok(false)) {
+            return Ok(Vec::new());
         }
         let mut requests = self.preview_queue(Some(&plan)).await?;
         let (progress, due) = (self.state.progress(&plan.key), self.is_due(&plan));
@@ -33,7 +37,9 @@ impl Capture<'_> {
         let mut requests = Vec::new();
         for entry in self.queue.entries().filter_map(|(_, entry)| entry) {
             if self.is_waiting(&entry, plan) && Some(&entry.key) != replaced {
-                match self.retry_batch(&entry).await {
+                let is_deleted =
+                    matches!(self.fate(&entry.body.client, &entry.body.session_id).await, Ok(Fate::Deleted));
+                match self.retry_batch(&entry).await.filter(|_| !is_deleted) {
                     Some(batch) => requests.extend(self.held(&batch.call())),
                     None => self.state.update(&entry.key, |progress| progress.rewind(entry.position()))?,
                 }

@@ -12,7 +12,7 @@ pub struct Request {
     pub automatic: bool,
     /// In place of the bound project.
     pub project_id: Option<String>,
-    /// It is one of many, so the working directory says nothing about which project it belongs to.
+    /// It is one of many: it needs its own directory's consent, and is filed under that directory's project.
     pub swept: bool,
     /// Compounds, unless that was done within this many seconds. With `None` the server holds no text.
     pub compound_after: Option<f64>,
@@ -24,6 +24,13 @@ pub struct Request {
     pub full_text: Option<bool>,
     /// Overrides what the transcript and the binding say.
     pub interactive: Option<bool>,
+}
+
+impl Request {
+    /// Whether a person named this very session. Then it needs no consent, and is sent even after a deletion.
+    pub(super) fn is_named(&self) -> bool {
+        !self.automatic && !self.swept
+    }
 }
 
 /// What came of one import.
@@ -74,6 +81,8 @@ fn is_zero(count: &usize) -> bool {
 pub enum Reason {
     /// The directory does not consent.
     CaptureOff,
+    /// Its conversation was deleted.
+    Deleted,
     /// Nothing was said.
     NoMessages,
     /// Beakr could not be reached.

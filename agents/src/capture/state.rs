@@ -63,6 +63,11 @@ impl State {
         Self { path, entries: entries.into(), lock: None }
     }
 
+    /// Whether this is the real thing, and not a preview's copy.
+    pub(crate) fn is_saved(&self) -> bool {
+        self.lock.is_some()
+    }
+
     pub(crate) fn progress(&self, key: &str) -> Progress {
         Progress::read(&self.entries[key])
     }
@@ -111,7 +116,7 @@ impl State {
 
     fn save(&mut self) -> Result<()> {
         self.entries.sort_all_objects();
-        if self.lock.is_some() { files::write_private(&self.path, format!("{:#}\n", self.entries)) } else { Ok(()) }
+        if self.is_saved() { files::write_private(&self.path, format!("{:#}\n", self.entries)) } else { Ok(()) }
     }
 }
 
@@ -127,7 +132,7 @@ pub(crate) struct Progress {
     imported_count: i64,
     #[serde(skip_serializing_if = "Option::is_none")]
     imported_at: Option<f64>,
-    compounded_count: i64,
+    pub compounded_count: i64,
     #[serde(skip_serializing_if = "Option::is_none")]
     compounded_at: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -192,6 +197,11 @@ impl Progress {
         if position.is_none() {
             (self.replace, self.compounded_count) = (true, 0);
         }
+    }
+
+    /// Forgets all that was sent, so that the next batch replaces whatever the server has.
+    pub(crate) fn start_again(&mut self) {
+        *self = Self { replace: true, ..Self::default() };
     }
 
     pub(crate) fn imported(&mut self, conversation_id: &str, count: i64) {

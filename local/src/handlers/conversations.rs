@@ -192,7 +192,10 @@ impl Request<'_> {
     }
 
     fn conversation(&self, id: &str) -> Result<Conversation> {
-        self.visible_conversation(id)?.ok_or_else(|| Fault::missing("conversation", id))
+        match self.visible_conversation(id)? {
+            Some(found) => Ok(found),
+            None => Err(Fault::missing("conversation", id).detail("deleted", self.db.was_conversation_deleted(id)?)),
+        }
     }
 
     fn file_transcript(&self, conversation: &Conversation) -> Result<i64> {

@@ -55,6 +55,17 @@ for (const agent of [claude, codex, gemini]) {
     assert.equal(count((await ask("When do we ship Zephyr?", say("No idea."))).sent[0].replaceAll(machine.root, ""), "Beakr"), 0);
   });
 
+  inside(agent, "a long opening context arrives to its last line", async (machine, ask) => {
+    const ledger = (note) => `# Pump ${note} ${"hums 泵在响 ".repeat(15)}\n\n${"The pump hums, 泵在响. ".repeat(60)}`;
+    for (let note = 0; note < 30; note++) machine.write(`../long/${note}.md`, ledger(note));
+    await machine.beakr("upload", join(machine.root, "long"), "--wait-knowledge");
+    await machine.beakr("projects", "profile", "set", "--description", "The pump hums, 泵在响. ".repeat(100), ...Array(20).fill(["--goal", "Keep it humming. ".repeat(11)]).flat());
+    assert.ok((await machine.beakr("context")).stdout.length > 10_000);
+    const [sent] = (await ask("Hello there", say("Hello."))).sent;
+    has(sent, "hums", "capture is on");
+    assert.doesNotMatch(sent, /Output too large|Full hook output saved|tokens truncated/);
+  });
+
   inside(agent, "the longest result arrives whole", async (machine, ask) => {
     const rows = Array.from({ length: 400 }, (_, row) => `Row ${row} ${"of the long ledger ".repeat(12)}`);
     await machine.beakr("upload", machine.write("../ledger.txt", rows.join("\n")), "--wait");
@@ -157,10 +168,13 @@ inside(codex, "doctor and Codex agree on whether the hooks were reviewed", async
   assert.deepEqual(await machine.captured("After the"), [["user: After the review", "assistant: Yes."]]);
 });
 
-inside(codex, "with no hooks, the wrapper follows -C and writes to the file that Codex reads", async (machine, ask) => {
+inside(codex, "with no hooks, the wrapper follows -C and gives its context to that run alone", async (machine, ask) => {
   machine.write(".codex/AGENTS.override.md", "Be brief.\n");
   const options = { launcher: [process.env.BEAKR_BIN, "codex"], more: ["-C", machine.repo], cwd: machine.home };
-  has((await ask("From elsewhere", say("Yes."), options)).sent[0], OPENING, "Be brief.", "any other is not captured");
+  has((await ask("From elsewhere", say("Yes."), options)).sent[0], OPENING, "Be brief.", "capture is on");
+  const plain = await ask("Plain", say("Yes."));
+  assert.equal(count(plain.sent[0], OPENING), 0);
+  await ask("And resumed", say("Yes."), { ...options, resume: plain.id });
   assert.deepEqual(await machine.captured("elsewhere"), [["user: From elsewhere", "assistant: Yes."]]);
 }, { setup: [] });
 

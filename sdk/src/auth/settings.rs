@@ -47,6 +47,8 @@ impl Overrides {
 pub struct Settings {
     home: Home,
     account: Account,
+    /// The account is not simply the default one that nobody chose.
+    account_chosen: bool,
     /// The account was asked for by name, so the environment does not say where to go or as whom.
     account_leads: bool,
     config: Config,
@@ -73,6 +75,7 @@ impl Settings {
             account.require(&home)?;
         }
         let config = Config::load(account.folder())?;
+        let account_chosen = named.is_some() || variable("BEAKR_ACCOUNT").is_some() || !account.is_default();
         let account_leads = named.is_some() && (config.get("api_url").is_some() || config.is_on(Config::LOCAL));
         let variable = |name: &str| variable(name).filter(|_| !account_leads);
         let flag = overrides.api_url.map(|url| (url, "--api-url".to_owned()));
@@ -106,6 +109,7 @@ impl Settings {
         Ok(Self {
             home,
             account,
+            account_chosen,
             account_leads,
             config,
             address,
@@ -127,6 +131,11 @@ impl Settings {
     /// The account, whose folder holds `config.json` and the logins.
     pub fn account(&self) -> &Account {
         &self.account
+    }
+
+    /// The account, if a flag, the environment or `beakr auth switch` chose it.
+    pub fn chosen_account(&self) -> Option<&Account> {
+        self.account_chosen.then_some(&self.account)
     }
 
     /// The account's `config.json` as it was when these settings were loaded.

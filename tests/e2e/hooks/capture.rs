@@ -246,7 +246,7 @@ fn a_hook_never_fails_or_recurses() {
     for input in ["", "[1", r#"{"cwd": 7}"#, &event(&repo, "missing")] {
         assert_eq!(repo.run_with_input("compound --hook", input).ok(), "");
     }
-    assert!(repo.log().contains("missing.jsonl"));
+    assert_eq!(repo.log().matches("cannot read the event").count(), 2);
     repo.run("compound --hook --from-the-future").ok();
     assert!(repo.mock.requests().is_empty());
     // A newer installation may know the format, so its document is asked before the value is refused.
@@ -263,4 +263,22 @@ fn a_hook_never_fails_or_recurses() {
     let repo = repo.with(|sandbox| sandbox.without("BEAKR_HOOK_ACTIVE"));
     repo.write(repo.home(".beakr/config.json"), "{broken");
     stop(&repo, "s", "");
+}
+
+#[test]
+fn an_agent_that_ends_with_no_transcript_is_no_failure() {
+    let repo = Repo::capturing();
+    for path in [json!(null), json!(""), json!(repo.path("missing.jsonl"))] {
+        let event = json!({"cwd": repo.path(""), "transcript_path": path}).to_string();
+        repo.run_with_input("compound --hook --force", event).ok();
+    }
+    assert_eq!((&*repo.log(), repo.mock.requests().len()), ("", 0));
+}
+
+#[test]
+fn an_event_may_start_with_a_byte_order_mark() {
+    let repo = Repo::capturing();
+    transcript(&repo, "s", "", &["a"]);
+    repo.run_with_input("compound --hook", format!("\u{feff}{}\r\n", event(&repo, "s"))).ok();
+    assert_eq!(repo.stored("s"), ["a"]);
 }

@@ -142,3 +142,17 @@ fn no_hook_sends_anything_from_a_shell_that_is_limited_to_some_projects() {
     assert!(repo.mock.requests().is_empty() && repo.queue().is_empty());
     assert_eq!(repo.log().matches("BEAKR_SCOPE_SESSION").count(), 4);
 }
+
+#[test]
+fn what_was_said_while_capture_was_turned_off_is_never_sent() {
+    let (repo, mut lines) = (Repo::capturing(), String::new());
+    for (text, then) in [("before", "off"), ("private", "on"), ("after", "on")] {
+        let line = json!({"type": "user", "sessionId": "s", "cwd": repo.path(""), "timestamp": jiff::Timestamp::now(),
+            "message": {"role": "user", "content": text}});
+        lines += &format!("{line}\n");
+        repo.write("s.jsonl", &lines);
+        stop(&repo, "s", "");
+        repo.run(&format!("hooks capture {then}")).ok();
+    }
+    assert_eq!(repo.bodies().iter().map(contents).collect::<Vec<_>>(), [["before"], ["after"]]);
+}

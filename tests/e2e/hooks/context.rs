@@ -39,7 +39,8 @@ fn a_session_starts_with_its_own_directorys_context_and_consent() {
     let reply = &start("app").json()["hookSpecificOutput"];
     assert_eq!(reply["hookEventName"], "SessionStart");
     assert!(reply["additionalContext"].as_str().unwrap().starts_with("# App\n\nBeakr session capture is on for "));
-    assert_eq!(repo.mock.only(CONTEXT).body, json!({"project_id": ID, "format": "claude_md"}));
+    let body = repo.mock.only(CONTEXT).body;
+    assert_eq!((&body["project_id"], &body["format"]), (&json!(ID), &json!("claude_md")));
     assert!(start("").ok().contains("capture is off"));
 
     repo.mock.reply(CONTEXT, Answer::error(500, "internal_error", "Broken."));
@@ -85,4 +86,26 @@ fn recall_gives_up_on_a_server_that_never_answers() {
     repo.mock.handle(PAGES, move |_| (held.lock().unwrap().recv(), Answer::error(503, "unavailable", "Late.")).1);
     assert_eq!(prompt(&repo, "", "when is the launch?", ""), "");
     assert!(repo.log().contains("No answer from Beakr within 3s"));
+}
+
+#[test]
+fn the_context_fits_each_agents_limit_whatever_the_server_sends() {
+    let repo = Repo::capturing();
+    let start = |client: &str| {
+        repo.mock.clear();
+        let line = format!("context --hook --client {client} --request-timeout 120");
+        let reply = repo.run_with_input(&line, json!({"cwd": repo.path("")}).to_string()).json();
+        let text = reply["hookSpecificOutput"]["additionalContext"].as_str().unwrap().to_owned();
+        assert!(text.ends_with("stops that."), "the line on capture always stays");
+        (text, repo.mock.only(CONTEXT).body["budget_chars"].as_u64())
+    };
+    answer(&repo, &"語🔑 ".repeat(8000));
+    let ((claude, budget), (codex, _), (gemini, unlimited)) = (start("claude-code"), start("codex"), start("gemini"));
+    assert!((9990..=10_000).contains(&claude.encode_utf16().count()) && claude.contains("[Cut here"));
+    assert!((9990..=10_000).contains(&codex.len()));
+    assert_eq!((gemini.matches('語').count(), unlimited), (8000, None));
+
+    answer(&repo, &"a".repeat(budget.unwrap() as usize));
+    let (whole, _) = start("claude-code");
+    assert!(whole.len() == 10_000 && !whole.contains("[Cut here"));
 }

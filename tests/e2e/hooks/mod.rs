@@ -1,10 +1,12 @@
 //! Hooks, capture and the Codex wrapper, against a server that stores conversations as the real one is said to.
 
+mod accounts;
 mod capture;
 mod codex;
 mod consent;
 mod context;
 mod cursor;
+mod deleted;
 mod import;
 mod install;
 mod local;

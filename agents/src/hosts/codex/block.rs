@@ -1,88 +1,64 @@
-//! Gives a Codex that runs no hooks its context, through the instructions file that it reads.
+//! Takes away the block of context that the Python client and earlier releases left in Codex's global `AGENTS.md`,
+//! where every folder's sessions read it.
 
 use std::{
-    env,
+    ops::Range,
     path::{Path, PathBuf},
 };
 
-use beakr_sdk::{
-    Error, Result,
-    auth::{Binding, Home, variable},
-    files,
-};
+use beakr_sdk::{Error, ErrorKind, Result, auth::Home};
 
-use super::{
-    agents_md::{self, Subject},
-    home::home,
-};
+use super::home::home;
 use crate::{
     caller::Caller,
-    consent,
     edit::{Change, Edit},
     paths,
 };
 
-/// The file is global, so a plain `codex` reads it too.
-const ONLY_WRAPPED: &str = "That holds only for a session started with `beakr codex` there: any other is not captured.";
+const START: &str = "<!-- beakr:context:start -->";
+const END: &str = "<!-- beakr:context:end -->";
 
-/// The instructions files, the one that Codex reads first.
-fn candidates() -> Result<[PathBuf; 2]> {
-    let [plain, stronger] = [home()?.join("AGENTS.md"), home()?.join("AGENTS.override.md")];
-    let is_used = files::read_text(&stronger).is_ok_and(|text| !text.trim().is_empty());
-    Ok(if is_used { [stronger, plain] } else { [plain, stronger] })
-}
-
-fn has_block(state: &Home, path: &Path) -> Result<bool> {
-    Ok(agents_md::find(Edit::open(state, path)?.text())?.is_some())
-}
-
-/// Writes the block for the working directory. With no `context`, the old one stays if it is about the same project.
-pub fn write(caller: &Caller<'_>, binding: Option<&Binding>, context: Option<&str>) -> Result<Change> {
-    let [read, _] = candidates()?;
-    write_to(caller, &read, binding, context)
-}
-
-fn write_to(caller: &Caller<'_>, path: &Path, binding: Option<&Binding>, context: Option<&str>) -> Result<Change> {
-    let (directory, bound) = binding.map(|binding| (binding.directory.clone(), binding.project_id.clone())).unzip();
-    let subject = Subject {
-        directory: directory.or_else(|| env::current_dir().ok()).unwrap_or_default(),
-        project_id: variable("BEAKR_PROJECT_ID").or(bound).or(caller.settings.default_project().map(Into::into)),
+/// Where the block is: from the first line that opens one to the last line that closes one.
+fn find(text: &str) -> Result<Option<Range<usize>>> {
+    let lines = |marker: &'static str| {
+        let is_alone = move |at: &usize| {
+            let (before, after) = (&text[..*at], &text[at + marker.len()..]);
+            before.rsplit('\n').take(1).chain(after.lines().take(1)).all(|rest| rest.trim().is_empty())
+        };
+        text.match_indices(marker).map(|(at, _)| at).filter(is_alone)
     };
-    let mut notice = consent::notice(&subject.directory, binding);
-    if binding.is_some_and(|binding| binding.capture) {
-        notice = format!("{notice} {ONLY_WRAPPED}");
+    match (lines(START).next(), lines(END).last()) {
+        (None, None) => Ok(None),
+        (Some(start), Some(end)) if start < end => Ok(Some(start..end + END.len())),
+        _ => Err(Error::new(ErrorKind::Io, "AGENTS.md was left alone: its Beakr block lacks a start or an end.")
+            .with_code("invalid_file")
+            .with_fix(format!("delete what is left of the lines from {START} to {END}"))),
     }
-    Edit::change(caller, path, |file| agents_md::write(file, &subject, context, &notice))
 }
 
-/// Rewrites the line on capture, wherever there is a block.
-pub(super) fn refresh_notice(caller: &Caller<'_>) -> Result<()> {
-    for path in candidates()? {
-        if has_block(caller.settings.home(), &path)? {
-            write_to(caller, &path, caller.settings.binding_offline(Path::new(".")).as_ref(), None)?;
-        }
-    }
-    Ok(())
+/// The instructions files that have one.
+fn files(state: &Home) -> impl Iterator<Item = Result<PathBuf>> {
+    let with_block = |name| {
+        let path = home()?.join(name);
+        Ok(find(Edit::open(state, &path)?.text())?.map(|_| path))
+    };
+    ["AGENTS.override.md", "AGENTS.md"].map(with_block).into_iter().filter_map(Result::transpose)
 }
 
 /// Takes the block out of each file that has one.
 pub fn remove(caller: &Caller<'_>) -> Vec<Result<Change>> {
-    let remove = |path: PathBuf| {
-        has_block(caller.settings.home(), &path)?.then(|| Edit::change(caller, &path, agents_md::remove)).transpose()
+    let cut = |file: &mut Edit| {
+        find(file.text())?.into_iter().for_each(|block| file.remove_lines(block));
+        Ok(())
     };
-    candidates().into_iter().flatten().filter_map(|path| remove(path).transpose()).collect()
+    files(caller.settings.home()).map(|path| Edit::change(caller, &path?, cut)).collect()
 }
 
-/// The file that has the block, and what the user misses by it.
+/// A file that has the block, and the harm in that.
 pub(super) fn status(state: &Home) -> Result<Option<(PathBuf, Error)>> {
-    let [read, unread] = candidates()?;
-    let (path, lack) = if has_block(state, &read)? {
-        (read, "Codex has no hooks, so only `beakr codex` gets fresh context and is captured.".into())
-    } else if has_block(state, &unread)? {
-        let lack = format!("{} hides the Beakr block in {}.", paths::short(read), paths::short(&unread));
-        (unread, lack)
-    } else {
-        return Ok(None);
+    let harm = |path: &Path| {
+        Error::failed(format!("{} gives one project's context to Codex in every folder.", paths::short(path)))
+            .with_fix("run `beakr hooks install --client codex`, which takes it out")
     };
-    Ok(Some((path, Error::failed(lack).with_fix("run `beakr hooks install --client codex`"))))
+    Ok(files(state).next().transpose()?.map(|path| (path.clone(), harm(&path))))
 }

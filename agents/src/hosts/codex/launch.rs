@@ -1,32 +1,35 @@
 //! Runs Codex for `beakr codex`.
 
-use std::{
-    ffi::OsString,
-    io,
-    path::{Path, PathBuf},
-    process::ExitStatus,
-};
+use std::{ffi::OsString, io, ops::Range, path::Path, process::ExitStatus};
 
 use beakr_sdk::{Error, ErrorKind, Result, auth::variable};
 use tokio::process::Command;
+
+use crate::transcript::is_among;
+
+/// Codex's commands that start no session. Most of them refuse a profile.
+const TOOLS: &str = "agents login logout mcp mcp-server plugin app app-server remote-control completion update doctor \
+    sandbox debug apply cloud queue archive delete unarchive migrate-rollouts migrate-nfs-db exec-server features help";
 
 /// The program that is run.
 pub fn program() -> String {
     variable("BEAKR_CODEX_BIN").unwrap_or("codex".into())
 }
 
-/// The directory that `-C` or `--cd` among Codex's arguments tells it to work in.
-pub fn directory(arguments: &[OsString]) -> Option<PathBuf> {
-    let mut options = arguments.iter().take_while(|word| *word != "--");
-    let mut named = None;
-    while let Some(word) = options.next() {
-        if word == "-C" || word == "--cd" {
-            named = options.next().map(PathBuf::from);
-        } else if let Some(word) = word.to_str() {
-            named = ["--cd=", "-C=", "-C"].iter().find_map(|flag| word.strip_prefix(flag)).map(Into::into).or(named);
+/// Whether Codex, given `arguments`, talks to a model.
+pub fn starts_session(arguments: &[OsString]) -> bool {
+    arguments.first().is_none_or(|word| !is_among(TOOLS, &word.to_string_lossy()))
+}
+
+/// Where an option is among Codex's arguments, and its value.
+pub fn option(arguments: &[OsString], short: &str, long: &str) -> Option<(Range<usize>, OsString)> {
+    arguments.iter().take_while(|word| *word != "--").enumerate().find_map(|(at, word)| {
+        if word == short || word == long {
+            return Some((at..at + 2, arguments.get(at + 1)?.clone()));
         }
-    }
-    named
+        let starts = [format!("{long}="), format!("{short}="), short.into()];
+        Some((at..at + 1, starts.iter().find_map(|start| word.to_str()?.strip_prefix(start))?.into()))
+    })
 }
 
 /// Runs Codex in `directory` to its end, and gives its exit code.

@@ -1,9 +1,9 @@
 //! Codex.
 
-mod agents_md;
 pub mod block;
 mod home;
 pub mod launch;
+pub mod profile;
 mod review;
 mod rollouts;
 pub mod sweep;
@@ -46,7 +46,7 @@ static HOOKS: Hooks = Hooks {
     recall: Some(Hook { event: "UserPromptSubmit", arguments: "context --recall --hook --client codex", timeout: 10 }),
 };
 
-/// Whether Codex will run the hook that gives it the opening context, so that it needs no block.
+/// Whether Codex will run the hook that gives it the opening context, so that it needs no profile.
 pub fn gets_context_by_hook(home: &Home) -> bool {
     let found = home::hooks().and_then(|path| HOOKS.find(&Edit::open(home, path)?)).unwrap_or_default();
     found.into_iter().any(|hook| hook.event == HOOKS.start.event && review::obstacle(home, &[hook]).is_none())
@@ -107,7 +107,7 @@ impl Host for Codex {
     }
 
     fn remove_stand_ins(&self, caller: &Caller<'_>) -> Vec<Result<Change>> {
-        block::remove(caller)
+        block::remove(caller).into_iter().chain(profile::remove(caller).err().map(Err)).collect()
     }
 
     fn stand_in(&self, home: &Home) -> Result<Option<(PathBuf, Error)>> {
@@ -119,7 +119,12 @@ impl Host for Codex {
     }
 
     fn binding_changed(&self, caller: &Caller<'_>) -> Result<()> {
-        block::refresh_notice(caller)
+        block::remove(caller).into_iter().try_for_each(|change| change.map(drop))
+    }
+
+    /// It takes 2,500 tokens, and reckons each as four bytes.
+    fn context_cost(&self, c: char) -> usize {
+        c.len_utf8()
     }
 
     fn reader(&self) -> Option<Box<dyn Reader>> {

@@ -1,4 +1,4 @@
-//! Finds the Codex sessions that changed, and remembers in `codex_sessions.json` which are dealt with.
+//! Finds the Codex sessions that changed, and remembers for each account which are dealt with.
 
 use std::{
     collections::BTreeMap,
@@ -46,11 +46,14 @@ pub(crate) struct Imported {
 }
 
 impl Imported {
-    pub(crate) fn load(settings: &Settings) -> Self {
-        // The shared format names no installation, so the local engine keeps a list of its own.
-        let path =
-            settings.home().join(if settings.is_local() { "codex_sessions.local.json" } else { "codex_sessions.json" });
-        let mut times: BTreeMap<String, f64> = files::read_json(&path).ok().flatten().unwrap_or_default();
+    /// The list of the account with this `fingerprint`.
+    pub(crate) fn load(settings: &Settings, fingerprint: &str) -> Self {
+        let (home, read) = (settings.home(), |path: &Path| files::read_json(path).ok().flatten());
+        let path = home.join(format!("codex_sessions.{fingerprint}.json"));
+        // The Python client's list names no account, so only the one that it shares starts from that.
+        let shared = home.join(if settings.is_local() { "codex_sessions.local.json" } else { "codex_sessions.json" });
+        let shared = || read(&shared).filter(|_| settings.is_local() || settings.account().is_default());
+        let mut times: BTreeMap<String, f64> = read(&path).or_else(shared).unwrap_or_default();
         times.retain(|rollout, _| Path::new(rollout).exists());
         Self { times, path }
     }

@@ -1,4 +1,4 @@
-//! Imports every Codex session that has changed.
+//! Imports every Codex session that has changed, and whose directory allows capture.
 
 use std::time::SystemTime;
 
@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     caller::Caller,
-    capture::{self, Capture, Outcome, Reason, Request},
+    capture::{self, Capture, Fate, Outcome, Reason, Request},
     transcript::Transcript,
 };
 
@@ -23,6 +23,8 @@ pub struct Sweep {
     pub outcomes: Vec<Outcome>,
     /// Under `--dry-run`, the requests that were not sent.
     pub preview: Vec<Value>,
+    /// How many were passed over because their directories do not allow capture.
+    pub withheld: usize,
     /// The last failure. Any earlier ones were given as warnings.
     pub failure: Option<Error>,
 }
@@ -30,12 +32,15 @@ pub struct Sweep {
 /// Imports the sessions that changed at or after `since`.
 pub async fn run(caller: &Caller<'_>, beakr: &Beakr, since: SystemTime, request: &Request) -> Result<Sweep> {
     let mut capture = Capture::open(caller, beakr).await?;
-    let (mut imported, mut sweep) = (Imported::load(caller.settings), Sweep::default());
+    let (mut imported, mut sweep) = (Imported::load(caller.settings, &capture.fingerprint()), Sweep::default());
     for rollout in rollouts::modified_since(&home()?, since) {
-        if imported.has(&rollout) {
+        // The local engine may have been restored since, and costs little to ask.
+        let is_unchanged = imported.has(&rollout);
+        if is_unchanged && !caller.settings.is_local() {
             continue;
         }
         let result = match Transcript::read(&rollout.path, vec![Box::<Lines>::default()]) {
+            Ok(sent) if is_unchanged && capture.fate(&sent.client, &sent.session_id).await? != Fate::Lost => continue,
             Ok(transcript) if caller.writes == Writes::Preview => {
                 sweep.preview.extend(capture.preview(&transcript, request).await?);
                 continue;
@@ -44,7 +49,8 @@ pub async fn run(caller: &Caller<'_>, beakr: &Beakr, since: SystemTime, request:
             Err(error) => Err(error),
         };
         match result {
-            Ok(Outcome { reason: Some(Reason::CaptureOff | Reason::NoMessages), .. }) => {}
+            Ok(Outcome { reason: Some(Reason::CaptureOff), .. }) => sweep.withheld += 1,
+            Ok(Outcome { reason: Some(Reason::NoMessages), .. }) => {}
             Ok(outcome) => {
                 // A session with work left over is looked at again, changed or not.
                 if !matches!(outcome.reason, Some(Reason::Throttled | Reason::Queued)) {

@@ -102,6 +102,11 @@ impl Host for Gemini {
         json!({"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}})
     }
 
+    /// It has no limit.
+    fn context_cost(&self, _: char) -> usize {
+        0
+    }
+
     fn reader(&self) -> Option<Box<dyn Reader>> {
         Some(Box::<transcript::Lines>::default())
     }

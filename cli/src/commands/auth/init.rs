@@ -34,7 +34,7 @@ pub async fn run(cx: &Context, args: args::Init) -> Result<()> {
     binding.capture = args.capture.unwrap_or(binding.capture);
     binding.learn_from_sessions = args.learning.unwrap_or(binding.learn_from_sessions);
     cx.guard_file(&binding.path())?;
-    binding.save()?;
+    beakr_agents::consent::save(settings.home(), &binding)?;
     crate::commands::hooks::binding_changed(cx).await?;
 
     if auth::variable("BEAKR_PROJECT_ID").is_some() {

@@ -9,10 +9,8 @@ use std::{
 
 use beakr_agents::{
     capture::Request,
-    consent,
-    edit::Change,
-    event,
-    hosts::codex::{self, block, launch, sweep},
+    consent, event,
+    hosts::codex::{self, block, launch, profile, sweep},
 };
 use beakr_sdk::{
     Error, Result,
@@ -28,14 +26,11 @@ const INTERRUPTED: u8 = 130;
 
 /// `beakr codex`. Whatever goes wrong with Beakr is a warning: the exit code is Codex's.
 pub async fn run(cx: &Context, args: args::Codex) -> Result<()> {
-    let (arguments, plain) = (as_typed(args.args.len()), event::is_nested());
+    let (mut arguments, plain) = (as_typed(args.args.len()), event::is_nested());
     let typed_in = env::current_dir().map_err(|cause| Error::io("find", "the working directory", cause))?;
     let warn = |what: &str, error: Error| cx.out.warn(&format!("{what}: {error}"));
-    if !plain {
-        match prepare(cx, &arguments).await {
-            Ok(changes) => changes.iter().filter_map(|change| change.diff.as_ref()).for_each(|diff| cx.out.text(diff)),
-            Err(error) => warn("The Beakr block is not up to date", error),
-        }
+    if !plain && let Err(error) = prepare(cx, &mut arguments).await {
+        warn("Codex gets no context", error);
     }
     if cx.globals.dry_run {
         cx.out.note(&format!("Dry run: {} was not started.", launch::program()));
@@ -61,26 +56,27 @@ fn as_typed(count: usize) -> Vec<OsString> {
     words.split_off(start - usize::from(words[..start].last().is_some_and(|word| word == "--")))
 }
 
-/// Goes to where Codex will work, and writes the block with that directory's context if no hook will bring it.
-async fn prepare(cx: &Context, arguments: &[OsString]) -> Result<Vec<Change>> {
+/// Goes to where Codex will work, and adds that directory's context to `arguments` if no hook will bring it.
+async fn prepare(cx: &Context, arguments: &mut Vec<OsString>) -> Result<()> {
     let (caller, here) = (caller(cx)?, Path::new("."));
-    if let Some(directory) = launch::directory(arguments) {
+    block::remove(&caller).into_iter().filter_map(Result::err).for_each(|error| cx.out.warn(&error.to_string()));
+    if let Some((_, directory)) = launch::option(arguments, "-C", "--cd") {
         env::set_current_dir(&directory).map_err(|cause| Error::io("enter", directory, cause))?;
     }
-    if codex::gets_context_by_hook(caller.settings.home()) {
-        return block::remove(&caller).into_iter().collect();
+    if !launch::starts_session(arguments) || codex::gets_context_by_hook(caller.settings.home()) {
+        return Ok(());
     }
     let fetch = async {
         let beakr = cx.builder().await?.retries(cx.globals.retries.unwrap_or(0)).build()?;
         let mut call = beakr.conversations().context().format(ContextInFormat::AgentsMd).into_call();
         let fetched: AgentContext = context::fetch(cx, &beakr, &mut call).await?.json()?;
-        Ok((Some(fetched.content), caller.settings.binding(&beakr, here).await))
+        Ok((fetched.content, caller.settings.binding(&beakr, here).await))
     };
     let (content, binding) = context::within(cx, context::START_BUDGET, fetch).await.unwrap_or_else(|error| {
         cx.out.warn(&format!("Codex gets no fresh context: {error}"));
-        (None, caller.settings.binding_offline(here))
+        (String::new(), caller.settings.binding_offline(here))
     });
-    Ok(vec![block::write(&caller, binding.as_ref(), content.as_deref())?])
+    profile::add(&caller, arguments, &format!("{}\n\n{}", content.trim_end(), consent::notice(here, binding.as_ref())))
 }
 
 /// Other Codex sessions may have run meanwhile, so each needs its own directory's consent as well.

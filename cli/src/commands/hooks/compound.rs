@@ -93,12 +93,17 @@ async fn send(cx: &Context, beakr: &Beakr, args: &args::Compound) -> Result<()> 
     let Some(path) = &args.from_transcript else {
         let age = args.since_hours.and_then(|hours| Duration::try_from_secs_f64(hours.max(0.0) * 3600.0).ok());
         let since = age.and_then(|age| SystemTime::now().checked_sub(age)).unwrap_or(UNIX_EPOCH);
-        let Sweep { outcomes, preview, failure } = sweep::run(&caller(cx)?, beakr, since, &request).await?;
+        let Sweep { outcomes, preview, withheld, failure } = sweep::run(&caller(cx)?, beakr, since, &request).await?;
         if cx.globals.dry_run {
             show_preview(cx, &preview)?;
         } else if !args.hook && (failure.is_none() || !outcomes.is_empty()) {
             cx.out.show(&outcomes, || outcomes.iter().for_each(|outcome| describe(cx, outcome)))?;
-            if outcomes.is_empty() {
+            if withheld > 0 {
+                cx.out.note(&format!(
+                    "Sessions not sent, as their directories do not allow capture: {withheld}. \
+                     Run `beakr hooks capture on` there, or name one with --from-transcript."
+                ));
+            } else if outcomes.is_empty() {
                 cx.out.note("No Codex session has changed.");
             }
         }

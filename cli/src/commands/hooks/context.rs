@@ -21,6 +21,9 @@ use crate::{Context, args};
 /// How long a session's start, and a prompt, may wait for Beakr. `--request-timeout` changes either.
 pub(super) const START_BUDGET: Duration = Duration::from_secs(10);
 const RECALL_BUDGET: Duration = Duration::from_secs(3);
+/// The contract's least and usual `budget_chars`.
+const LEAST_CHARS: usize = 2000;
+const USUAL_CHARS: u64 = 24_000;
 
 /// `beakr context`.
 pub async fn run(cx: &Context, args: args::Context) -> Result<()> {
@@ -69,21 +72,24 @@ async fn hook(cx: &Context, args: args::Context) -> Result<()> {
     let purpose = if args.recall { Purpose::Recall } else { Purpose::Start };
     let Some(firing) = Firing::read(cx.settings()?.home(), owner, purpose) else { return Ok(()) };
     env::set_current_dir(&firing.directory).map_err(|cause| Error::io("enter", &firing.directory, cause))?;
-    let text = match args.recall {
-        true => within(cx, RECALL_BUDGET, on_prompt(cx, &firing)).await?,
+    let reply = match args.recall {
+        true => within(cx, RECALL_BUDGET, on_prompt(cx, &firing)).await?.map(|text| firing.reply(&text, "")),
         false => Some(within(cx, START_BUDGET, on_start(cx, &firing, args.call)).await?),
     };
-    if let Some(text) = text {
-        cx.out.verbatim(firing.reply(&text).as_bytes());
-    }
+    reply.into_iter().for_each(|reply| cx.out.verbatim(reply.as_bytes()));
     Ok(())
 }
 
 async fn on_start(cx: &Context, firing: &Firing, mut call: Call) -> Result<String> {
     let (beakr, here) = (hook_client(cx, firing.host.id()).await?, Path::new("."));
+    let notice = format!("\n\n{}", consent::notice(here, cx.settings()?.binding(&beakr, here).await.as_ref()));
+    // The server knows best what to leave out.
+    if let Some(room) = firing.room(&notice) {
+        let asked = call.get("budget_chars").and_then(|chars| chars.as_u64()).unwrap_or(USUAL_CHARS);
+        call.set("budget_chars", asked.min(room.max(LEAST_CHARS) as u64));
+    }
     let context: AgentContext = fetch(cx, &beakr, &mut call).await?.json()?;
-    let notice = consent::notice(here, cx.settings()?.binding(&beakr, here).await.as_ref());
-    Ok(format!("{}\n\n{notice}", context.content.trim_end()))
+    Ok(firing.reply(context.content.trim_end(), &notice))
 }
 
 /// A prompt is part of a private conversation, so it is sent only from a directory that is bound to a project.

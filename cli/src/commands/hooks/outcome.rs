@@ -67,6 +67,7 @@ pub(super) fn sentence(outcome: &Outcome) -> String {
     let (session, messages) = (&outcome.session_id, counted(outcome.new_messages, "new message"));
     let mut line = match (outcome.reason, &outcome.conversation_id) {
         (Some(Reason::Queued), _) => format!("Session {session}: {messages} queued until Beakr can be reached."),
+        (Some(Reason::Deleted), _) => format!("Session {session}: not sent, as its conversation was deleted."),
         (_, Some(id)) => format!("Session {session}: {messages} saved in conversation {id}."),
         (_, None) => format!("Session {session}: nothing was sent."),
     };
