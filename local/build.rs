@@ -12,13 +12,7 @@ const LANGUAGES: &str =
 fn main() {
     write_stop_words();
     beakr_codegen::build::run(beakr_contract::dir(), &[ROUTES], |snapshot| {
-        // The engine keeps versions, and clients learn that from this field in an installation's document.
-        let mut document = snapshot.public.clone();
-        for request in ["UploadCompleteRequest", "BulkCompleteRequest"] {
-            let field = &mut document["components"]["schemas"][request]["properties"]["on_existing"];
-            (field["type"], field["enum"]) = ("string".into(), vec!["version", "new"].into());
-        }
-        server::emit(&snapshot.api()?, &document, &read_toml(Path::new(ROUTES))?, ROUTES)
+        server::emit(&snapshot.api()?, &snapshot.public, &read_toml(Path::new(ROUTES))?, ROUTES)
     });
 }
 

@@ -1,4 +1,4 @@
-//! Work that no running command asked for: what a killed one left, what an upgrade has outdated, and embedding.
+//! Work that no running command asked for: what a killed one left, what an upgrade has outdated, old trash, and embedding.
 
 use crate::{
     Result, indexer,
@@ -11,7 +11,8 @@ const OUTDATED_AT_ONCE: i64 = 20;
 /// Whether [`step`] would find anything to do.
 pub fn pending(store: &Store) -> Result<bool> {
     let outdated = |db: &Db| {
-        Ok(!indexer::outdated(db, 1)?.is_empty() || !outdated_others(db)?.is_empty() || queue::last_ticket(db)? > 0)
+        let is_outdated = !indexer::outdated(db, 1)?.is_empty() || !outdated_others(db)?.is_empty();
+        Ok(is_outdated || !db.expired_trash()?.is_empty() || queue::last_ticket(db)? > 0)
     };
     Ok(!indexer::abandoned_runs(store)?.is_empty() || store.read(outdated)? || store.is_untidy()?)
 }
@@ -26,12 +27,15 @@ pub fn step(store: &Store) -> Result<bool> {
     }
     let ids = store.read(outdated_others)?;
     if !ids.is_empty() {
-        return store.write(|db| ids.iter().try_for_each(|id| renew(db, id))).map(|()| true);
+        return store.write_unflushed(|db| ids.iter().try_for_each(|id| renew(db, id))).map(|()| true);
+    }
+    if !store.read(Db::expired_trash)?.is_empty() {
+        return store.free(|db| db.expired_trash()?.iter().try_for_each(|file| db.delete_file(file))).map(|()| true);
     }
     if !store.is_untidy()? && queue::work(store, 0)? > 0 {
         return Ok(true);
     }
-    store.tidy()?;
+    store.tidy_fully()?;
     Ok(queue::work(store, 0)? > 0)
 }
 

@@ -18,7 +18,6 @@ use crate::{
         Db, Json,
         files::{Arrival, File, TRANSCRIPT, base_name},
         new_id, now,
-        packing::Packed,
     },
 };
 
@@ -104,15 +103,21 @@ impl Db {
     /// Deletes it with its transcript. Cards that cite it stay.
     pub fn delete_conversation(&self, conversation: &Conversation) -> Result<()> {
         self.transcripts(conversation)?.iter().try_for_each(|file| self.delete_file(file))?;
-        // A reply that never expires, under a key that no request can have.
-        let sql = "INSERT OR REPLACE INTO replies VALUES ('deleted ' || ?, '', '9999', ?)";
-        self.run(sql, params![conversation.id, Packed(String::new())])?;
+        self.note_deleted_conversation(&conversation.id)?;
         self.run("DELETE FROM conversations WHERE id = ?", [&conversation.id]).map(drop)
     }
 
     /// Whether it was deleted, and not merely lost to a restore. A capture sends only a lost one again.
     pub fn was_conversation_deleted(&self, id: &str) -> Result<bool> {
-        self.one("SELECT EXISTS (SELECT 1 FROM replies WHERE key = 'deleted ' || lower(?))", [id])
+        self.one("SELECT EXISTS (SELECT 1 FROM deleted_conversations WHERE id = lower(?))", [id])
+    }
+
+    pub fn deleted_conversations(&self) -> Result<Vec<String>> {
+        self.all("SELECT id FROM deleted_conversations", [])
+    }
+
+    pub fn note_deleted_conversation(&self, id: &str) -> Result<()> {
+        self.run("INSERT OR IGNORE INTO deleted_conversations VALUES (?)", [id]).map(drop)
     }
 
     /// Brings the index up to date, given the first message that has changed.

@@ -11,7 +11,7 @@ use std::{
 use beakr_sdk::{Error, ErrorKind, Result};
 use tokio::sync::{oneshot, watch};
 
-use crate::{http, keeper, model::queue, shared::Shared, store::Store};
+use crate::{backup, http, keeper, model::queue, shared::Shared, store::Store};
 
 /// A running engine. It has its own threads, so it needs no particular runtime.
 ///
@@ -28,6 +28,7 @@ impl Engine {
     /// Opens or creates the database under `home` and serves it on a loopback `port`; 0 picks a free one.
     pub fn start(home: &Path, port: u16) -> Result<Self> {
         let store = Store::open(home)?;
+        backup::sweep(home);
         let earlier = store.read(queue::last_ticket)?;
         let cannot_listen = |cause| {
             Error::new(ErrorKind::Io, format!("Cannot listen on 127.0.0.1:{port}: {cause}."))

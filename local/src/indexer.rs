@@ -73,7 +73,8 @@ fn is_risky(file: &File) -> bool {
 fn index_some(store: &Store, mut files: Vec<File>) -> Result<()> {
     let counted = files.iter().all(is_risky);
     let count = |file: &File, step: i64| {
-        store.write(|db| db.run("UPDATE files SET attempts = attempts + ? WHERE id = ?", params![step, file.id]))
+        let sql = "UPDATE files SET attempts = attempts + ? WHERE id = ?";
+        store.write_unflushed(|db| db.run(sql, params![step, file.id]))
     };
     if counted {
         files.truncate(1);
@@ -88,7 +89,7 @@ fn index_some(store: &Store, mut files: Vec<File>) -> Result<()> {
         });
     }
     let documents = files.iter().map(|file| read(store, file)).collect::<Result<Vec<_>>>()?;
-    let outcome = store.write(|db| {
+    let outcome = store.write_unflushed(|db| {
         let recorded = files.iter().zip(documents).map(|(file, document)| record(db, file, document));
         recorded.collect::<Result<Vec<_>>>()?.into_iter().try_for_each(|passages| passages.index(db))
     });
@@ -128,8 +129,6 @@ fn record(db: &Db, read: &File, document: Result<Document, Problem>) -> Result<U
         // What an older reader made of it is better than nothing.
         Err(_) if file.status == "indexed" => ("indexed", file.problem_code.as_deref(), file.problem.clone()),
         Err(problem) => {
-            db.run("DELETE FROM passages WHERE file = ?", [&file.id])?;
-            db.run("DELETE FROM texts WHERE file = ?", [&file.id])?;
             db.withdraw_document(&file, &format!("{} can no longer be read", file.path))?;
             match problem {
                 Problem::NotText => {

@@ -7,12 +7,12 @@ use rusqlite::params;
 
 use crate::{
     Fault, Result,
-    narrowing::Narrowing,
+    extensions::Extensions,
     search::Scope,
     shared::Shared,
     store::{
         Db, Json,
-        files::{File, Folder},
+        files::{File, Folder, check_expected},
         projects::Project,
     },
 };
@@ -42,9 +42,7 @@ pub struct Request<'a> {
     /// None for the engine's own key.
     pub token: Option<&'a Token>,
     pub filed_by: &'a ProposalFiledBy,
-    pub narrowing: &'a Narrowing,
-    /// The body as it was sent, for a field that the contract lacks.
-    pub body: &'a serde_json::Value,
+    pub extensions: &'a Extensions,
     /// The handler chose 201 over the route's usual status.
     pub created: Cell<bool>,
 }
@@ -103,7 +101,7 @@ impl Request<'_> {
 
     /// The files and pages of these projects, as far as the caller has not narrowed them.
     pub fn files_and_pages(&self, projects: &Projects) -> Result<Scope> {
-        Ok(Scope::files_and_pages(projects).only(self.narrowing.documents(self.db, projects)?))
+        Ok(Scope::files_and_pages(projects).only(self.narrowed(projects)?))
     }
 
     /// Where a write goes: the project named, or else the personal one.
@@ -131,5 +129,13 @@ impl Request<'_> {
 
     pub fn file(&self, id: &str) -> Result<File> {
         self.db.file(id)?.filter(|file| self.may_see(&file.project)).ok_or_else(|| Fault::missing("file", id))
+    }
+
+    /// As [`file`](Self::file), though it may be in the trash, and must have the content that the caller expects.
+    pub fn file_to_change(&self, id: &str) -> Result<File> {
+        let file = self.db.removed_file(id)?.filter(|file| self.may_see(&file.project));
+        let file = file.map_or_else(|| self.file(id), Ok)?;
+        check_expected(&file.path, Some(&file), self.extensions.text("expected_sha256"))?;
+        Ok(file)
     }
 }

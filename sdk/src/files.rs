@@ -103,7 +103,14 @@ fn replace(path: &Path, contents: &[u8], private: bool) -> io::Result<()> {
         file.as_file().set_permissions(permissions)?;
     }
     file.as_file().sync_all()?;
-    put_in_place(file.into_temp_path(), &path)
+    put_in_place(file.into_temp_path(), &path)?;
+    sync_folder(folder);
+    Ok(())
+}
+
+/// Has a rename in `folder` outlast a power cut. Windows and some file systems have no way to ask for that.
+pub fn sync_folder(folder: &Path) {
+    _ = File::open(folder).and_then(|folder| folder.sync_all());
 }
 
 /// Renames a finished file over `path`. Windows refuses that while another process is reading the old one, and to give

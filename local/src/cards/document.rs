@@ -3,8 +3,9 @@
 use std::collections::{HashMap, HashSet};
 
 use beakr_sdk::text;
+use rusqlite::params;
 
-use super::{Citation, Page, Section, rows::Table, section_id};
+use super::{Citation, Head, Page, Section, rows::Table, section_id};
 use crate::{
     Result,
     extract::{
@@ -131,9 +132,12 @@ impl Db {
         let before = page.clone();
         page.sections.retain(|section| !section.from_file);
         // A title or summary that a person may have chosen stays.
-        let sql = "SELECT NOT EXISTS (SELECT 1 FROM revisions WHERE page = ? AND author != ?)";
-        if self.one(sql, [&page.head.id, AUTHOR])? {
+        let (is_ours, returns) = (!self.was_revised(&page.head.id, 0)?, page.head.bring_back());
+        if is_ours || self.summary_is_of(&page.head, file)? {
             (page.head.file, page.head.summary) = (Some(file.id.clone()), summary);
+        }
+        if is_ours || returns {
+            let title = if is_ours { title } else { before.head.title.clone() };
             let numbered = (2..).map(|number| format!("{title} ({}, {number})", file.path));
             for candidate in [title.clone(), format!("{title} ({})", file.path)].into_iter().chain(numbered) {
                 page.head.title = candidate;
@@ -160,20 +164,48 @@ impl Db {
         Ok(ids)
     }
 
-    /// Takes a file's text off its page, and deletes the page unless somebody wrote on it.
+    /// Takes a file's text out of every search and off its page. The page stays, for when the text returns.
     pub fn withdraw_document(&self, file: &File, note: &str) -> Result<()> {
-        let Some(head) = self.head_of_file(&file.id)? else { return Ok(()) };
-        let mut page = self.load(head)?;
-        page.sections.retain(|section| !section.from_file);
-        if page.sections.is_empty() {
-            self.erase_from_proposals(&page.head.id, |_| true)?;
-            self.run(
-                "UPDATE pages SET parent = ? WHERE parent = ?",
-                rusqlite::params![page.head.parent, page.head.id],
-            )?;
-            return self.run("DELETE FROM pages WHERE id = ?", [&page.head.id]).map(drop);
+        if let Some(head) = self.head_of_file(&file.id)? {
+            let before = self.load(head)?;
+            let mut page = before.clone();
+            page.sections.retain(|section| !section.from_file);
+            if !self.was_revised(&page.head.id, 0)? || self.summary_is_of(&page.head, file)? {
+                page.head.summary.clear();
+            }
+            self.hide_if_blank(&mut page)?;
+            if page != before {
+                self.save(&mut page, note, AUTHOR)?;
+            }
         }
-        page.head.summary.clear();
-        self.save(&mut page, note, AUTHOR)
+        self.run("DELETE FROM passages WHERE file = ?", [&file.id])?;
+        self.run("DELETE FROM texts WHERE file = ?", [&file.id]).map(drop)
+    }
+
+    /// A page with nothing to show waits out of sight, unless others hang from it.
+    pub(super) fn hide_if_blank(&self, page: &mut Page) -> Result<()> {
+        if page.sections.is_empty() && !page.head.archived && self.children(&page.head)?.is_empty() {
+            (page.head.archived, page.head.withdrawn) = (true, true);
+        }
+        Ok(())
+    }
+
+    /// Whether anybody but the indexer has changed the page since this revision.
+    pub(super) fn was_revised(&self, page: &str, since: i64) -> Result<bool> {
+        let sql = "SELECT EXISTS (SELECT 1 FROM revisions WHERE page = ? AND number > ? AND author != ?)";
+        self.one(sql, params![page, since, AUTHOR])
+    }
+
+    /// Whether the page's summary is blank, or words from the text that `file` has had until now.
+    fn summary_is_of(&self, head: &Head, file: &File) -> Result<bool> {
+        let text = self.text_of(&file.id)?.map(|whole| whole.text).unwrap_or_default();
+        Ok(head.is_summed_up_from(&text))
+    }
+}
+
+impl Head {
+    pub(super) fn is_summed_up_from(&self, text: &str) -> bool {
+        let letters = |text: &str| text.chars().filter(|c| c.is_alphanumeric()).collect::<String>();
+        letters(&text[..text.floor_char_boundary(MAX_PAGE_BYTES)]).contains(&letters(&self.summary))
     }
 }

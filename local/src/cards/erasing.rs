@@ -2,6 +2,8 @@
 
 use std::collections::HashSet;
 
+use rusqlite::params;
+
 use super::{MARKER, proposals::Change};
 use crate::{
     Result,
@@ -12,16 +14,25 @@ use crate::{
 const CONTENTS: [&str; 2] = ["current_content", "proposed_content"];
 
 impl Db {
+    /// Deletes it for good, and its page too unless somebody wrote on that.
     pub fn delete_file(&self, file: &File) -> Result<()> {
         if let Some(head) = self.head_of_file(&file.id)? {
             self.detach_proposals(&head.id)?;
-            self.withdraw_document(file, &format!("Deleted {}", file.path))?;
-            let mut mirrors = HashSet::new();
-            self.rewrite_history(&head.id, |sections| {
-                mirrors.extend(sections.extract_if(.., |section| section.from_file).map(|section| section.id));
-            })?;
-            self.erase_from_proposals(&head.id, |section| mirrors.contains(section))?;
+            if self.load(head.clone())?.sections.iter().all(|section| section.from_file) {
+                self.erase_from_proposals(&head.id, |_| true)?;
+                self.run("UPDATE pages SET parent = ? WHERE parent = ?", params![head.parent, head.id])?;
+                self.run("DELETE FROM pages WHERE id = ?", [&head.id])?;
+            } else {
+                self.run("UPDATE pages SET summary = '' WHERE id = ?", [&head.id])?;
+                self.withdraw_document(file, &format!("Deleted {}", file.path))?;
+                let mut mirrors = HashSet::new();
+                self.rewrite_history(&head.id, |sections| {
+                    mirrors.extend(sections.extract_if(.., |section| section.from_file).map(|section| section.id));
+                })?;
+                self.erase_from_proposals(&head.id, |section| mirrors.contains(section))?;
+            }
         }
+        self.drop_uploads_of(file)?;
         self.run("DELETE FROM files WHERE id = ?", [&file.id]).map(drop)
     }
 
@@ -35,7 +46,7 @@ impl Db {
     }
 
     /// Takes the sections that mirrored its file out of the proposals for a page.
-    pub(super) fn erase_from_proposals(&self, page: &str, is_mirror: impl Fn(&str) -> bool) -> Result<()> {
+    fn erase_from_proposals(&self, page: &str, is_mirror: impl Fn(&str) -> bool) -> Result<()> {
         let ids: Vec<String> = self.all("DELETE FROM proposed WHERE page = ? RETURNING proposal", [page])?;
         ids.iter().try_for_each(|id| self.erase_from_proposal(id, &is_mirror))
     }

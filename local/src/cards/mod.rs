@@ -6,10 +6,11 @@ pub mod dates;
 mod document;
 pub mod edits;
 mod erasing;
+mod following;
 mod history;
 mod links;
 pub mod proposals;
-mod rereading;
+mod rebasing;
 pub mod rows;
 mod saving;
 
@@ -36,6 +37,7 @@ static MARKER: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"<!--\s*sec:(\S+?)
 record! {
     /// A page without its text.
     #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+    #[serde(default)]
     pub struct Head {
         id: String,
         project: String,
@@ -46,6 +48,8 @@ record! {
         aliases: Json<Vec<String>>,
         previous_titles: Json<Vec<String>>,
         archived: bool,
+        /// It is archived only because its file has no text for now.
+        withdrawn: bool,
         /// The document that it was made from.
         file: Option<String>,
         /// 0 until it is first saved.
@@ -93,6 +97,12 @@ fn section_id(title: &str, taken: impl Fn(&str) -> bool) -> String {
 }
 
 impl Head {
+    /// Undoes a withdrawal, and says whether there was one.
+    fn bring_back(&mut self) -> bool {
+        self.archived &= !self.withdrawn;
+        std::mem::take(&mut self.withdrawn)
+    }
+
     pub fn rename(&mut self, title: String) {
         let old = std::mem::replace(&mut self.title, title);
         if old != self.title && !self.previous_titles.contains(&old) {

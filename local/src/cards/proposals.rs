@@ -24,7 +24,7 @@ use crate::{
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Change {
-    /// The whole page. It applies only while the page is still at the revision in its head.
+    /// The whole page. It applies only while nobody has changed the page since the revision in its head.
     Put(Box<Page>),
     /// New rows, which cannot clash with other edits and so apply to any later revision.
     Add { page: String, table: Table, rows: Vec<Row>, citations: Vec<Citation> },
@@ -59,7 +59,8 @@ impl Change {
             Self::Put(page) => &page.head.id,
             Self::Add { page, .. } => page,
         };
-        let current = db.head(id)?.map(|head| db.load(head)).transpose()?;
+        let mut current = db.head(id)?.map(|head| db.load(head)).transpose()?;
+        current.iter_mut().for_each(|page| _ = page.head.bring_back());
         let conflict = |what: String| {
             Fault::new(409, "proposal_conflict", format!("{what} since this was proposed."))
                 .fix("dismiss the proposal, read the page, and propose the change again")
@@ -68,6 +69,7 @@ impl Change {
             (Self::Put(page), None) if page.head.revision == 0 => (**page).clone(),
             (_, None) => return Err(conflict("The page has been deleted".into())),
             (Self::Put(page), Some(current)) if page.head.revision == current.head.revision => (**page).clone(),
+            (Self::Put(page), Some(current)) if let Some(rebased) = db.rebase(page, current)? => rebased,
             (Self::Add { table, rows, citations, .. }, Some(current)) if !current.head.archived => {
                 let mut page = current.clone();
                 page.replace_rows(*table, &[], rows, citations.clone());
@@ -178,6 +180,9 @@ impl Request<'_> {
             // A parent that has gone since leaves the page at the top.
             page.head.parent =
                 page.head.parent.map(|id| self.db.head(&id)).transpose()?.flatten().map(|parent| parent.id);
+            if page.head.file.is_some() {
+                self.db.hide_if_blank(&mut page)?;
+            }
             self.db.save(&mut page, note, author).map(|()| page.head)
         };
         changes.iter().map(save).collect()

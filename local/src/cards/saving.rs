@@ -110,7 +110,7 @@ impl Db {
     pub(super) fn save_head(&self, page: &mut Page) -> Result<()> {
         (page.head.revision, page.head.updated_at) = (page.head.revision + 1, now());
         let Head { id, project, title, page_type, summary, parent, archived, file, revision, .. } = &page.head;
-        let Head { aliases, previous_titles, created_at, updated_at, .. } = &page.head;
+        let Head { aliases, previous_titles, withdrawn, created_at, updated_at, .. } = &page.head;
         if !archived && self.title_is_taken(&page.head)? {
             return Err(Fault::new(409, "title_taken", format!("The project already has a page called \"{title}\"."))
                 .fix("edit that page, or choose another title"));
@@ -120,9 +120,9 @@ impl Db {
         }
         let written = page.sections.iter().any(|section| !section.from_file);
         self.run(
-            "INSERT INTO pages VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET
+            "INSERT INTO pages VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET
                 title = ?3, key = ?4, page_type = ?5, summary = ?6, parent = ?7, aliases = ?8, previous_titles = ?9,
-                archived = ?10, file = ?11, written = ?12, revision = ?13, updated_at = ?15",
+                archived = ?10, file = ?11, written = ?12, revision = ?13, updated_at = ?15, withdrawn = ?16",
             params![
                 id,
                 project,
@@ -138,7 +138,8 @@ impl Db {
                 written,
                 revision,
                 created_at,
-                updated_at
+                updated_at,
+                withdrawn
             ],
         )?;
         Ok(())

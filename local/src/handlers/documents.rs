@@ -114,7 +114,7 @@ impl Handlers for Request<'_> {
             (self.db.question(&input.query)?, offset(input.offset), count(input.limit, 8, 25));
         let each = input.passages.map_or(2, |each| each as usize);
         let (mut found, mut beyond) = (Vec::<(File, Vec<Hit>)>::new(), 0);
-        let mut scope = Scope::files(&selection.projects).only(self.narrowing.documents(self.db, &selection.projects)?);
+        let mut scope = Scope::files(&selection.projects).only(self.narrowed(&selection.projects)?);
         if selection.narrows() {
             scope = scope.only(Some(selection.files(self, None)?.into_iter().map(|file| file.id).collect()));
         }

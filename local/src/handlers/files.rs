@@ -12,7 +12,7 @@ use crate::{
     request::{ORGANIZATION_ID, USER_ID, USER_NAME},
     routes::files::{Delete, DownloadUrl, Get, Handlers, List, Read, SendToKnowledge, Update, VersionUrl, Versions},
     store::{
-        files::File,
+        files::{File, base_name, check_path},
         listing::{Order, paged},
         now,
         reference::Place,
@@ -48,9 +48,13 @@ impl Handlers for Request<'_> {
         let order = if input.sort_dir == "asc" { Order::Up(key) } else { Order::Down(key) };
         // No file ever waits for a person here, and that is the only status to filter by.
         let in_folder = if input.folder_id.is_some() { "folder = lower(?2)" } else { "?2 IS NULL" };
+        let (files, in_folder, foldered) = match self.extensions.is_on("in_trash") {
+            true => ("removed_files", "?2 IS NULL", "instr(path, '/')"),
+            false => ("current_files", in_folder, "folder IS NOT NULL"),
+        };
         let sql = &format!(
-            "SELECT * FROM current_files WHERE +project IN (SELECT value FROM json_each(?1))
-            AND {in_folder} AND NOT (?3 AND folder IS NOT NULL) AND NOT ?4
+            "SELECT * FROM {files} WHERE +project IN (SELECT value FROM json_each(?1))
+            AND {in_folder} AND NOT (?3 AND {foldered}) AND NOT ?4
             AND (?5 IS NULL OR instr(plain(title || ' ' || path), plain(?5)))"
         );
         let (projects, held) = (self.projects(input.project_id.as_deref())?, input.knowledge_status.is_some());
@@ -68,7 +72,14 @@ impl Handlers for Request<'_> {
     }
 
     fn update(&self, input: Update) -> Result<models::ArtifactOut> {
-        let file = self.file(&input.artifact_id)?;
+        let mut file = self.file_to_change(&input.artifact_id)?;
+        if let Some(path) = self.extensions.text("move_to") {
+            check_path(path)?;
+            let top = self.folder_in(&file.project, self.extensions.text("move_below"))?;
+            let folder = self.db.folder_for(&file.project, top, path, &mut Vec::new())?;
+            file = self.db.place_file(&file, folder.as_ref(), base_name(path))?;
+            self.db.follow_move(&file)?;
+        }
         let description = if input.description.is_absent() { file.description } else { input.description.into_value() };
         let kind = input.artifact_type.value().map(|kind| kind.as_str());
         self.db.run(
@@ -79,7 +90,13 @@ impl Handlers for Request<'_> {
     }
 
     fn delete(&self, input: Delete) -> Result<()> {
-        self.db.delete_file(&self.file(&input.artifact_id)?)
+        let file = self.file_to_change(&input.artifact_id)?;
+        if self.extensions.is_on("to_trash") {
+            self.db.withdraw_document(&file, &format!("Removed {}", file.path))?;
+            return self.db.put_in_trash(&file);
+        }
+        self.db.delete_file(&file)?;
+        self.db.removed_from(&file.project, &file.path)?.iter().try_for_each(|earlier| self.db.delete_file(earlier))
     }
 
     fn versions(&self, input: Versions) -> Result<models::ArtifactVersionOutPage> {
@@ -137,7 +154,10 @@ impl Handlers for Request<'_> {
     }
 
     fn download_url(&self, input: DownloadUrl) -> Result<models::FileDownloadOut> {
-        let (file, _) = self.db.file_named(&self.projects(None)?, &input.reference)?;
+        let file = match self.version(&input.reference)? {
+            Some(Version { id, file, content, size, .. }) => File { version: id, content, size, ..self.file(&file)? },
+            None => self.db.file_named(&self.projects(None)?, &input.reference)?.0,
+        };
         Ok(model!(FileDownloadOut {
             file: file_label(&file),
             url: self.engine.url_for(Grant::Get { content: file.content, size: file.size }),
@@ -148,8 +168,7 @@ impl Handlers for Request<'_> {
     }
 
     fn version_url(&self, input: VersionUrl) -> Result<models::DownloadUrl> {
-        let version: Option<Version> =
-            self.db.find("SELECT * FROM versions WHERE id = lower(?)", [&input.version_id])?;
+        let version = self.version(&input.version_id)?;
         let Version { file, content, size, .. } =
             version.ok_or_else(|| Fault::missing("version", &input.version_id))?;
         self.file(&file)?;
@@ -158,6 +177,10 @@ impl Handlers for Request<'_> {
 }
 
 impl Request<'_> {
+    fn version(&self, id: &str) -> Result<Option<Version>> {
+        self.db.find("SELECT * FROM versions WHERE id = lower(?)", [id])
+    }
+
     pub(super) fn describe_file(&self, file: File) -> Result<models::ArtifactOut> {
         Ok(model!(ArtifactOut {
             knowledge_status?: file.knowledge_status(),

@@ -52,10 +52,15 @@ impl Handlers for Request<'_> {
     fn delete(&self, input: Delete) -> Result<models::FolderDeleted> {
         let folder = self.folder(&input.folder_id)?;
         let files: Vec<File> = self.db.all("SELECT * FROM current_files WHERE folder = ?", [&folder.id])?;
-        files.iter().try_for_each(|file| self.db.delete_file(file))?;
+        let inner: Vec<Folder> = self.db.all("SELECT * FROM folders WHERE parent = ?", [&folder.id])?;
+        let trash = match self.extensions.is_on("only_empty") {
+            true if files.is_empty() && inner.is_empty() => Vec::new(),
+            true => return Err(Fault::new(409, "folder_not_empty", format!("{} is not empty.", folder.path))),
+            false => self.db.removed_below(&folder.project, &folder.path)?,
+        };
+        files.iter().chain(&trash).try_for_each(|file| self.db.delete_file(file))?;
         self.db.run("DELETE FROM folders WHERE id = ?", [&folder.id])?;
         let parent = self.folder_in(&folder.project, folder.parent.as_deref())?;
-        let inner: Vec<Folder> = self.db.all("SELECT * FROM folders WHERE parent = ?", [&folder.id])?;
         // One that takes this folder's name goes last, when the others are no longer below that path.
         let (last, first): (Vec<_>, Vec<_>) =
             inner.iter().partition(|inner| base_name(&inner.path) == base_name(&folder.path));

@@ -54,7 +54,7 @@ impl Handlers for Request<'_> {
         };
         // Every page belongs to a project, so none is the organization's alone.
         let sql = format!(
-            "SELECT * FROM pages WHERE {} archived AND +project IN (SELECT value FROM json_each(?1)) AND NOT ?2
+            "SELECT * FROM pages WHERE {} archived AND NOT withdrawn AND +project IN (SELECT value FROM json_each(?1)) AND NOT ?2
                 AND (?3 IS NULL OR page_type = ?3) AND (?4 IS NULL OR parent = ?4) AND NOT (?5 AND parent IS NOT NULL)",
             if input.archived { "" } else { "NOT" }
         );

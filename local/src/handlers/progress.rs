@@ -114,7 +114,8 @@ impl Handlers for Request<'_> {
     fn summary(&self, input: Summary) -> Result<models::ProjectKnowledgeStatusResponse> {
         let project_id = self.project(&input.project_id)?.id;
         let Tally { queued, indexed, skipped, failed } = self.tally(&project_id)?;
-        let total: i64 = self.db.one("SELECT count(*) FROM files WHERE project = ?", [&project_id])?;
+        let total: i64 =
+            self.db.one("SELECT count(*) FROM files WHERE project = ? AND status != 'removed'", [&project_id])?;
         let sql = "SELECT * FROM current_files WHERE status = ? AND project = ? AND problem IS NOT NULL ORDER BY +path LIMIT ?";
         let noted = |status: &str| {
             let files: Vec<File> = self.db.all(sql, params![status, project_id, NOTED_FILES])?;

@@ -92,6 +92,8 @@ impl Handlers for Request<'_> {
             _ => {}
         }
         let heads = self.apply(&self.db.changes(&proposal.id)?, &proposal.summary, &proposal.filed_by.text)?;
+        let sql = "UPDATE proposals SET page = ? WHERE id = ? AND page IS NULL";
+        self.db.run(sql, rusqlite::params![heads.first().map(|head| &head.id), proposal.id])?;
         let created = heads.iter().filter(|head| head.revision == 1).count() as i64;
         Ok(model!(ProposalAccepted {
             status: "accepted",

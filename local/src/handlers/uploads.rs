@@ -12,7 +12,7 @@ use crate::{
     routes::uploads::{Abort, Complete, CompleteBulk, Create, Get, Handlers, Parts, PrepareBulk},
     store::{
         after,
-        files::{Arrival, Folder, base_name, check_path, path_in},
+        files::{Arrival, Folder, base_name, check_expected, check_path, path_in},
         new_id, now,
     },
 };
@@ -108,8 +108,7 @@ impl Handlers for Request<'_> {
         if upload.file.is_some() {
             upload.check_open()?;
         }
-        self.db.run("DELETE FROM chunks WHERE content = ?", [&upload.id])?;
-        self.db.run("DELETE FROM parts WHERE upload = ?", [&upload.id])?;
+        self.db.drop_parts(&upload.id)?;
         self.describe_upload(
             self.db.one("UPDATE uploads SET status = 'aborted' WHERE id = ? RETURNING *", [&upload.id])?,
         )
@@ -159,7 +158,7 @@ impl Handlers for Request<'_> {
             ..Arrival::default()
         };
         let mut folders = Vec::new();
-        let artifact = self.land(&upload, labels, &mut folders)?;
+        let artifact = self.land(&upload, labels, self.extensions.text("expected_sha256"), &mut folders)?;
         let mut reply = model!(UploadCompleteResponse {
             upload: self.describe_upload(self.upload(&upload.id)?)?,
             folders: folders.into_iter().map(created_folder),
@@ -217,7 +216,11 @@ impl Handlers for Request<'_> {
                     ingest: file.ingest_to_wiki.value().copied().unwrap_or(input.ingest_to_wiki),
                     ..Arrival::default()
                 };
-                self.land(&upload, labels, &mut folders)
+                let expected = file.extra.get("expected_sha256").and_then(|expected| expected.as_str());
+                self.land(&upload, labels, expected, &mut folders).or_else(|fault| {
+                    self.db.drop_parts(&upload.id)?;
+                    Err(fault)
+                })
             };
             match land() {
                 Ok(artifact) => artifacts.push(artifact),
@@ -256,7 +259,13 @@ impl Request<'_> {
     }
 
     /// Checks that all the bytes came, and files them. New folders are added to `made`.
-    fn land(&self, upload: &Upload, labels: Arrival<'_>, made: &mut Vec<Folder>) -> Result<models::CreatedArtifactOut> {
+    fn land(
+        &self,
+        upload: &Upload,
+        labels: Arrival<'_>,
+        expected: Option<&str>,
+        made: &mut Vec<Folder>,
+    ) -> Result<models::CreatedArtifactOut> {
         let parts = self.parts_of(upload)?;
         let missing: Vec<_> =
             (1..=upload.part_count()).filter(|n| parts.iter().all(|part| part.number != *n)).collect();
@@ -285,6 +294,11 @@ impl Request<'_> {
             );
         }
         let parent = self.folder_in(&upload.project, upload.folder.as_deref())?;
+        let path = path_in(parent.as_ref(), &upload.path);
+        match self.db.file_at(&upload.project, &path)? {
+            Some(same) if same.hash == hash => {}
+            file => check_expected(&path, file.as_ref(), expected)?,
+        }
         let folder = self.db.folder_for(&upload.project, parent, &upload.path, made)?;
         let name = self.name_for(upload, folder.as_ref())?;
         let (file, result) = self.db.admit(&Arrival {
@@ -319,8 +333,12 @@ impl Request<'_> {
         let given = base_name(&upload.path);
         let (stem, ending) = given.split_at(given.rfind('.').filter(|at| *at > 0).unwrap_or(given.len()));
         let (mut name, mut number) = (given.to_owned(), 1);
-        while self.body["on_existing"] == "new" && self.db.file_at(&upload.project, &path_in(folder, &name))?.is_some()
-        {
+        let beside = match self.extensions.text("on_existing") {
+            None | Some("version") => false,
+            Some("new") => true,
+            Some(_) => return Err(Fault::invalid("on_existing must be version or new.")),
+        };
+        while beside && self.db.file_at(&upload.project, &path_in(folder, &name))?.is_some() {
             number += 1;
             name = format!("{stem} ({number}){ending}");
         }

@@ -23,9 +23,10 @@ use serde_json::Value;
 use tokio::sync::oneshot;
 
 use crate::{
-    Fault, Request, Result, grants,
+    Fault, Request, Result,
+    extensions::{self, Extensions},
+    grants,
     handlers::door,
-    narrowing::{self, Narrowing},
     request::{Token, USER_NAME},
     routes::{DOCUMENT, DOCUMENT_ROUTE, ROUTES},
     shared::Shared,
@@ -72,7 +73,7 @@ async fn respond(State(engine): State<Arc<Shared>>, request: axum::extract::Requ
 async fn respond_api(engine: Arc<Shared>, head: Parts, body: Body) -> Result<Response> {
     let operation = route::operation(head.method.as_str(), head.uri.path())?;
     if operation.shares_route(DOCUMENT_ROUTE) {
-        return Ok(json(200, narrowing::listed_in(DOCUMENT)?));
+        return Ok(json(200, extensions::listed_in(DOCUMENT)?));
     }
     // Before the key is checked, since a client sends none with an anonymous operation.
     let routes: Vec<_> = ROUTES.iter().filter(|route| route.operation.shares_route(operation)).collect();
@@ -139,11 +140,10 @@ impl Exchange<'_> {
     fn run(&self, route: &Route, body: &Value) -> Result<Response> {
         let Self { engine, head, token, .. } = *self;
         let inputs = route.inputs(head.uri.path(), head.uri.query().unwrap_or_default(), body)?;
-        let narrowing = &Narrowing::of(route.operation, head.uri.query().unwrap_or_default(), body)?;
+        let extensions = &Extensions::of(route.operation, head.uri.query().unwrap_or_default(), body)?;
         let filed_by = self.filed_by();
         let work = |db: &_| {
-            let request =
-                Request { db, engine, token, filed_by: &filed_by, narrowing, body, created: Cell::new(false) };
+            let request = Request { db, engine, token, filed_by: &filed_by, extensions, created: Cell::new(false) };
             let reply = self.run_once(route, &request, inputs.clone())?;
             Ok(json(if request.created.get() { 201 } else { route.status }, reply))
         };

@@ -8,7 +8,7 @@ use percent_encoding::percent_decode_str;
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 
-use crate::{Fault, Request, Result, narrowing};
+use crate::{Fault, Request, Result, extensions};
 
 /// One served operation. The table of them is generated.
 pub struct Route {
@@ -106,7 +106,7 @@ impl Route {
         let keys =
             |value: &Value| value.as_object().into_iter().flatten().map(|(key, _)| key.clone()).collect::<Vec<_>>();
         let mut unknown =
-            keys(body).into_iter().find(|key| door.input(key).is_none() && !narrowing::takes(self.operation, key));
+            keys(body).into_iter().find(|key| door.input(key).is_none() && !extensions::takes(self.operation, key));
         for field in self.operation.inputs {
             if let Location::Within(nested) = field.location {
                 let stray = |key: &String| self.operation.input(key).is_none() && !body[nested][key].is_null();

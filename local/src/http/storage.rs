@@ -29,7 +29,9 @@ async fn put(engine: Arc<Shared>, upload: String, part: i64, most: i64, body: Bo
     let bytes = to_bytes(body, most as usize).await.map_err(too_large)?;
     blocking(move || {
         let hash = sha256(&bytes);
-        engine.store.write(|db| {
+        engine.store.start_receiving()?;
+        // The request that completes the upload makes its parts last.
+        engine.store.write_unflushed(|db| {
             if !db.one("SELECT EXISTS (SELECT 1 FROM uploads WHERE id = ? AND status = 'open')", [&upload])? {
                 return Err(Fault::new(409, "upload_not_open", "This upload is no longer open."));
             }

@@ -76,7 +76,7 @@ pub fn work(store: &Store, after: i64) -> Result<u64> {
 fn embed(store: &Store, batch: &[Waiting]) -> Result<()> {
     let texts: Vec<_> = batch.iter().map(|passage| passage.text.as_str()).collect();
     let made = store.read(|db| db.encoder()?.map_or(Ok(Vec::new()), |encoder| encoder.passages(&texts)))?;
-    store.write(|db| {
+    store.write_unflushed(|db| {
         let sql = "INSERT INTO vectors SELECT id, coalesce(file, page), ?
             FROM unembedded JOIN passages ON id = passage WHERE ticket = ?";
         for (passage, vector) in batch.iter().zip(&made) {

@@ -1,6 +1,6 @@
 //! A copy of the whole database, and putting one back. Other commands may run meanwhile.
 
-use std::{fs, path::Path};
+use std::path::Path;
 
 use rusqlite::{
     Connection,
@@ -16,8 +16,7 @@ impl Store {
         let mut copy = Connection::open(file)?;
         self.read(|db| copy_pages(&db.connection, &mut copy))?;
         // One file with no log, and with no trace of what has been deleted.
-        copy.execute_batch("PRAGMA journal_mode = DELETE; INSERT INTO terms (terms) VALUES ('optimize'); VACUUM")?;
-        Ok(fs::File::options().write(true).open(file)?.sync_all()?)
+        Ok(copy.execute_batch("PRAGMA journal_mode = DELETE; INSERT INTO terms (terms) VALUES ('optimize'); VACUUM")?)
     }
 
     /// Replaces all that the database holds, in one transaction.

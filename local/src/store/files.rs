@@ -112,6 +112,14 @@ pub fn check_path(path: &str) -> Result<()> {
     Err(Fault::new(400, "invalid_path", format!("The path {path:?} {problem}.")))
 }
 
+/// Refuses to go on if somebody has changed what is at `path` since the caller looked. Empty expects no file.
+pub fn check_expected(path: &str, file: Option<&File>, sha256: Option<&str>) -> Result<()> {
+    if sha256.is_none_or(|expected| expected.eq_ignore_ascii_case(file.map_or("", |file| &file.hash))) {
+        return Ok(());
+    }
+    Err(Fault::new(409, "changed_meanwhile", format!("Somebody else has just changed {path}.")).fix("try again"))
+}
+
 impl Db {
     pub fn file(&self, id: &str) -> Result<Option<File>> {
         self.find("SELECT * FROM current_files WHERE id = lower(?)", [id])
@@ -174,11 +182,11 @@ impl Db {
             return Err(Fault::new(400, "invalid_folder", "A folder cannot be moved into itself."));
         }
         self.check_free(&folder.project, &path)?;
-        for table in ["folders", "files"] {
+        for (table, column) in [("folders", "path"), ("files", "path"), ("files", "removed_from")] {
             // '0' is the character after '/'.
             let sql = format!(
-                "UPDATE {table} SET path = ?3 || substr(path, length(?2) + 1)
-                 WHERE project = ?1 AND path > ?2 || '/' AND path < ?2 || '0'"
+                "UPDATE {table} SET {column} = ?3 || substr({column}, length(?2) + 1)
+                 WHERE project = ?1 AND {column} > ?2 || '/' AND {column} < ?2 || '0'"
             );
             self.run(&sql, [&folder.project, &folder.path, &path])?;
         }
@@ -187,11 +195,34 @@ impl Db {
         self.relate_below(&folder.project, &path)
     }
 
-    /// Makes a file, or a new version of the one at that path, and queues it. Says which, or `unchanged`.
+    /// Gives a file another place, which takes it out of the trash. Its path is part of what is indexed.
+    pub fn place_file(&self, file: &File, folder: Option<&Folder>, name: &str) -> Result<File> {
+        let path = path_in(folder, name);
+        self.check_free(&file.project, &path)?;
+        self.run(
+            "UPDATE files SET title = iif(title = name, ?1, title), name = ?1, path = ?2, folder = ?3, removed_from = NULL
+             WHERE id = ?4",
+            params![name, path, folder.map(|folder| &folder.id), file.id],
+        )?;
+        if path != file.path {
+            self.run("UPDATE versions SET upload_path = NULL WHERE id = ?", [&file.version])?;
+        }
+        self.queue(&file.id, false)?;
+        self.one("SELECT * FROM current_files WHERE id = ?", [&file.id])
+    }
+
+    /// Makes a file, or a new version of the one that is or was at that path, and queues it. Says which.
     pub fn admit(&self, arrival: &Arrival<'_>) -> Result<(File, &'static str)> {
         let Arrival { project, folder, name, title, description, kind, ingest, content, size, hash, mime, .. } =
             arrival;
         let (path, version, now) = (path_in(*folder, name), new_id(), now());
+        if self.file_at(project, &path)?.is_none() {
+            let removed = self.removed_from(project, &path)?;
+            if let Some(file) = removed.iter().find(|file| file.hash == *hash).or(removed.first()) {
+                self.place_file(file, *folder, name)?;
+                return Ok((self.admit(arrival)?.0, "restored"));
+            }
+        }
         let (id, number, result) = match self.file_at(project, &path)? {
             Some(file) if file.hash == *hash => {
                 self.run("DELETE FROM chunks WHERE content = ?", [content])?;
@@ -202,8 +233,9 @@ impl Db {
             }
             Some(file) => {
                 self.run(
-                    "UPDATE files SET version = ?, title = coalesce(?, title), description = coalesce(?, description)
-                     WHERE id = ?",
+                    // An uploader that only repeats the file's name does not undo a title that somebody chose.
+                    "UPDATE files SET version = ?, title = coalesce(nullif(?, name), title),
+                        description = coalesce(?, description) WHERE id = ?",
                     params![version, title, description, file.id],
                 )?;
                 self.queue(&file.id, *ingest)?;

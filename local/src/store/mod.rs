@@ -9,6 +9,9 @@ pub mod projects;
 pub mod reference;
 mod space;
 pub mod texts;
+pub mod trash;
+pub mod unfinished;
+mod verify;
 
 use std::{
     fs::{self, TryLockError},
@@ -48,6 +51,8 @@ pub struct Store {
     idle: Mutex<Vec<Db>>,
     /// Writers in one process queue here, which is quicker than SQLite's polling.
     writing: Mutex<()>,
+    /// Held from the first upload that this process takes in.
+    receiving: Mutex<Option<fs::File>>,
 }
 
 impl Store {
@@ -69,7 +74,7 @@ impl Store {
 
     /// The database at `path`, as it is.
     pub fn at(path: PathBuf) -> Self {
-        Self { path, run: new_id(), idle: Mutex::default(), writing: Mutex::default() }
+        Self { path, run: new_id(), idle: Mutex::default(), writing: Mutex::default(), receiving: Mutex::default() }
     }
 
     fn connect(&self) -> Result<Db> {
@@ -79,9 +84,8 @@ impl Store {
     fn set_up(&self, mut connection: Connection) -> Result<Db> {
         connection.busy_handler(Some(wait))?;
         connection.set_prepared_statement_cache_capacity(128);
-        // In WAL mode NORMAL survives a killed process; a power cut can undo the last commits but not corrupt.
         connection.execute_batch(
-            "PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON;
+            "PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON;
              PRAGMA wal_autocheckpoint = 8192; PRAGMA journal_size_limit = 67108864; PRAGMA temp_store = MEMORY;",
         )?;
         connection.pragma_update(None, "cache_size", -CACHE_KIB)?;
@@ -99,7 +103,7 @@ impl Store {
 
     /// Runs `work` on one consistent view of the database.
     pub fn read<T>(&self, work: impl FnOnce(&Db) -> Result<T>) -> Result<T> {
-        match self.begin("BEGIN") {
+        match self.begin(&["BEGIN"]) {
             Ok(db) => self.conclude(db, work),
             Err(fault) if fault.is_about_disk() => work(&self.connect_frozen().ok_or(fault)?),
             Err(fault) => Err(fault),
@@ -116,16 +120,24 @@ impl Store {
         self.set_up(Connection::open_with_flags(format!("{address}?immutable=1"), flags).ok()?).ok()
     }
 
-    /// Runs `work` as the only writer, keeping all of its changes or none.
+    /// Runs `work` as the only writer, keeping all of its changes or none. They are on the disk when it returns.
     pub fn write<T>(&self, work: impl FnOnce(&Db) -> Result<T>) -> Result<T> {
         let _turn = lock(&self.writing);
-        self.conclude(self.begin("BEGIN IMMEDIATE")?, work)
+        self.conclude(self.begin(&["PRAGMA synchronous = FULL", "BEGIN IMMEDIATE"])?, work)
     }
 
-    fn begin(&self, how: &str) -> Result<Db> {
+    /// For changes that would be made again if a power cut undid them. The next [`write`](Self::write) flushes them too.
+    pub fn write_unflushed<T>(&self, work: impl FnOnce(&Db) -> Result<T>) -> Result<T> {
+        let _turn = lock(&self.writing);
+        self.conclude(self.begin(&["PRAGMA synchronous = NORMAL", "BEGIN IMMEDIATE"])?, work)
+    }
+
+    fn begin(&self, statements: &[&str]) -> Result<Db> {
         let idle = lock(&self.idle).pop();
         let db = idle.map_or_else(|| self.connect(), Ok)?;
-        db.run(how, []).map(|_| db)
+        // A pragma acts when it is prepared, so it cannot come from the cache.
+        statements.iter().try_for_each(|sql| db.connection.execute_batch(sql))?;
+        Ok(db)
     }
 
     /// A connection that fails or panics midway is dropped, which rolls it back.
@@ -167,6 +179,7 @@ impl Store {
     /// Closes the idle connections. The last one to close folds the log into the database file.
     pub fn close(&self) {
         lock(&self.idle).clear();
+        lock(&self.receiving).take();
     }
 }
 

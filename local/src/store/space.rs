@@ -14,8 +14,8 @@ use crate::Result;
 /// The reserve is this share of the database, within these bounds.
 const RESERVE_SHARE: u64 = 32;
 const RESERVE_BYTES: (u64, u64) = (512 << 10, 64 << 20);
-/// Up to this size the database is written anew after a deletion. That also clears the stray copies that SQLite can
-/// leave in a page when it moves a row, but costs as much as the database is large.
+/// After a deletion the database is written anew, which clears the stray copies that SQLite can leave in a page when
+/// it moves a row. That costs as much as the database is large, so above this size it is left to the chores.
 const REWRITTEN_BYTES: u64 = 32 << 20;
 /// On a full disk, room is given back this many pages at a time, so that the log stays within the reserve.
 const SHRINK_PAGES: i64 = 32;
@@ -45,7 +45,17 @@ impl Store {
 
     /// Drops what has expired, clears the traces of what was deleted, and sets the reserve aside.
     pub fn tidy(&self) -> Result<()> {
+        self.tidy_up_to(REWRITTEN_BYTES)
+    }
+
+    /// As [`tidy`](Self::tidy), however long it takes.
+    pub fn tidy_fully(&self) -> Result<()> {
+        self.tidy_up_to(u64::MAX)
+    }
+
+    fn tidy_up_to(&self, rewritten_bytes: u64) -> Result<()> {
         self.free(drop_expired)?;
+        self.drop_abandoned_parts()?;
         let (free, all) = self.read(|db| db.one::<(i64, i64)>(PAGE_COUNTS, []))?;
         let last: i64 = self.read(|db| db.one("SELECT coalesce(max(number), 0) FROM erased", []))?;
         if last > 0 || free * 4 > all {
@@ -53,8 +63,11 @@ impl Store {
         }
         if last > 0 {
             self.free(forget_erased)?;
-            self.rewrite().or_else(|_| self.shrink())?;
-            if self.empty_log()? {
+            let is_small = self.size() <= rewritten_bytes;
+            if !is_small || self.rewrite().is_err() {
+                self.shrink()?;
+            }
+            if self.empty_log()? && is_small {
                 self.write(|db| db.run("DELETE FROM erased WHERE number <= ?", [last]))?;
             }
         }
@@ -79,12 +92,9 @@ impl Store {
         self.empty_log().map(drop)
     }
 
-    /// Writes a small database anew, and one that format 1 made, which cannot shrink in any other way.
+    /// Writes the database anew. One that format 1 made cannot shrink in any other way.
     fn rewrite(&self) -> Result<()> {
         let db = self.connect()?;
-        if self.size() > REWRITTEN_BYTES && db.one::<bool>("PRAGMA auto_vacuum", [])? {
-            return self.shrink();
-        }
         let _turn = lock(&self.writing);
         if self.size() > REWRITTEN_BYTES {
             db.connection.execute_batch("PRAGMA temp_store = FILE")?;

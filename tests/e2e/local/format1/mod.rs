@@ -72,7 +72,7 @@ fn an_upgrade_that_is_killed_at_any_moment_ends_whole() {
         thread::sleep(Duration::from_millis(millis));
         command.kill().unwrap();
         command.wait().unwrap();
-        let is_new = count(&beakr, "pragma_user_version WHERE user_version = 2");
+        let is_new = count(&beakr, "pragma_user_version WHERE user_version > 1");
         assert_eq!(count(&beakr, "sqlite_schema WHERE name IN ('files_by_reader', 'erased')"), 2 * is_new);
         if is_new == 1 {
             break;

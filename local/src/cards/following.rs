@@ -1,6 +1,6 @@
-//! Keeps citations on their words when a newer reader puts the same file's text on other lines.
+//! Keeps citations on their words when a file moves, or a newer reader puts its text on other lines.
 
-use std::{collections::HashMap, time::Duration};
+use std::{cell::LazyCell, collections::HashMap, time::Duration};
 
 use similar::TextDiff;
 
@@ -39,7 +39,7 @@ impl<'a> Moves<'a> {
     }
 
     /// Moves the citations of the file's current version, and their tokens in `texts`.
-    fn follow<'t>(&self, citations: &mut [Citation], texts: impl IntoIterator<Item = &'t mut String>) {
+    fn follow(&self, citations: &mut [Citation], texts: Vec<&mut String>) {
         let mut keys = HashMap::new();
         for citation in citations.iter_mut().filter(|cited| cited.version.as_ref() == Some(&self.file.version)) {
             let Some(old @ Place::Lines(first, last)) = citation.place.as_deref().and_then(Place::parse) else {
@@ -62,31 +62,45 @@ impl<'a> Moves<'a> {
             *text = TOKEN.replace_all(text, moved).into_owned();
         }
     }
-
-    fn follow_on(&self, page: &mut Page) {
-        for section in page.sections.iter_mut().filter(|section| !section.from_file) {
-            self.follow(&mut section.citations, [&mut section.body]);
-        }
-    }
 }
 
 impl Db {
     /// Moves what pages and pending proposals cite of `file` from the lines of `old` to those of `new`.
     pub(super) fn follow_rereading(&self, file: &File, old: &str, new: &str) -> Result<()> {
-        let sql = "SELECT * FROM pages WHERE project IN (SELECT id FROM projects) AND written
-            AND EXISTS (SELECT 1 FROM cited WHERE page = id AND source = ?)";
+        let moves = LazyCell::new(|| Moves::new(file, old, new));
+        let note = format!("Followed the new reading of {}", file.path);
+        self.revise_citations(file, &note, |citations, texts| moves.follow(citations, texts))
+    }
+
+    /// Has them call `file` by the path that it has now.
+    pub fn follow_move(&self, file: &File) -> Result<()> {
+        self.revise_citations(file, &format!("Followed a file to {}", file.path), |citations, _| {
+            citations.iter_mut().filter(|cited| cited.source == file.id).for_each(|it| it.title.clone_from(&file.path));
+        })
+    }
+
+    /// `follow` gets citations, and the texts that hold their tokens.
+    fn revise_citations(
+        &self,
+        file: &File,
+        note: &str,
+        follow: impl Fn(&mut [Citation], Vec<&mut String>),
+    ) -> Result<()> {
+        let sql = "SELECT pages.* FROM cited CROSS JOIN pages ON id = page WHERE source = ? AND written";
         let citing: Vec<Head> = self.all(sql, [&file.id])?;
         let pending: Vec<String> = self.all("SELECT id FROM proposals WHERE status = 'pending'", [])?;
-        if citing.is_empty() && pending.is_empty() {
-            return Ok(());
-        }
-        let (moves, mut revised) = (Moves::new(file, old, new), HashMap::new());
+        let follow_on = |page: &mut Page| {
+            for section in page.sections.iter_mut().filter(|section| !section.from_file) {
+                follow(&mut section.citations, vec![&mut section.body]);
+            }
+        };
+        let mut revised = HashMap::new();
         for head in citing {
             let before = self.load(head)?;
             let mut page = before.clone();
-            moves.follow_on(&mut page);
+            follow_on(&mut page);
             if page != before {
-                self.save(&mut page, &format!("Followed the new reading of {}", file.path), AUTHOR)?;
+                self.save(&mut page, note, AUTHOR)?;
                 revised.insert(before.head.id, before.head.revision);
             }
         }
@@ -96,12 +110,12 @@ impl Db {
             for change in &mut changes {
                 match change {
                     Change::Put(page) => {
-                        moves.follow_on(page);
+                        follow_on(page);
                         // The revision just made is no reason for a conflict.
                         page.head.revision += i64::from(revised.get(&page.head.id) == Some(&page.head.revision));
                     }
                     Change::Add { rows, citations, .. } => {
-                        moves.follow(citations, rows.iter_mut().map(|row| &mut row.evidence));
+                        follow(citations, rows.iter_mut().map(|row| &mut row.evidence).collect());
                     }
                 }
             }

@@ -1,0 +1,21 @@
+-- A file that a sync removed has the status `removed`, no folder, and a `path` that no other file can have. It keeps
+-- its versions, and `updated_at` says when it went.
+ALTER TABLE files ADD COLUMN removed_from TEXT;
+CREATE INDEX files_removed ON files (project, removed_from) WHERE removed_from IS NOT NULL;
+
+DROP VIEW current_files;
+CREATE VIEW current_files AS
+SELECT files.*, number, content, size, hash, mime, upload_path FROM files JOIN versions ON versions.id = files.version
+WHERE removed_from IS NULL;
+CREATE VIEW removed_files AS
+SELECT files.id, project, removed_from AS path, name, title, description, kind, version, ingest, status, problem,
+    problem_code, attempts, reader, files.created_at, updated_at, number, content, size, hash, mime, upload_path
+FROM files JOIN versions ON versions.id = files.version WHERE removed_from IS NOT NULL;
+
+-- The page is archived only because its file has no text for now, and comes back with it.
+ALTER TABLE pages ADD COLUMN withdrawn INTEGER NOT NULL DEFAULT 0;
+
+CREATE INDEX cited_by_source ON cited (source);
+
+-- The ids of deleted conversations. A capture sends one again that is merely missing, as after a restore.
+CREATE TABLE deleted_conversations (id TEXT PRIMARY KEY) WITHOUT ROWID;
