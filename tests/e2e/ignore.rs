@@ -1,4 +1,4 @@
-//! What `upload` leaves out because git would. Where git is installed, each verdict is also put to `git check-ignore`.
+//! What `upload` leaves out because git would. The test that needs git runs with `--ignored`.
 
 use std::{collections::BTreeSet, env, path::PathBuf};
 
@@ -29,12 +29,6 @@ fn check(beakr: &Sandbox, folder: &str, ignored: &[&str], sent: &[&str]) {
     let planned = beakr.run(&format!("upload {folder} --dry-run --jq .[].path")).ok();
     let planned: BTreeSet<_> = planned.lines().map(|path| path.split_once('/').unwrap().1).collect();
     assert_eq!(planned, sent.iter().copied().collect());
-    let Some(git) = git() else { return };
-    for path in ignored.iter().chain(sent) {
-        let mut ask = beakr.program(&git);
-        let status = ask.current_dir(beakr.path(folder)).args(["check-ignore", "-q", "--", path]).status().unwrap();
-        assert_eq!(status.code(), Some(i32::from(sent.contains(path))), "git disagrees about {path}");
-    }
 }
 
 #[cfg(unix)]
@@ -80,4 +74,86 @@ fn a_linked_work_tree_and_a_repository_further_down_keep_their_rules() {
     check(&beakr, "w", &["secret.md"], &["a.md"]);
     beakr.write("d/secret.md", "text");
     assert_eq!(beakr.run("upload . --dry-run --jq .[].path").ok(), "work/w/a.md\n");
+}
+
+#[test]
+fn an_include_may_depend_on_a_remote_or_a_branch() {
+    for condition in ["hasconfig:remote.*.url:https://example.com/firm/**", "onbranch:main"] {
+        let (_mock, beakr) = repository("[remote \"origin\"]\nurl = https://example.com/firm/site.git\n");
+        beakr.write(beakr.home(".gitconfig"), format!("[includeIf \"{condition}\"]\npath = firm.inc\n"));
+        beakr.write(beakr.home("firm.inc"), "[core]\nexcludesFile = ~/firm\n");
+        beakr.write(beakr.home("firm"), "pay.md\n");
+        check(&beakr, "d", &["pay.md"], &["a.md"]);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn an_include_may_name_the_repository_through_a_link() {
+    let (_mock, beakr) = repository("");
+    std::os::unix::fs::symlink(beakr.path(""), beakr.home("firm")).unwrap();
+    beakr.write(beakr.home(".gitconfig"), "[includeIf \"gitdir:~/firm/\"]\npath = firm.inc\n");
+    beakr.write(beakr.home("firm.inc"), "[core]\nexcludesFile = ~/ignore\n");
+    beakr.write(beakr.home("ignore"), "pay.md\n");
+    check(&beakr, "d", &["pay.md"], &["a.md"]);
+}
+
+#[test]
+fn gits_rules_end_at_a_nested_repository_and_ours_go_on() {
+    let (_mock, beakr) = repository("");
+    beakr.write("d/.gitignore", "*.log\n");
+    beakr.write("d/.beakrignore", "*.{tmp,csv}\r");
+    beakr.write("d/inner/.git/HEAD", "ref: refs/heads/main\n");
+    check(&beakr, "d", &["a.log", "inner/a.csv"], &["inner/a.log"]);
+}
+
+#[cfg(unix)]
+#[test]
+#[ignore = "needs git"]
+fn random_rules_leave_out_what_git_says() {
+    const NAMES: [&str; 7] = ["a", "b", "A", "a.md", "b.log", "a b", "[a]"];
+    const PIECES: [&str; 14] =
+        ["a", "b", "A", "*", "**", "?", "[ab]", "[!a]", "[[:upper:]]", ".md", ".log", "\\ ", "\\[", "{a,b}"];
+    let git = git().expect("git is installed");
+    for seed in 0..150 {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let (_mock, beakr) = repository(if random.bool() { "[core]\nignoreCase = true\n" } else { "" });
+        let mut files = BTreeSet::new();
+        for _ in 0..25 {
+            let folders: String =
+                (0..random.usize(..3)).map(|_| format!("{}/", random.choice(&NAMES[..3]).unwrap())).collect();
+            files.insert(format!("{folders}{}", random.choice(&NAMES[3..]).unwrap()));
+        }
+        files.iter().for_each(|path| _ = beakr.write(format!("d/{path}"), "text"));
+        let is_nested = random.bool();
+        if is_nested {
+            ["HEAD", "objects/keep", "refs/keep"]
+                .iter()
+                .for_each(|it| _ = beakr.write(format!("d/b/.git/{it}"), "ref: refs/heads/main\n"));
+        }
+        let lists = ["d/.gitignore", "d/a/.gitignore", "d/b/.gitignore", "d/b/a/.gitignore", "d/.git/info/exclude"];
+        for path in lists.map(|path| beakr.path(path)).into_iter().chain([beakr.home(".config/git/ignore")]) {
+            let mut lines = String::new();
+            for _ in 0..random.usize(..4) {
+                let mut name = |_| (0..random.usize(1..3)).map(|_| random.choice(PIECES).unwrap()).collect::<String>();
+                let names: Vec<_> = (0..1 + lines.len() % 3).map(&mut name).collect();
+                let [start, end] =
+                    [["", "", "/", "!", "!/"], ["", "", "/", "  ", "\r"]].map(|it| random.choice(it).unwrap());
+                lines += &format!("{start}{}{end}\n", names.join("/"));
+            }
+            beakr.write(path, lines);
+        }
+        let ignores = |folder: &str, path: &str| {
+            let mut ask = beakr.program(&git);
+            let status = ask.current_dir(beakr.path(folder)).args(["check-ignore", "-q", "--", path]).status().unwrap();
+            assert!(matches!(status.code(), Some(0 | 1)));
+            status.success()
+        };
+        files.retain(|path| match path.strip_prefix("b/").filter(|_| is_nested) {
+            Some(inner) => !ignores("d", "b") && !ignores("d/b", inner),
+            None => !ignores("d", path),
+        });
+        let planned = beakr.run("upload d --dry-run --jq .[].path").stdout;
+        assert_eq!(planned.lines().map(|path| path[2..].to_owned()).collect::<BTreeSet<_>>(), files, "seed {seed}");
+    }
 }

@@ -120,3 +120,18 @@ fn add_sends_the_text_of_a_folder_or_a_zip() {
     beakr.run(&format!("skills edit {ID} -f other/skill.md")).ok();
     assert_eq!(mock.only(&format!("PUT {BUNDLE}")).body, json!({"replace": false, "files": {"SKILL.md": "a"}}));
 }
+
+#[test]
+fn a_skills_secrets_stay_home() {
+    let (mock, remote) = library(json!({"SKILL.md": "one"}));
+    let beakr = sandbox().api(&mock);
+    beakr.run("skills sync -t codex").ok();
+    for skill in ["plates", "new"] {
+        for name in ["SKILL.md", "id_rsa", "scripts/prod.env", "credentials.json"] {
+            beakr.write(beakr.home(&format!(".codex/skills/{skill}/{name}")), "two");
+        }
+    }
+    beakr.run("skills sync -t codex").fails(0, "scripts/prod.env");
+    assert_eq!(*remote.lock().unwrap(), json!({"SKILL.md": "two"}));
+    assert_eq!(mock.only("POST /v1/skills").body["files"], json!({"SKILL.md": "two"}));
+}

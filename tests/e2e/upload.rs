@@ -72,7 +72,7 @@ fn a_folder_takes_one_request_a_file_and_gives_the_same_tree_without_bulk() {
 }
 
 #[test]
-fn says_what_it_skips_and_flags_overrule_ignore_files() {
+fn says_what_it_skips_and_patterns_only_narrow() {
     let (_mock, store, machine) = machine(&[
         ".git/HEAD",
         "d/a.md",
@@ -97,8 +97,8 @@ fn says_what_it_skips_and_flags_overrule_ignore_files() {
     }
     let planned = |flags: &str| column(&machine.run(&format!("upload d --dry-run --json {flags}")).json(), "path");
     assert_eq!(planned("--no-ignore --exclude '*.log' --exclude ./sub"), json!(["d/a.md", "d/build/out.md"]));
-    assert_eq!(planned("--include '*.log' --exclude 'keep.*'"), json!(["d/x.log"]));
-    assert_eq!(planned("--include 'build/*.md' --no-mirror"), json!(["out.md"]));
+    assert_eq!(planned("--include '*.log'"), json!(["d/keep.log"]));
+    assert_eq!(planned("--include 'build/*.md' --no-mirror --no-ignore"), json!(["out.md"]));
     machine.run("upload d --include '*.pdf'").fails(1, "nothing to upload");
     machine.run("upload d --include '[a'").fails(2, "pattern");
     assert_eq!(store.paths().len(), 2);

@@ -4,7 +4,7 @@
 
 use beakr_sdk::{
     Call, Error, Result,
-    flows::{organization, projects, tree},
+    flows::{installation::Installation, organization, projects, trash, tree},
 };
 use serde_json::Value;
 
@@ -62,6 +62,21 @@ pub async fn org(cx: &Context, given: Option<String>) -> Resolved {
 pub async fn file(cx: &Context, given: Option<String>) -> Resolved {
     let Some(reference) = given.as_deref().filter(|reference| !projects::is_id(reference)) else { return Ok(given) };
     tree::file_id(cx.beakr().await?, reference, looked_in(cx).await?.as_deref()).await.map(Some)
+}
+
+/// [`file`], or else the one in the trash.
+pub async fn file_or_trashed(cx: &Context, given: Option<String>) -> Resolved {
+    let missing = match file(cx, given.clone()).await {
+        Err(error) if error.code() == "file_not_found" => error,
+        found => return found,
+    };
+    let beakr = cx.beakr().await?;
+    let installation = Installation::load(beakr, Some(&cx.cache()?)).await;
+    let removed = trash::list(beakr, &installation, looked_in(cx).await?.as_deref()).await.unwrap_or_default();
+    match trash::find(&removed, &given.unwrap_or_default()) {
+        Err(error) if error.code() == "file_not_found" => Err(missing),
+        found => Ok(Some(found?.file.id.clone())),
+    }
 }
 
 /// [`file`], for a folder.

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use beakr_local::{Contents, Restoration};
-use beakr_sdk::Result;
+use beakr_sdk::{Result, flows::copying};
 
 use crate::{Context, args};
 
@@ -24,6 +24,7 @@ pub async fn restore(cx: &Context, args: args::LocalRestore) -> Result<()> {
         let question = format!("Replace everything in {} with the backup's {}?", database.display(), listed(&contents));
         cx.confirm(&question, args.yes)?;
     }
+    copying::forget_local(cx.settings()?)?;
     restoration.apply(home)?;
     cx.out.show(&contents, || cx.out.text(&format!("Restored {}.", listed(&contents))))
 }

@@ -2,6 +2,7 @@
 
 pub mod cards;
 pub mod citations;
+pub mod copying;
 pub mod ctx;
 pub mod download;
 pub mod import;
@@ -21,6 +22,7 @@ pub mod search;
 mod signed;
 pub mod skills;
 pub mod sync;
+pub mod trash;
 pub mod tree;
 pub mod upload;
 pub mod wait;

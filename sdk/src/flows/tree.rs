@@ -12,10 +12,19 @@ const LISTINGS_AT_ONCE: usize = 8;
 const SHORTEST_PREFIX: usize = 4;
 const CANDIDATES_NAMED: usize = 5;
 
+impl Stored {
+    /// Whether the installation filed it itself, from a conversation. It is private, and has no copy on any disk.
+    pub fn is_transcript(&self) -> bool {
+        self.file.artifact_type.as_str() == "transcript"
+    }
+}
+
 /// The folders of one project, or those below one of its folders.
 #[derive(Debug, Clone)]
 pub struct Tree {
     project_id: String,
+    /// The path of its top in the project.
+    top_path: String,
     /// The ids at each path. A server may let siblings share a name. `None` is the top of the project.
     folders: BTreeMap<String, Vec<Option<String>>>,
 }
@@ -33,12 +42,17 @@ pub struct Stored {
 impl Tree {
     /// Lists the project's folders. Paths start below the folder with the id `top`, if one is given.
     pub async fn load(beakr: &Beakr, project_id: &str, top: Option<&str>) -> Result<Self> {
-        let mut children = HashMap::<_, Vec<_>>::new();
+        let (mut children, mut parents) = (HashMap::<_, Vec<_>>::new(), HashMap::new());
         let mut listed = beakr.folders().list().project_id(project_id).limit(200).stream();
         while let Some(folder) = listed.try_next().await? {
+            parents.insert(folder.id.clone(), (folder.name.clone(), folder.parent_folder_id.clone()));
             children.entry(folder.parent_folder_id).or_default().push((folder.name, folder.id));
         }
         let mut tree = Self::top(project_id, top);
+        let mut above = top.map(str::to_lowercase);
+        while let Some((name, parent)) = above.and_then(|id| parents.remove(&id)) {
+            (tree.top_path, above) = (format!("{name}/{}", tree.top_path), parent);
+        }
         let mut pending = vec![(String::new(), top.map(str::to_lowercase))];
         while let Some((path, id)) = pending.pop() {
             for (name, child) in children.remove(&id).unwrap_or_default() {
@@ -51,7 +65,22 @@ impl Tree {
 
     /// The top alone, which costs no request.
     pub(crate) fn top(project_id: &str, top: Option<&str>) -> Self {
-        Self { project_id: project_id.into(), folders: [(String::new(), vec![top.map(Into::into)])].into() }
+        let folders = [(String::new(), vec![top.map(Into::into)])].into();
+        Self { project_id: project_id.into(), top_path: String::new(), folders }
+    }
+
+    pub(crate) fn project_id(&self) -> &str {
+        &self.project_id
+    }
+
+    /// The id of the folder at the top, unless that is the project's.
+    pub(crate) fn top_id(&self) -> Option<&str> {
+        self.folders.get("")?.first()?.as_deref()
+    }
+
+    /// A path from the top of the project, as it is below the top of this tree.
+    pub(crate) fn below_top<'a>(&self, path: &'a str) -> Option<&'a str> {
+        path.strip_prefix(&self.top_path)
     }
 
     /// The path and id of each folder at or below `path`, parents first. The empty path is the top.
@@ -128,7 +157,7 @@ pub async fn folder_id(beakr: &Beakr, reference: &str, project_id: Option<&str>)
     }
     let trees = trees(beakr, project_id).await?;
     let all = trees.iter().flat_map(|tree| tree.folders_in("")).map(|(path, id)| (path.into(), id.into()));
-    pick("folder", plain(reference), &all.collect::<Vec<_>>())
+    pick("folder", reference, &all.collect::<Vec<_>>())
 }
 
 async fn trees(beakr: &Beakr, project_id: Option<&str>) -> Result<Vec<Tree>> {
@@ -144,7 +173,8 @@ async fn trees(beakr: &Beakr, project_id: Option<&str>) -> Result<Vec<Tree>> {
 }
 
 /// The id of the one `(path, id)` that `wanted` names.
-fn pick(noun: &str, wanted: &str, all: &[(String, String)]) -> Result<String> {
+pub(super) fn pick(noun: &str, wanted: &str, all: &[(String, String)]) -> Result<String> {
+    let wanted = plain(wanted);
     let ending = format!("/{wanted}");
     for exactly in [true, false] {
         let fits = |path: &str, id: &str| {
@@ -191,6 +221,11 @@ pub(crate) fn split(path: &str) -> (&str, &str) {
 
 pub(crate) fn join(folder: &str, name: &str) -> String {
     if folder.is_empty() { name.into() } else { format!("{folder}/{name}") }
+}
+
+/// `path`, and each folder above it.
+pub(crate) fn ancestors(path: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(path), |path| Some(path.rsplit_once('/')?.0))
 }
 
 /// Whether `path` is `folder` or lies below it.

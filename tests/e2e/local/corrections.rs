@@ -27,14 +27,6 @@ fn bound() -> Sandbox {
     beakr
 }
 
-/// Runs a write, and accepts what it staged.
-fn accept(beakr: &Sandbox, line: &str) {
-    let staged = beakr.run(&format!("{line} --rationale Test --json")).json()["proposal"].clone();
-    beakr
-        .run(&format!("kb proposals accept {} --reviewed-hash {}", &text(&staged["id"])[..28], staged["content_hash"]))
-        .ok();
-}
-
 /// A machine whose editor puts `edited` in place of whatever it is given, and exits with `code`.
 #[cfg(unix)]
 fn editing(beakr: Sandbox, edited: &str, code: u8) -> Sandbox {

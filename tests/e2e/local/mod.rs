@@ -1,19 +1,26 @@
 //! The local engine, through the binary and over HTTP. Every reply that passes here is held to the contract.
 
 mod access;
+mod backups;
 mod cards;
 mod conversations;
 mod corrections;
 mod durability;
 mod files;
 mod format1;
+mod format2;
 mod formats;
+mod histories;
 mod model;
 mod outcomes;
+mod push;
 mod readers;
 mod search;
 mod space;
 mod sync;
+mod team;
+mod trash;
+mod watch;
 mod workflow;
 
 use std::{
@@ -30,6 +37,32 @@ use crate::sandbox;
 /// A scratch machine that uses the embedded engine and its personal project.
 fn machine() -> Sandbox {
     sandbox().local().env("BEAKR_PROJECT_ID", "personal")
+}
+
+/// Another scratch machine, which reaches the personal project of `server`.
+fn client_of(server: &Server) -> Sandbox {
+    let Api { url, key } = &server.api;
+    sandbox().env("BEAKR_BASE_URL", url).env("BEAKR_API_KEY", key).env("BEAKR_PROJECT_ID", "personal")
+}
+
+fn paths(beakr: &Sandbox) -> Vec<String> {
+    let mut paths: Vec<_> = beakr.run("files ls --jq .[].metadata.path").ok().lines().map(Into::into).collect();
+    paths.sort();
+    paths
+}
+
+/// What the project has at `path`.
+#[track_caller]
+fn stored_text(beakr: &Sandbox, path: &str) -> String {
+    beakr.run(&format!("files download '{path}' --out -")).ok()
+}
+
+/// Runs a write, and accepts what it staged.
+#[track_caller]
+fn accept(beakr: &Sandbox, line: &str) {
+    let staged = beakr.run(&format!("{line} --rationale Test --json")).json()["proposal"].clone();
+    let (id, hash) = (&text(&staged["id"])[..28], &staged["content_hash"]);
+    beakr.run(&format!("kb proposals accept {id} --reviewed-hash {hash}")).ok();
 }
 
 /// `beakr local serve`, until it is dropped.

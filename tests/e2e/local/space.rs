@@ -15,7 +15,7 @@ fn size(beakr: &Sandbox) -> u64 {
 }
 
 /// Whether any file of the engine has `word`, as it is or deflated in a row.
-fn holds(beakr: &Sandbox, word: &str) -> bool {
+pub(super) fn holds(beakr: &Sandbox, word: &str) -> bool {
     let has = |bytes: &[u8]| String::from_utf8_lossy(bytes).contains(word);
     let database = rusqlite::Connection::open(beakr.home(DATABASE)).unwrap();
     let sql = "SELECT CAST(packed AS BLOB) FROM (SELECT packed FROM blocks UNION ALL SELECT sections FROM revisions UNION ALL

@@ -1,4 +1,4 @@
-//! `sync`, once and watching.
+//! `sync`, by one person.
 
 use std::{collections::BTreeMap, fs, thread::sleep, time::Duration};
 
@@ -9,19 +9,13 @@ use sha2::{Digest, Sha256};
 use super::*;
 
 /// The checksum of each file of the project, by its path.
-fn stored(api: &Api) -> BTreeMap<String, String> {
+pub(super) fn stored(api: &Api) -> BTreeMap<String, String> {
     let files = api.get("/v1/artifacts?limit=200");
     let pair = |file: &Value| (text(&file["metadata"]["path"]).into(), text(&file["checksum"]).into());
     files["data"].as_array().unwrap().iter().map(pair).collect()
 }
 
-fn paths(beakr: &Sandbox) -> Vec<String> {
-    let mut paths: Vec<_> = beakr.run("files ls --jq .[].metadata.path").ok().lines().map(Into::into).collect();
-    paths.sort();
-    paths
-}
-
-fn with(files: &[&str]) -> Sandbox {
+pub(super) fn with(files: &[&str]) -> Sandbox {
     let beakr = machine();
     files.iter().for_each(|path| _ = beakr.write(path, format!("The text of {path}.")));
     beakr
@@ -143,61 +137,74 @@ fn after_any_changes_and_kills_the_project_matches_the_folder() {
     }
 }
 
-/// The lines of a stream. A silence that only a hang explains ends them.
-fn as_they_come(stream: Option<impl Read + Send + 'static>) -> impl Iterator<Item = String> {
-    let (sender, lines) = std::sync::mpsc::channel();
-    std::thread::spawn(move || BufReader::new(stream.unwrap()).lines().try_for_each(|line| sender.send(line.unwrap())));
-    std::iter::from_fn(move || lines.recv_timeout(Duration::from_secs(60)).ok())
+#[test]
+fn a_folder_keeps_its_options_until_they_are_reset() {
+    let beakr = with(&["docs/a.md", "docs/pay/b.md", "docs/c.csv"]);
+    beakr.run("folders create team").ok();
+    beakr.run("sync docs --exclude pay --folder team").ok();
+    beakr.run("sync docs").fails(0, "with --exclude pay, as saved");
+    beakr.run("sync ./docs/ --exclude '*.csv'").ok();
+    beakr.run("sync").ok();
+    assert_eq!(paths(&beakr), ["team/docs/a.md", "team/docs/c.csv"]);
+    beakr.run("sync docs --folder team --reset").ok();
+    assert_eq!(paths(&beakr), ["team/docs/a.md", "team/docs/c.csv", "team/docs/pay/b.md"]);
 }
 
 #[test]
-fn a_watch_follows_saves_by_rename_and_deletes_only_what_it_saw_vanish() {
-    let beakr = with(&["docs/a.md", "docs/sub/b.md", "docs/theirs.md"]);
-    let server = Server::start(&beakr);
-    beakr.run("upload docs").ok();
-    fs::remove_file(beakr.path("docs/theirs.md")).unwrap();
-    let mut child = beakr.command("sync docs --watch").stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-    let (mut lines, mut notes) = (as_they_come(child.stdout.take()), as_they_come(child.stderr.take()));
-    let _stopped_when_dropped = Server { child, api: server.api.clone() };
-    let mut round = || {
-        let changes = lines.by_ref().take_while(|line| !line.starts_with("docs: "));
-        changes.collect::<Vec<_>>().join("\n")
-    };
-    assert_eq!(round(), "");
-
-    beakr.write("docs/a.md.tmp", "Sixteen weeks.");
-    fs::rename(beakr.path("docs/a.md"), beakr.path("docs/a.md~")).unwrap();
-    fs::rename(beakr.path("docs/a.md.tmp"), beakr.path("docs/a.md")).unwrap();
-    assert_eq!(round(), "updated\tdocs/a.md");
-    assert_has(&beakr.run("research 'how many weeks?'").ok(), "Sixteen weeks.");
-
-    fs::rename(beakr.path("docs/sub"), beakr.path("docs/other")).unwrap();
-    assert_eq!(round(), "moved\tdocs/other/b.md\tfrom=docs/sub/b.md\ndeleted\tdocs/sub/");
-
-    fs::rename(beakr.path("docs"), beakr.path("away")).unwrap();
-    assert!(notes.any(|note| note.contains("Still watching")));
-    beakr.write("away/c.md", "Added while it was away.");
-    fs::rename(beakr.path("away"), beakr.path("docs")).unwrap();
-    assert_eq!(round(), "added\tdocs/c.md");
-    fs::remove_file(beakr.path("docs/c.md")).unwrap();
-    assert_eq!(round(), "deleted\tdocs/c.md");
-    assert_eq!(stored(&server.api).into_keys().collect::<Vec<_>>(), ["docs/a.md", "docs/other/b.md", "docs/theirs.md"]);
-}
-
-/// Windows does not let a folder be renamed while one inside it is watched.
-#[cfg(unix)]
-#[test]
-fn a_watch_notices_that_a_folder_above_was_replaced() {
+fn a_folder_is_taken_off_the_list_after_its_parent_has_gone() {
     let beakr = with(&["site/docs/a.md"]);
-    let server = Server::start(&beakr);
-    let mut child =
-        beakr.command("sync site/docs --watch").stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
-    let mut lines = as_they_come(child.stdout.take());
-    let _stopped_when_dropped = Server { child, api: server.api.clone() };
-    assert!(lines.any(|line| line.starts_with("docs: ")));
+    beakr.run("sync site/docs").ok();
+    fs::remove_dir_all(beakr.path("site")).unwrap();
+    beakr.run("sync site/docs --stop").fails(0, "no longer covers");
+    beakr.run("sync").exits(2);
+}
 
-    beakr.write("next/docs/a.md", "The second edition.");
-    fs::rename(beakr.path("site"), beakr.path("previous")).unwrap();
-    fs::rename(beakr.path("next"), beakr.path("site")).unwrap();
-    assert_eq!(lines.next().as_deref(), Some("updated\tdocs/a.md"));
+#[test]
+fn two_folders_of_one_name_leave_each_other_alone() {
+    let beakr = with(&["web/docs/index.md", "web/docs/css.md", "app/docs/index.md", "lib/docs/api.md"]);
+    beakr.run("sync web/docs").ok();
+    for flags in ["", "--yes"] {
+        beakr.run(&format!("sync app/docs {flags}")).fails(2, "--folder");
+    }
+    beakr.run("sync lib/docs --yes").ok();
+    beakr.run("sync --yes").ok();
+    assert_eq!(paths(&beakr), ["docs/api.md", "docs/css.md", "docs/index.md"]);
+    assert_eq!(stored_text(&beakr, "docs/index.md"), "The text of web/docs/index.md.");
+}
+
+#[test]
+fn transcripts_are_no_folders_files() {
+    let beakr = with(&["conversations/minutes.md"]);
+    beakr.write("chat.json", json!([{"role": "user", "content": "Pears suit loam."}]).to_string());
+    beakr.run("conversations import --file chat.json --full-text --compound").ok();
+    for flags in ["", "--yes", "--force --yes"] {
+        beakr.run(&format!("sync conversations {flags}")).ok();
+        assert_eq!(paths(&beakr).len(), 2);
+    }
+}
+
+#[test]
+fn secrets_stay_home_unless_they_are_named() {
+    let secrets = ["id_rsa", "tls.key", "prod.env", "credentials.json", "terraform.tfstate", "db-secrets.yaml"];
+    let beakr = with(&["d/keys.md", "d/secrets.md", "d/private/pay.md"]);
+    secrets.iter().for_each(|name| _ = beakr.write(format!("d/{name}"), "made up"));
+    beakr.write("d/old.txt", "-----BEGIN OPENSSH PRIVATE KEY-----\nmade up\n");
+    beakr.write("d/manual.md", "A key opens with `-----BEGIN PRIVATE KEY-----`.");
+    beakr.write("d/.beakrignore", "private/\n!secrets.md\n!*.key\n");
+    #[cfg(unix)]
+    for (link, target) in [("pay.md", "private/pay.md"), ("innocent.txt", "id_rsa")] {
+        std::os::unix::fs::symlink(target, beakr.path("d").join(link)).unwrap();
+    }
+    for line in [
+        "upload d --verbose",
+        "sync d --verbose",
+        "sync d --include '*' --verbose",
+        "upload d --include '*.md' --include private --verbose",
+    ] {
+        let run = beakr.run(line).exits(0);
+        assert_eq!(paths(&beakr), ["d/keys.md", "d/manual.md", "d/secrets.md"], "{line}");
+        assert!(line.contains("*.md") || secrets.iter().all(|name| run.stderr.contains(name)), "{}", run.stderr);
+    }
+    beakr.run("upload d/tls.key --folder d").ok();
+    beakr.run("sync d").fails(0, "the project has them: d/tls.key");
 }

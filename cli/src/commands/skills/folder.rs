@@ -7,7 +7,9 @@ use std::{
     path::{Component, Path},
 };
 
-use beakr_sdk::{Error, Result, files, text};
+use beakr_sdk::{Error, Result, files, flows::upload::is_secret_file, text};
+
+use crate::Context;
 
 /// The file that makes a folder a skill.
 pub const MAIN: &str = "SKILL.md";
@@ -17,11 +19,12 @@ const MAX_BYTES: u64 = 32 << 20;
 /// The text of each file, by its path in the skill.
 pub type Files = BTreeMap<String, String>;
 
-/// Collects files within the limits. Those that are not text are named, and not kept.
+/// Collects files within the limits. Those that are not text, or look like secrets, are named and not kept.
 #[derive(Default)]
 pub struct Contents {
     pub files: Files,
     pub binary: Vec<String>,
+    pub secrets: Vec<String>,
     bytes: u64,
 }
 
@@ -35,6 +38,13 @@ impl Contents {
             contents.add_zip(path)?
         }
         Ok(contents)
+    }
+
+    /// Says which secrets were left out of the skill at `path`.
+    pub fn name_secrets(&self, cx: &Context, path: &Path) {
+        if !self.secrets.is_empty() {
+            cx.out.note(&format!("Skipped in {} (may hold credentials): {}", path.display(), self.secrets.join(", ")));
+        }
     }
 
     fn add_folder(&mut self, folder: &Path, prefix: &str) -> Result<()> {
@@ -92,6 +102,9 @@ impl Contents {
             )));
         }
         match text::decode(&bytes).filter(|text| !text.contains('\0')) {
+            text if name != MAIN && is_secret_file(&name, text.as_deref().unwrap_or_default()) => {
+                self.secrets.push(name)
+            }
             Some(text) => _ = self.files.insert(name, text.replace("\r\n", "\n")),
             None => self.binary.push(name),
         }
@@ -119,9 +132,15 @@ pub fn inside(name: &str) -> Result<&Path> {
 
 /// Makes `folder` hold `wanted`, and removes those of `old` that it no longer has.
 pub fn write(folder: &Path, wanted: &Files, old: &Files) -> Result<()> {
+    // A secret that is here was never sent, so the library's file of that name is no later version of it.
+    let is_own_secret =
+        |name: &str, text: &str| is_secret_file(name, text) && !old.contains_key(name) && folder.join(name).exists();
     // Every name is checked before any file is touched.
-    let placed: Vec<_> =
-        wanted.iter().map(|(name, text)| Ok((folder.join(inside(name)?), text))).collect::<Result<_>>()?;
+    let placed: Vec<_> = wanted
+        .iter()
+        .filter(|(name, text)| !is_own_secret(name, text))
+        .map(|(name, text)| Ok((folder.join(inside(name)?), text)))
+        .collect::<Result<_>>()?;
     placed.into_iter().try_for_each(|(path, text)| files::write_atomic(path, text))?;
     old.keys()
         .filter(|name| !wanted.contains_key(*name))

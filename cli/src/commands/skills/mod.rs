@@ -81,7 +81,9 @@ pub async fn download(cx: &Context, args: args::SkillsDownload) -> Result<()> {
 }
 
 pub async fn add(cx: &Context, args: args::SkillsAdd) -> Result<()> {
-    let Contents { files, binary, .. } = Contents::read(&args.path)?;
+    let contents = Contents::read(&args.path)?;
+    contents.name_secrets(cx, &args.path);
+    let Contents { files, binary, .. } = contents;
     if !binary.is_empty() {
         return Err(Error::usage(format!(
             "A skill holds only UTF-8 text, which these are not: {}.",

@@ -12,6 +12,7 @@ use std::{
 
 use beakr_sdk::{
     Beakr, Error, ErrorKind, Result, Writes, files,
+    flows::upload::is_secret_file,
     models::{SkillOut, SkillOutOwner},
     runtime::Object,
     text,
@@ -51,6 +52,7 @@ struct Row {
 }
 
 struct Sync<'a> {
+    cx: &'a Context,
     beakr: &'a Beakr,
     pull: bool,
     push: bool,
@@ -80,6 +82,7 @@ pub async fn run(cx: &Context, args: args::SkillsSync) -> Result<()> {
         cx.guard_file(&state_file)?;
     }
     let sync = Sync {
+        cx,
         beakr,
         pull: args.direction != "push",
         push: args.direction != "pull",
@@ -153,12 +156,26 @@ impl Sync<'_> {
         base: Option<&Base>,
     ) -> Result<Outcome> {
         let path = root.join(folder::inside(slug)?);
-        let local = if path.is_dir() { Contents::read(&path)?.files } else { Files::new() };
+        let contents = if path.is_dir() { Contents::read(&path)? } else { Contents::default() };
+        if self.push {
+            contents.name_secrets(self.cx, &path);
+        }
+        let local = contents.files;
         let Some(skill) = library.get(slug) else { return self.create(slug, local, base, library).await };
         let bundle = self.beakr.skills().bundle(&skill.id).await?;
         let remote: Files = bundle.files.into_iter().collect();
         let agreed = |local: &Files, remote: &str| Some(Base { local: digest(local), remote: remote.into() });
-        if remote == local {
+        // What looks like a secret is never sent, and the library keeps any such file that it has.
+        let is_secret =
+            |name: &str, text: &str| contents.secrets.iter().any(|it| it == name) || is_secret_file(name, text);
+        let mut whole = local.clone();
+        whole.extend(
+            remote
+                .iter()
+                .filter(|(name, text)| *name != MAIN && is_secret(name, text))
+                .map(|(a, b)| (a.clone(), b.clone())),
+        );
+        if remote == whole {
             return Ok(("unchanged", "", agreed(&local, &bundle.files_sha256)));
         }
         let changed_here = !local.is_empty() && base.is_none_or(|base| base.local != digest(&local));
@@ -177,7 +194,7 @@ impl Sync<'_> {
             (false, _) if !self.pull => Ok(("skipped", "changed in the library", None)),
             (_, Writes::Preview) => Ok((if pushes { "push" } else { "pull" }, "dry run", None)),
             (true, _) => {
-                let replace = self.beakr.skills().set_bundle(&skill.id, local.clone().into_iter().collect());
+                let replace = self.beakr.skills().set_bundle(&skill.id, whole.into_iter().collect());
                 Ok(("push", "", agreed(&local, &replace.expected_sha256(bundle.files_sha256).await?.files_sha256)))
             }
             (false, _) => {

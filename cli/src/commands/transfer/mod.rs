@@ -5,6 +5,7 @@ pub mod notes;
 pub mod push;
 mod report;
 pub mod sync;
+pub mod trash;
 
 use std::{fs::File, io::Read, path::Path, time::Duration};
 
@@ -57,7 +58,7 @@ pub async fn upload(cx: &Context, args: args::Upload) -> Result<()> {
     }
     if report.files.is_empty() {
         let error = Error::failed("There is nothing to upload.").with_code("nothing_to_upload");
-        return Err(error.with_fix("name files outright, or see --no-ignore and --include"));
+        return Err(error.with_fix("name files outright, or see --no-ignore"));
     }
     report::suggest(cx, &report, waits && waited.is_ok())?;
     waited.and(report.check())

@@ -26,12 +26,13 @@ pub async fn remember(cx: &Context, args: args::Remember) -> Result<()> {
         text => text.into(),
     };
     let note = Note::new(&text, args.title.as_deref())?;
+    let own_notices = usize::from(note.redacted > 0);
     let (project, beakr, cache) = (destination(cx, args.project).await?, cx.beakr().await?, cx.cache()?);
     let (planned, cached) = (note.plan(beakr, &project, args.replace).await?, |upload: Upload| upload.cache(&cache));
     let Remembered { mut report, notices, .. } =
         if cx.globals.dry_run { planned.preview(beakr, cached).await? } else { planned.save(beakr, cached).await? };
     notices.iter().for_each(|notice| cx.out.warn(notice));
-    if !notices.is_empty() && !args.replace {
+    if notices.len() > own_notices && !args.replace {
         cx.out.note("To correct a note in place of adding to it, pass --replace.");
     }
     if !cx.globals.dry_run && (args.wait || cx.settings()?.is_local()) {

@@ -30,8 +30,11 @@ pub async fn run(cx: &Context, args: args::LocalPush) -> Result<()> {
             .await
             .ok_or_else(|| Error::usage("No project is named.").with_fix("pass -P NAME"))?,
     };
-    let push =
-        Push::of(projects::resolve(&from, &named).await?).accept(args.accept).timeout(progress::timeout(args.timeout)?);
+    let push = Push::of(projects::resolve(&from, &named).await?).with_settings(&here);
+    let push = push.accept(args.accept).force(args.force).timeout(progress::timeout(args.timeout)?);
+    if args.force {
+        cx.confirm("Replace the files that others have changed there, and bring back what they removed?", args.yes)?;
+    }
     let (push, spinner) = (args.into.into_iter().fold(push, Push::into_project), progress::spinner(cx, "Pushing"));
     let pushed = if cx.globals.dry_run { push.preview(&from, &to).await? } else { push.send(&from, &to).await? };
     drop(spinner);
@@ -51,6 +54,12 @@ fn print(cx: &Context, pushed: &Pushed) {
         let refusal = file.error.as_ref().filter(|_| file.id.is_none());
         (file.outcome.to_string(), &*file.path, refusal.map(|error| error.message()))
     });
+    let kept: Vec<_> = pushed
+        .conflicts
+        .iter()
+        .map(|(path, copy)| (path, format!("changed on both sides; yours is kept as {copy}")))
+        .collect();
+    let files = files.chain(kept.iter().map(|(path, reason)| ("conflict".into(), &***path, Some(&**reason))));
     let cards = pushed.cards.iter().filter(|card| card.result != "unchanged");
     for (result, name, reason) in
         files.chain(cards.map(|card| (card.result.into(), &*card.title, card.reason.as_deref())))

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use beakr_sdk::{
     Result,
-    flows::upload::{Outcome, Report, Uploaded},
+    flows::upload::{Outcome, Report, Skipped, Uploaded},
 };
 use indicatif::HumanBytes;
 
@@ -25,7 +25,7 @@ pub(super) fn print(cx: &Context, report: &Report) -> Result<()> {
             _ => report.files.iter().for_each(|file| cx.out.cells(cells(file))),
         })?;
     }
-    skipped(cx, report);
+    skipped(cx, report.skipped.iter());
     indexing(cx, &report.files, false);
     report.warnings.iter().for_each(|warning| cx.out.warn(warning));
     // The failure of a lone file, and whatever stopped the rest, is the command's own error.
@@ -42,9 +42,9 @@ pub(super) fn print(cx: &Context, report: &Report) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn skipped(cx: &Context, report: &Report) {
+pub(super) fn skipped<'a>(cx: &Context, entries: impl Iterator<Item = &'a Skipped>) {
     let mut skipped: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    report.skipped.iter().for_each(|entry| skipped.entry(entry.reason).or_default().push(entry.path.clone()));
+    entries.for_each(|entry| skipped.entry(entry.reason).or_default().push(entry.path.clone()));
     skipped.iter().for_each(|(reason, paths)| cx.out.note(&format!("Skipped ({reason}): {}", some_of(cx, paths))));
 }
 

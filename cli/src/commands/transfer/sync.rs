@@ -1,15 +1,23 @@
 //! `beakr sync`.
 
-use std::{path::Path, time::Duration};
+use std::{collections::HashSet, path::Path, time::Duration};
 
 use beakr_sdk::{
     Error, ErrorKind, Result,
-    flows::sync::{Action, Change, Folder, Plan, Synced, Watch},
+    flows::{
+        sync::{Change, Folder, Plan, Synced, Watch},
+        upload::SkipReason,
+    },
 };
 use futures_util::future::try_join_all;
 
 use super::{destination, report};
-use crate::{Context, args, commands::research::origins::Origins, output::Mode, progress};
+use crate::{
+    Context, args,
+    commands::research::origins::Origins,
+    output::{Mode, quote},
+    progress,
+};
 
 pub async fn run(cx: &Context, args: args::Sync) -> Result<()> {
     let (settings, timeout) = (cx.settings()?, progress::timeout(args.timeout)?);
@@ -23,15 +31,15 @@ pub async fn run(cx: &Context, args: args::Sync) -> Result<()> {
         let spinner = progress::spinner(cx, &format!("Reading {}", folder.name()));
         let plan = folder.plan(cx.beakr().await?).await?;
         drop(spinner);
-        if let Some(rival) = folder.rival(settings) {
+        let exposed = plan.exposed();
+        if !exposed.is_empty() {
+            let exposed = report::some_of(cx, &exposed);
             cx.out.warn(&format!(
-                "{} was last synced from {}. --folder keeps the two apart.",
-                folder.name(),
-                rival.display()
+                "These may hold credentials, and the project has them: {exposed}. `files rm` erases one."
             ));
         }
         watches.extend(watch.map(|watch| watch.after(&plan)));
-        plans.push(if args.watch { plan.only_vanished() } else { plan });
+        plans.push(if args.watch && !args.force { plan.only_vanished() } else { plan });
     }
     if cx.globals.dry_run {
         let previews: Vec<_> = plans.iter().map(Plan::preview).collect();
@@ -39,7 +47,7 @@ pub async fn run(cx: &Context, args: args::Sync) -> Result<()> {
         cx.out.note("Dry run: nothing was changed.");
         return previews.iter().try_for_each(Synced::check);
     }
-    if !args.yes && plans.iter().any(|plan| plan.deletions().next().is_some()) {
+    if !args.yes && plans.iter().any(|plan| plan.deletions().chain(plan.claims()).next().is_some()) {
         match consent(cx, &plans) {
             Err(_) if args.watch => plans = plans.into_iter().map(Plan::without_deletions).collect(),
             answer => answer?,
@@ -67,18 +75,33 @@ async fn folders(cx: &Context, args: &args::Sync) -> Result<Vec<Folder>> {
     let settings = cx.settings()?;
     if args.dirs.is_empty() || args.stop {
         let named: Vec<_> = args.dirs.iter().map(|dir| Folder::new(dir, "")).collect::<Result<_>>()?;
-        let mut noted = Folder::noted(settings, Path::new("."))?;
+        let mut noted = Folder::noted(settings, Some(Path::new(".")).filter(|_| !args.stop))?;
         noted.retain(|folder| cx.typed("project").is_null() || args.project.as_deref() == Some(folder.project_id()));
         noted.retain(|folder| named.is_empty() || named.iter().any(|named| named.directory() == folder.directory()));
         let none = || Error::usage("No such folder has been synced from here.").with_fix("run `beakr sync DIR` once");
-        return if noted.is_empty() { Err(none()) } else { Ok(noted) };
+        return if noted.is_empty() {
+            Err(none())
+        } else {
+            Ok(noted.into_iter().map(|it| it.force(args.force)).collect())
+        };
     }
     let (project, mut folders) = (destination(cx, args.project.clone()).await?, Vec::<Folder>::new());
     for dir in &args.dirs {
         let mut folder = Folder::new(dir, &project)?.with_settings(settings).ignore_files(!args.no_ignore);
         folder = args.folder.iter().fold(folder, Folder::inside);
         folder = args.include.iter().fold(folder, Folder::include);
-        folder = args.exclude.iter().fold(folder, Folder::exclude);
+        folder = args.exclude.iter().fold(folder, Folder::exclude).force(args.force);
+        if !args.reset {
+            let typed = folder.options().len();
+            folder = folder.with_noted_options(settings)?;
+            if folder.options().len() > typed {
+                let typed = |(flag, pattern): (&str, Option<&str>)| {
+                    pattern.map_or(flag.into(), |it| format!("{flag} {}", quote(it)))
+                };
+                let options = folder.options().into_iter().map(typed).collect::<Vec<String>>().join(" ");
+                cx.out.note(&format!("Syncing {} with {options}, as saved. --reset forgets that.", folder.name()));
+            }
+        }
         if folders.iter().any(|other| other.name() == folder.name()) {
             let error = Error::usage(format!(
                 "Two of the folders are called {}, and each would undo the other.",
@@ -104,12 +127,30 @@ fn stop(cx: &Context, folders: &[Folder]) -> Result<()> {
 }
 
 fn consent(cx: &Context, plans: &[Plan]) -> Result<()> {
-    let previews: Vec<_> = plans.iter().map(Plan::preview).collect();
-    let deleting = previews.iter().flat_map(|preview| &preview.changes);
-    let lines: Vec<_> = deleting.filter(|it| matches!(it.action, Action::Deleted | Action::Moved)).map(line).collect();
-    let count: usize = plans.iter().map(|plan| plan.deletions().count()).sum();
-    let files = if count == 1 { "1 file".into() } else { format!("{count} files") };
-    cx.confirm(&format!("{}\nDelete {files} from the project, with all earlier versions?", lines.join("\n")), false)
+    let (mut lines, mut deleted, mut replaced) = (Vec::new(), 0, 0);
+    for plan in plans {
+        let (deletions, claims): (HashSet<_>, HashSet<_>) = (plan.deletions().collect(), plan.claims().collect());
+        let needs_it = |change: &&Change| {
+            claims.contains(&*change.path) || deletions.contains(change.from.as_deref().unwrap_or(&change.path))
+        };
+        lines.extend(plan.preview().changes.iter().filter(needs_it).map(line));
+        (deleted, replaced) = (deleted + deletions.len(), replaced + claims.difference(&deletions).count());
+    }
+    let files = |count: usize| if count == 1 { "1 file".into() } else { format!("{count} files") };
+    let question = match (deleted, replaced) {
+        (_, 0) => format!("Delete {} from the project", files(deleted)),
+        (0, _) => format!("Replace {} in the project", files(replaced)),
+        _ => format!("Delete {} from the project, and replace {}", files(deleted), files(replaced)),
+    };
+    let fate = match plans.iter().all(|plan| plan.has_trash() || plan.deletions().next().is_none()) {
+        _ if deleted == 0 => "",
+        true => " The trash keeps what is deleted for 30 days.",
+        false => " All earlier versions of what is deleted go too.",
+    };
+    let others = plans.iter().any(|plan| plan.claims().next().is_some());
+    let others =
+        if others { "No sync of this folder left the project so, and this may undo somebody's work.\n" } else { "" };
+    cx.confirm(&format!("{}\n{others}{question}?{fate}", lines.join("\n")), false)
 }
 
 /// The local engine indexes before the command ends anyway, so there it costs nothing to say how that went.
@@ -159,13 +200,20 @@ fn show(cx: &Context, all: &[Synced], first: bool) -> Result<()> {
         }
     })?;
     for synced in all {
-        if first && (cx.globals.verbose || !synced.changes.is_empty()) {
-            report::skipped(cx, &synced.upload);
-        }
+        // A secret is always named, since it may be a document that only looks like one.
+        let names_all = first && (cx.globals.verbose || !synced.changes.is_empty());
+        report::skipped(
+            cx,
+            synced.upload.skipped.iter().filter(|it| names_all || (first && it.reason == SkipReason::Credential)),
+        );
         report::indexing(cx, &synced.upload.files, true);
         synced.upload.warnings.iter().for_each(|warning| cx.out.warn(warning));
         if !synced.kept.is_empty() {
             cx.out.note(&format!("Left in the project, with no match on disk: {}", report::some_of(cx, &synced.kept)));
+        }
+        if !synced.behind.is_empty() {
+            let behind = report::some_of(cx, &synced.behind);
+            cx.out.note(&format!("Changed or deleted in the project, and left so: {behind}. --force sends yours."));
         }
     }
     Ok(())

@@ -22,11 +22,22 @@ pub(super) struct Cited {
     records: HashMap<String, Value>,
 }
 
-/// A section, as the write door takes it.
+/// Some text of a card, as the write door at the other end takes it.
+#[derive(Clone, Default)]
 pub(super) struct Spelled {
-    pub section: Value,
+    pub text: String,
+    pub citations: Vec<Value>,
+    /// What it says at the other end, without its evidence.
+    pub words: String,
+    /// The text as it is here, and which of its sources have changed or gone.
+    pub state: String,
     /// What it could not cite as it was cited.
     pub losses: Vec<String>,
+}
+
+/// What `text` says, without its evidence.
+pub(super) fn words(text: &str) -> String {
+    text::one_line(&citations::replace(text, |_| String::new()))
 }
 
 impl Cited {
@@ -49,23 +60,20 @@ impl Cited {
         self.records.keys().filter_map(|key| key.strip_prefix("wiki:"))
     }
 
-    /// `section` as it is, for a write that keeps it.
-    pub fn kept(&self, section: &Section) -> Value {
-        json!({"id": section.id, "title": section.title, "body": section.body})
-    }
-
-    /// `section` for the other end, where `ids` gives the id of each file and page. With none, for this end.
-    pub fn spell(&self, section: &Section, ids: Option<&HashMap<String, String>>) -> Spelled {
+    /// `text` for the other end, where `ids` gives the id of each file and page.
+    pub fn spell(&self, text: &str, ids: &HashMap<String, String>) -> Spelled {
+        let (mut state, mut linked) = (text.to_owned(), HashMap::new());
         let (mut declared, mut losses) = (Vec::new(), Vec::new());
-        let body = citations::replace(&section.body, |key| {
+        let body = citations::replace(text, |key| {
             let Some(record) = self.records.get(key) else { return format!("{{{{{key}}}}}") };
             let said = |value: &'_ Value| value.as_str().map(String::from);
             let (place, name) = (&record["location"], said(&record["name"]).unwrap_or_else(|| key.into()));
-            let translated = |id: &str| ids.map_or(Some(id.to_owned()), |ids| ids.get(id).cloned());
+            let translated = |id: &str| ids.get(id).cloned();
             let mut citation = json!({});
             let spelling = if let Some(file) = place["file_id"].as_str() {
                 let path = said(&place["display_path"]).unwrap_or(name);
-                let stale = Stale::of(record).filter(|_| ids.is_some());
+                let stale = Stale::of(record);
+                state.extend(stale.map(Stale::words));
                 match (translated(file).filter(|_| stale.is_none()), said(&place["unit_locator"])) {
                     (Some(id), Some(unit)) => {
                         let is_plain = !path.contains(['(', ')', '|', '›', '{']);
@@ -88,7 +96,8 @@ impl Cited {
             } else if let Some(page) = key.strip_prefix("wiki:") {
                 let id = translated(page)
                     .ok_or_else(|| losses.push(format!("the page \"{name}\" is linked, and not cited")));
-                Some(id.map_or(format!("[[{name}]]"), |id| token(&mut citation, &format!("wiki:{id}"))))
+                let link = |()| linked.entry(key.to_owned()).or_insert(format!("[[{name}]]")).clone();
+                Some(id.map_or_else(link, |id| token(&mut citation, &format!("wiki:{id}"))))
             } else {
                 let kind = key.split(':').next().unwrap_or_default();
                 quote(&mut citation, kind, &name, said(&record["evidence"]["excerpt"]));
@@ -102,12 +111,8 @@ impl Cited {
             }
             spelling.unwrap_or_default()
         });
-        let mut spelled = json!({"id": section.id, "title": section.title, "body": body, "citations": declared});
-        for name in ["event_start", "event_end", "date_precision"] {
-            let date = self.page.sections.get(&section.id).map(|about| &about[name]).filter(|date| !date.is_null());
-            date.into_iter().for_each(|date| spelled[name] = date.clone());
-        }
-        Spelled { section: spelled, losses }
+        let words = words(&citations::replace(text, |key| linked.get(key).cloned().unwrap_or_default()));
+        Spelled { text: body, citations: declared, words, state, losses }
     }
 }
 

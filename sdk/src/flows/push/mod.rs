@@ -1,17 +1,20 @@
 //! Recreates a project on another installation: its files at the same paths, and its cards as proposals.
 //!
-//! Both ends are read afresh each time, so a push can be run again. It deletes nothing at either end.
+//! It follows the rule of [`copying`](super::copying), so it can be run again, and by several people. It deletes no
+//! file and no card at either end.
 
 mod cards;
 mod evidence;
 mod files;
+mod merge;
+mod places;
 mod report;
 
-use std::time::Duration;
+use std::{path::PathBuf, time::Duration};
 
 pub use self::report::{Pushed, PushedCard};
 use super::projects;
-use crate::{Beakr, ErrorKind, Result, files::if_present, models::ProjectOut};
+use crate::{Beakr, ErrorKind, Result, auth::Settings, files::if_present, models::ProjectOut};
 
 /// Which project to push, and how.
 #[derive(Debug, Clone)]
@@ -20,13 +23,22 @@ pub struct Push {
     project_id: String,
     name: Option<String>,
     accept: bool,
+    force: bool,
+    home: Option<PathBuf>,
     timeout: Duration,
 }
 
 impl Push {
     /// The project with this id.
     pub fn of(project_id: impl Into<String>) -> Self {
-        Self { project_id: project_id.into(), name: None, accept: false, timeout: Duration::from_secs(900) }
+        Self {
+            project_id: project_id.into(),
+            name: None,
+            accept: false,
+            force: false,
+            home: None,
+            timeout: Duration::from_secs(900),
+        }
     }
 
     /// The name, slug or id of the project to fill. By default it has the same name, and is made if need be.
@@ -34,9 +46,19 @@ impl Push {
         Self { name: Some(reference.into()), ..self }
     }
 
-    /// Whether to accept the proposals. One that would replace somebody's edit is left for review all the same.
+    /// Whether to accept the proposals. One that touches what somebody has changed too is left for review all the same.
     pub fn accept(self, accept: bool) -> Self {
         Self { accept, ..self }
+    }
+
+    /// Replaces the files that differ at the other end, and brings back the files and cards that were removed there.
+    pub fn force(self, force: bool) -> Self {
+        Self { force, ..self }
+    }
+
+    /// Keeps the record of each push in the state folder. With no record, nothing at the other end is replaced.
+    pub fn with_settings(self, settings: &Settings) -> Self {
+        Self { home: Some(settings.home().path().into()), ..self }
     }
 
     /// How long to wait for the files to be indexed, which a card needs before it can cite them.
@@ -65,9 +87,17 @@ impl Push {
             found => Some(found?.id),
         };
         let mut pushed = Pushed { project: name, project_id: target.clone(), ..Pushed::default() };
-        let ends = report::Ends { from, to, source: &source.id, target: target.as_deref(), write };
-        let ids = files::push(&ends, self.timeout, &mut pushed).await?;
-        cards::push(&ends, ids, self.accept, &mut pushed).await?;
+        let ends = report::Ends {
+            from,
+            to,
+            source: &source.id,
+            target: target.as_deref(),
+            write,
+            force: self.force,
+            home: self.home.as_deref(),
+        };
+        let files = files::push(&ends, self.timeout, &mut pushed).await?;
+        cards::push(&ends, files, self.accept, &mut pushed).await?;
         left_behind(from, &source.id, &mut pushed).await?;
         Ok(pushed)
     }

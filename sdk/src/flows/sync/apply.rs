@@ -2,18 +2,18 @@
 
 use std::collections::HashMap;
 
-use futures_util::{StreamExt, TryStreamExt, stream};
-
-use super::{
-    changes::{Action, Synced},
-    plan::Plan,
-};
+use super::{plan::Plan, synced::Synced};
 use crate::{
-    Beakr, Result, files,
-    flows::upload::{Outcome, Progress},
+    Beakr, Result,
+    api::folders::DELETE,
+    files,
+    flows::{
+        copying::Action,
+        upload::{Progress, Uploaded},
+    },
 };
 
-const DELETES_AT_ONCE: usize = 8;
+const ONLY_EMPTY: &str = "only_empty";
 
 impl Plan {
     /// Deletes, and then sends. It carries on past a file that is unreadable or refused: call [`Synced::check`].
@@ -23,55 +23,47 @@ impl Plan {
 
     /// [`apply`](Self::apply), calling `on_progress` as bytes are sent and files finish.
     pub async fn apply_with(
-        self,
+        mut self,
         beakr: &Beakr,
         on_progress: impl Fn(Progress) + Send + Sync + 'static,
     ) -> Result<Synced> {
-        let (mut synced, emptied, seen) = (self.preview(), self.emptied(), self.seen_next());
-        // Deleting comes first. A server leaves a moved file unindexed while it can take it for a duplicate.
-        delete(beakr, self.doomed.iter().map(|doomed| doomed.id.clone()).collect()).await?;
+        let (mut synced, emptied) = (self.preview(), self.emptied());
+        let cleared = self.comparison.clear_the_way(beakr).await?;
+        self.hashes.iter().for_each(|hashes| self.folder.save_hashes(hashes));
         for (path, id) in emptied {
-            // Deleting a folder deletes the files in it, and someone may just have added one.
-            if self.tree.list(beakr, &path, None).await?.is_empty() {
-                files::if_present(beakr.folders().delete(id).await)?;
-            } else {
+            if !self.delete_if_empty(beakr, &path, id).await? {
                 synced.changes.retain(|change| change.path.strip_suffix('/') != Some(&path));
             }
         }
-        if self.listed.is_none() && seen != self.seen {
-            self.folder.save_seen(&seen);
-        }
-        let mut found = self.found;
-        found.items.retain(|item| !item.is_unchanged());
-        let replaced =
-            found.items.iter().filter_map(|item| Some((item.path.clone(), item.existing.as_ref()?.id.clone())));
-        let mut replaced: HashMap<_, _> = replaced.collect();
-        synced.upload = self.folder.upload().on_progress(on_progress).send_found(beakr, found).await?;
+        let items = self.comparison.sendings.drain(..).map(|sending| sending.item).collect();
+        let mut report = self.comparison.send(beakr, self.folder.upload().on_progress(on_progress), items).await?;
+        self.comparison.conclude(beakr)?;
 
-        // Where the server keeps no versions, the old file would stand beside the new one, and be found.
-        let beside = synced.upload.files.iter().filter(|file| file.outcome == Outcome::SecondFile);
-        let old: Vec<_> = beside.filter_map(|file| replaced.remove(&file.path)).collect();
-        synced.upload.warnings.clear();
-        if !old.is_empty() {
-            let warning = "This installation keeps no versions of uploads, so each changed file replaced its old copy.";
-            synced.upload.warnings.push(warning.into());
-        }
-        delete(beakr, old).await?;
-        let failed: HashMap<_, _> =
-            synced.upload.files.iter().filter_map(|it| Some((&it.path, it.error.as_ref()?))).collect();
-        for change in synced.changes.iter_mut().filter(|change| change.action != Action::Deleted) {
-            if let Some(error) = failed.get(&change.path) {
-                (change.action, change.reason) = (Action::Failed, Some(error.message().into()));
+        report.files.extend(cleared.into_iter().chain(synced.upload.files));
+        report.files.sort_by(|a, b| a.path.cmp(&b.path));
+        report.skipped = synced.upload.skipped;
+        let failure = |file: &'_ Uploaded| Some((file.path.clone(), file.error.as_ref()?.message().to_owned()));
+        let failed: HashMap<_, _> = report.files.iter().filter_map(failure).collect();
+        for change in &mut synced.changes {
+            let paths = [Some(&change.path), change.from.as_ref(), self.comparison.conflicts.get(&change.path)];
+            if let Some(reason) = paths.into_iter().flatten().find_map(|path| failed.get(path)) {
+                (change.action, change.reason) = (Action::Failed, Some(reason.clone()));
             }
         }
-        Ok(synced)
+        Ok(Synced { upload: report, ..synced })
     }
-}
 
-async fn delete(beakr: &Beakr, ids: Vec<String>) -> Result<()> {
-    let mut deletes = Vec::new();
-    for id in ids {
-        deletes.push(async move { files::if_present(beakr.files().delete(id).await).map(drop) });
+    /// Deleting a folder deletes the files in it, and someone may just have added one.
+    async fn delete_if_empty(&self, beakr: &Beakr, path: &str, id: String) -> Result<bool> {
+        let mut request = beakr.folders().delete(id);
+        if self.comparison.installation.lists(&DELETE, ONLY_EMPTY) {
+            request = request.with_field(ONLY_EMPTY, true);
+        } else if !self.comparison.tree.list(beakr, path, None).await?.is_empty() {
+            return Ok(false);
+        }
+        match files::if_present(request.await) {
+            Err(error) if error.code() == "folder_not_empty" => Ok(false),
+            deleted => deleted.map(|_| true),
+        }
     }
-    stream::iter(deletes).buffer_unordered(DELETES_AT_ONCE).try_collect().await
 }

@@ -1,23 +1,25 @@
-//! Which folder follows which project, and the note of that in the state folder.
+//! Which folder follows which project, and what is remembered of its last sync.
 
 use std::{
     fs,
     path::{Path, PathBuf},
+    sync::Arc,
 };
 
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 use sha2::{Digest, Sha256};
 
 use crate::{
     Error, Result,
-    auth::{Binding, Settings},
+    auth::Settings,
     files,
-    flows::upload::{Upload, hashes::Hashes},
+    flows::{
+        copying::{Copies, Record},
+        upload::{Upload, hashes::Hashes},
+    },
     text,
 };
-
-/// The notes are not in the working tree, where a clone could name any folder of this machine to be sent.
-const NOTES: &str = "synced";
 
 /// A folder on disk, and the place in a project that mirrors it. As in an upload, its own name is the top of that.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -25,47 +27,46 @@ const NOTES: &str = "synced";
 pub struct Folder {
     directory: PathBuf,
     project_id: String,
-    folder_id: Option<String>,
-    include: Vec<String>,
-    exclude: Vec<String>,
-    ignore_files: bool,
+    pub(super) folder_id: Option<String>,
+    pub(super) include: Vec<String>,
+    pub(super) exclude: Vec<String>,
+    pub(super) ignore_files: bool,
     #[serde(skip)]
-    home: Option<Home>,
+    force: bool,
+    #[serde(skip)]
+    pub(super) home: Option<Arc<Home>>,
+    /// The record, where there is no state folder to keep it in.
+    #[serde(skip)]
+    unsaved: Record<Copies>,
 }
 
-#[derive(Debug, Clone)]
-struct Home {
-    path: PathBuf,
-    installation: String,
-}
-
-#[derive(Serialize, Deserialize)]
-struct Note {
-    installation: String,
-    /// The bound directory that it was synced from.
-    from: PathBuf,
-    folder: Folder,
+#[derive(Debug)]
+pub(super) struct Home {
+    pub path: PathBuf,
+    pub installation: String,
+    pub is_local: bool,
 }
 
 impl Folder {
     /// The folder at `directory`, in the project with this id.
     pub fn new(directory: impl AsRef<Path>, project_id: impl Into<String>) -> Result<Self> {
         let given = directory.as_ref();
-        let real = |path: &Path| path.canonicalize().map_err(|cause| Error::io("read", given, cause));
-        // A link to a folder goes by its own name.
-        let directory = match (given.parent(), given.file_name()) {
-            (Some(parent), Some(name)) => real(&Path::new(".").join(parent))?.join(name),
-            _ => real(given)?,
-        };
-        let (project_id, include, exclude) = (project_id.into(), Vec::new(), Vec::new());
-        Ok(Self { directory, project_id, folder_id: None, include, exclude, ignore_files: true, home: None })
-    }
-
-    /// The folders that were synced to this installation from the bound directory of `from`, or else from `from` itself.
-    pub fn noted(settings: &Settings, from: &Path) -> Result<Vec<Self>> {
-        let from = bound(from);
-        let notes = notes(settings)?.into_iter().filter(|note| note.from == from);
-        Ok(notes.map(|note| note.folder.with_settings(settings)).collect())
+        let whole = std::path::absolute(given).map_err(|cause| Error::io("read", given, cause))?;
+        // A link to a folder goes by its own name. One that is gone can still be taken off the list.
+        let mut above = whole.ancestors().skip(usize::from(whole.file_name().is_some()));
+        let real = above.find_map(|above| Some((above.canonicalize().ok()?, whole.strip_prefix(above).ok()?)));
+        Ok(Self {
+            directory: real
+                .map_or_else(|| whole.clone(), |(real, rest)| real.components().chain(rest.components()).collect()),
+            project_id: project_id.into(),
+            folder_id: None,
+            include: Vec::new(),
+            exclude: Vec::new(),
+            ignore_files: true,
+            force: false,
+            home: None,
+            unsaved: Record::default(),
+        })
     }
 
     /// Puts it inside the project's folder with this id.
@@ -90,10 +91,15 @@ impl Folder {
         Self { ignore_files, ..self }
     }
 
-    /// Keeps the files' hashes in the state folder, so that an untouched file is not read again.
+    /// Makes the project match the disk, whatever others have changed there. Notes and transcripts still stay.
+    pub fn force(self, force: bool) -> Self {
+        Self { force, ..self }
+    }
+
+    /// Keeps the record of each sync in the state folder, and the files' hashes, so that an untouched one is not read.
     pub fn with_settings(self, settings: &Settings) -> Self {
-        let home = Home { path: settings.home().path().into(), installation: settings.identity().into() };
-        Self { home: Some(home), ..self }
+        let (path, installation) = (settings.home().path().into(), settings.identity().into());
+        Self { home: Some(Arc::new(Home { path, installation, is_local: settings.is_local() })), ..self }
     }
 
     /// Where it is on disk.
@@ -111,28 +117,16 @@ impl Folder {
         self.directory.file_name().unwrap_or_default().to_string_lossy().into()
     }
 
-    /// Another folder on this machine that was last synced to the same place, and whose files this one would replace.
-    pub fn rival(&self, settings: &Settings) -> Option<PathBuf> {
-        let note = notes(settings).ok()?.into_iter().find(|note| note.folder.place() == self.place())?;
-        Some(note.folder.directory).filter(|other| *other != self.directory && other.is_dir())
-    }
-
-    /// Notes it for [`noted`](Self::noted), in place of whatever was synced to the same place before.
-    pub fn note(&self, settings: &Settings, from: &Path) -> Result<()> {
-        let note = Note { installation: settings.identity().into(), from: bound(from), folder: self.clone() };
-        let json = serde_json::to_vec_pretty(&note)
-            .map_err(|cause| Error::usage(format!("Cannot note the folder: {cause}.")))?;
-        let path = settings.home().join(NOTES).join(format!("{}.json", self.key(settings.identity())));
-        if fs::read(&path).is_ok_and(|noted| noted == json) { Ok(()) } else { files::write_private(path, json) }
-    }
-
-    /// Takes it off the [`noted`](Self::noted) folders. The project keeps its files.
-    pub fn stop(&self, settings: &Settings) -> Result<()> {
-        files::remove(settings.home().join(NOTES).join(format!("{}.json", self.key(settings.identity())))).map(drop)
-    }
-
     pub(super) fn folder_id(&self) -> Option<&str> {
         self.folder_id.as_deref()
+    }
+
+    pub(super) fn is_forced(&self) -> bool {
+        self.force
+    }
+
+    pub(super) fn cache(&self) -> Option<PathBuf> {
+        self.home.as_ref().map(|home| home.path.join("cache"))
     }
 
     pub(super) fn upload(&self) -> Upload {
@@ -142,49 +136,53 @@ impl Folder {
             exclude: self.exclude.clone(),
             ignore_files: self.ignore_files,
             skip_leftovers: true,
-            cache: self.home.as_ref().map(|home| home.path.join("cache")),
+            cache: self.cache(),
             ..Upload::to(&self.project_id).path(&self.directory)
         }
     }
 
-    /// The files that the last run found. Losing them costs only reading, so a failure here is no error.
-    pub(super) fn seen(&self) -> Hashes {
-        self.seen_file().and_then(|path| serde_json::from_slice(&fs::read(path).ok()?).ok()).unwrap_or_default()
+    pub(super) fn record(&self) -> Record<Copies> {
+        let places = || json!(["sync", self.directory.to_string_lossy(), self.place()]);
+        self.home.as_ref().map_or_else(|| self.unsaved.clone(), |home| Record::of(&home.path, home.is_local, &places()))
     }
 
-    pub(super) fn save_seen(&self, seen: &Hashes) {
-        if let Some(path) = self.seen_file() {
-            _ = files::write_private(path, serde_json::to_vec(seen).unwrap_or_default());
+    /// What both sides were at the last sync. Before there were records, each run saved what it found on the disk,
+    /// which is the base wherever the project turns out to have the same.
+    pub(super) fn base(&self) -> Result<Option<Copies>> {
+        Ok(self.record().read()?.or_else(|| {
+            let underway = self.read_hashes("sync")?.into_iter().map(|(path, (sha256, _))| (path, Some(sha256)));
+            Some(Copies { underway: underway.collect(), ..Copies::default() })
+        }))
+    }
+
+    /// Losing them costs only reading, so a failure here is no error.
+    pub(super) fn saved_hashes(&self) -> Hashes {
+        self.read_hashes("hashes").unwrap_or_default()
+    }
+
+    pub(super) fn save_hashes(&self, hashes: &Hashes) {
+        if let Some((path, earlier)) = self.hashes_file("hashes").zip(self.hashes_file("sync")) {
+            _ = files::write_private(path, serde_json::to_vec(hashes).unwrap_or_default());
+            if self.record().exists() {
+                _ = fs::remove_file(earlier);
+            }
         }
     }
 
-    fn seen_file(&self) -> Option<PathBuf> {
-        let home = self.home.as_ref()?;
-        let key = self.key(&format!("{} {}", home.installation, self.directory.display()));
-        Some(home.path.join("cache").join(format!("sync-{key}.json")))
+    fn read_hashes(&self, kind: &str) -> Option<Hashes> {
+        serde_json::from_slice(&fs::read(self.hashes_file(kind)?).ok()?).ok()
     }
 
-    fn place(&self) -> (&str, Option<&str>, String) {
+    fn hashes_file(&self, kind: &str) -> Option<PathBuf> {
+        Some(self.cache()?.join(format!("{kind}-{}.json", self.key(&self.home.as_ref()?.installation))))
+    }
+
+    pub(super) fn place(&self) -> (&str, Option<&str>, String) {
         (&self.project_id, self.folder_id(), self.name())
     }
 
-    fn key(&self, scope: &str) -> String {
-        text::hex(&Sha256::digest(serde_json::json!([scope, self.place()]).to_string())[..16])
+    pub(super) fn key(&self, installation: &str) -> String {
+        let scope = format!("{installation} {}", self.directory.display());
+        text::hex(&Sha256::digest(json!([scope, self.place()]).to_string())[..16])
     }
-}
-
-fn bound(from: &Path) -> PathBuf {
-    Binding::nearest_directory(from).or_else(|| from.canonicalize().ok()).unwrap_or_else(|| from.into())
-}
-
-fn notes(settings: &Settings) -> Result<Vec<Note>> {
-    let (folder, mut notes) = (settings.home().join(NOTES), Vec::new());
-    let entries = files::if_present(fs::read_dir(&folder).map_err(|cause| Error::io("read", &folder, cause)))?;
-    for path in entries.into_iter().flatten().flatten().map(|entry| entry.path()) {
-        if path.extension().is_some_and(|ending| ending == "json") {
-            notes.extend(files::read_json::<Note>(path)?.filter(|note| note.installation == settings.identity()));
-        }
-    }
-    notes.sort_by(|a, b| a.folder.directory.cmp(&b.folder.directory));
-    Ok(notes)
 }

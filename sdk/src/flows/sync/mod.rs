@@ -1,4 +1,4 @@
-//! Makes a project's copy of a folder match the disk.
+//! Sends what has changed in a folder to its copy in a project.
 //!
 //! ```no_run
 //! # async fn example(beakr: beakr_sdk::Beakr, project_id: String) -> beakr_sdk::Result<()> {
@@ -12,23 +12,24 @@
 //! # Ok(()) }
 //! ```
 //!
-//! Each run compares the disk with what the project holds, so one that was killed leaves nothing to repair: the next
-//! finds what is left to do. What is noted on this machine only saves reading, and says which files were once here.
+//! It follows the rule of [`copying`](super::copying), so it leaves what others have changed in the project. That takes
+//! a record of the last run: give the folder [`with_settings`](Folder::with_settings) to keep one between processes.
+//! With no record, a plan replaces and deletes whatever differs, and [`Plan::claims`] lists that for you to ask about.
 
 mod apply;
-mod changes;
 mod folder;
+#[cfg(feature = "watch")]
+mod listener;
+mod notes;
 mod plan;
+mod synced;
 #[cfg(feature = "watch")]
 mod watch;
 
 #[cfg(feature = "watch")]
 pub use self::watch::Watch;
-pub use self::{
-    changes::{Action, Change, Synced},
-    folder::Folder,
-    plan::Plan,
-};
+pub use self::{folder::Folder, plan::Plan, synced::Synced};
+pub use super::copying::{Action, Change};
 
 // Servers spawn these futures, and a closure over a reference can quietly take `Send` away.
 const _: fn(&crate::Beakr, Folder, Plan) = |beakr, folder, plan| {

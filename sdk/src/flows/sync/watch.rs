@@ -1,35 +1,25 @@
 //! Follows a folder as it changes.
 //!
 //! An event says only that something happened. What did is read from the disk once it is quiet, so that a save by
-//! rename is one changed file, and a checkout is the difference between its two ends.
+//! rename is one changed file, and a checkout is the difference between its two ends. The disk is also read now and
+//! then with no event, since some file systems send none, and any can lose some.
 
 use std::{
-    collections::HashSet,
-    hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
-    path::{Path, PathBuf},
-    sync::{
-        Arc,
-        atomic::{AtomicBool, Ordering},
-    },
+    collections::{HashMap, HashSet},
+    path::PathBuf,
+    sync::Arc,
     time::Duration,
 };
 
-use notify::{Event, EventKind, RecommendedWatcher, RecursiveMode, Watcher};
-use tokio::{
-    sync::Notify,
-    time::{Instant, sleep, timeout},
-};
+use tokio::time::{Instant, sleep, timeout};
 
-use super::{
-    changes::Synced,
-    folder::Folder,
-    plan::{Plan, ancestors},
-};
+use super::{folder::Folder, listener::Listener, plan::Plan, synced::Synced};
 use crate::{
-    Beakr, Error, Result,
+    Beakr, Result,
     flows::{
-        tree::{self, Tree},
-        upload::{hashes::Hashes, item::Item, rules, scan::Found},
+        copying::{Absence, Action, Cause},
+        tree::{self, Tree, ancestors},
+        upload::{hashes::Hashes, item::Item, scan::Found},
     },
 };
 
@@ -40,47 +30,47 @@ const LONGEST_WAIT: Duration = Duration::from_millis(800);
 const ABSENCE: Duration = Duration::from_millis(500);
 /// How long git may hold its lock before that is taken for one that a crash left.
 const CHECKOUT: Duration = Duration::from_secs(30);
-const RETRY: Duration = Duration::from_secs(2);
+const POLL: Duration = Duration::from_secs(2);
+/// A large folder is polled less often, so that reading it takes no more than one part in this many of the time.
+const POLL_SHARE: u32 = 50;
 
-/// A folder that is being watched. Start it before the first sync, so that no change falls between the two.
+/// A folder that is being watched.
 pub struct Watch {
     folder: Folder,
-    changed: Arc<Notify>,
     listener: Listener,
-    seen: Hashes,
-    failing: bool,
-}
-
-struct Listener {
-    _watcher: RecommendedWatcher,
-    /// The folder itself was moved, deleted or replaced, after which the watcher hears no more.
-    deaf: Arc<AtomicBool>,
-    id: Option<u64>,
-}
-
-impl Listener {
-    /// No event tells that a folder above was renamed, or on Windows that this one was.
-    fn has_lost(&self, directory: &Path) -> bool {
-        self.deaf.load(Ordering::Relaxed) || identity(directory) != self.id
-    }
+    hashes: Arc<Hashes>,
+    /// The SHA-256 of each file that needs nothing more until it changes.
+    settled: HashMap<String, String>,
+    /// The paths that have been on the disk while it watched, and so can be seen to vanish.
+    seen: HashSet<String>,
+    poll: Duration,
 }
 
 impl Watch {
-    /// Starts to listen.
+    /// Starts to watch. The first round compares every file.
     pub fn start(folder: Folder) -> Result<Self> {
-        let changed = Arc::default();
+        let (listener, hashes) = (Listener::default(), Arc::new(folder.saved_hashes()));
+        listener.changed.notify_one();
         Ok(Self {
-            listener: listen(folder.directory(), &changed)?,
-            folder,
-            changed,
-            seen: Hashes::new(),
-            failing: false,
+            folder: folder.force(false),
+            listener,
+            hashes,
+            settled: HashMap::new(),
+            seen: HashSet::new(),
+            poll: POLL,
         })
     }
 
-    /// Takes the files that `first`, the plan that catches up, found as those that may be seen to vanish.
-    pub fn after(self, first: &Plan) -> Self {
-        Self { seen: first.found.items.iter().map(Item::as_seen).collect(), ..self }
+    /// Goes on from what `first`, the plan that catches up, found.
+    pub fn after(mut self, first: &Plan) -> Self {
+        self.hashes = first.hashes.clone().unwrap_or(self.hashes);
+        // What it is yet to send may fail.
+        let unsent: HashSet<_> = first.comparison.sendings.iter().map(|sending| &sending.item.path).collect();
+        let settled = self.hashes.iter().filter(|(path, _)| !unsent.contains(path));
+        self.settled = settled.map(|(path, (sha256, _))| (path.clone(), sha256.clone())).collect();
+        let skipped = first.comparison.removals.iter().filter(|it| !it.claims && matches!(it.cause, Cause::Skipped(_)));
+        self.seen = self.hashes.keys().chain(skipped.map(|removal| &removal.path)).cloned().collect();
+        self
     }
 
     /// Waits for the folder to change, and syncs that change. It deletes only files that it saw vanish.
@@ -88,73 +78,91 @@ impl Watch {
     /// After an error, such as a folder that is gone or a server that is down, the next call tries again.
     pub async fn next(&mut self, beakr: &Beakr) -> Result<Synced> {
         loop {
-            let is_told = timeout(RETRY, self.changed.notified()).await.is_ok();
-            if !is_told && !self.failing && !self.listener.has_lost(self.folder.directory()) {
-                continue;
-            }
-            self.failing = true;
-            let synced = self.round(beakr).await?;
-            self.failing = synced.as_ref().is_some_and(|synced| synced.upload.stopped.is_some());
-            if let Some(synced) = synced.filter(|synced| !synced.changes.is_empty() || !synced.kept.is_empty()) {
+            _ = timeout(self.poll, self.listener.changed.notified()).await;
+            let is_news = |it: &Synced| !it.changes.is_empty() || !it.kept.is_empty() || !it.behind.is_empty();
+            if let Some(synced) = self.round(beakr).await?.filter(is_news) {
                 return Ok(synced);
             }
         }
     }
 
     async fn round(&mut self, beakr: &Beakr) -> Result<Option<Synced>> {
-        let mut found = self.settled(beakr).await?;
-        if self.vanished(&found).next().is_some() {
+        let mut found = self.read(beakr).await?;
+        if !self.missing(&found)?.0.is_empty() {
             sleep(ABSENCE).await;
-            found = self.settled(beakr).await?;
+            found = self.read(beakr).await?;
         }
-        let differs = |item: &&Item| self.seen.get(&item.path).is_none_or(|(sha256, _)| *sha256 != item.sha256);
-        let touched = found.items.iter().filter(differs).map(|item| item.folder());
-        let above_vanished = self.vanished(&found).flat_map(|path| ancestors(tree::split(path).0));
-        let folders: HashSet<String> = touched.chain(above_vanished).map(Into::into).collect();
-        let mut seen: Hashes = found.items.iter().map(Item::as_seen).collect();
+        let (vanished, skipped) = self.missing(&found)?;
+        let differs = |item: &&Item| self.settled.get(&item.path) != Some(&item.sha256);
+        let mut touched: HashMap<_, _> =
+            found.items.iter().filter(differs).map(|it| (it.path.clone(), it.sha256.clone())).collect();
+        let above_vanished = vanished.iter().flat_map(|path| ancestors(tree::split(path).0));
+        let folders = touched.keys().chain(&skipped).map(|path| tree::split(path).0).chain(above_vanished);
+        let folders: HashSet<String> = folders.map(Into::into).collect();
         if folders.is_empty() {
-            self.seen = seen;
             return Ok(None);
         }
+        self.seen.extend(touched.keys().cloned());
         let tree = Tree::load(beakr, self.folder.project_id(), self.folder.folder_id()).await?;
         let stored = tree.files_in(beakr, folders.iter().cloned().collect()).await?;
         let all = found.items.len();
         found.items.retain(|item| folders.contains(item.folder()));
         let elsewhere = all - found.items.len();
-        let plan = Plan::new(self.folder.clone(), found, tree, stored, self.seen.clone(), Some(folders));
-        let mut synced = plan.only_vanished().apply(beakr).await?;
+        let mut plan = Plan::new(beakr, self.folder.clone(), found, tree, stored, Some(folders)).await?;
+        plan.comparison.removing(|it| vanished.contains(&it.path) || matches!(it.cause, Cause::Settled | Cause::Twin));
+        let mut synced = plan.apply(beakr).await?;
+
         synced.unchanged += elsewhere;
-        synced.kept.retain(|path| self.seen.contains_key(path));
-        // What was not stored differs again at the next round.
-        for file in synced.upload.files.iter().filter(|file| file.error.is_some()) {
-            seen.entry(file.path.clone()).and_modify(|entry| *entry = Default::default());
+        // What was said of the other files of these folders still holds.
+        synced.kept.retain(|path| vanished.contains(path) || skipped.contains(path));
+        synced.behind.retain(|path| touched.contains_key(path));
+        synced.changes.retain(|change| change.action != Action::Conflict || touched.contains_key(&change.path));
+        let may_pass = synced.upload.files.iter().filter(|file| {
+            file.error.as_ref().is_some_and(|error| {
+                synced.upload.stopped.is_some() || matches!(error.code(), "file_changed" | "changed_meanwhile")
+            })
+        });
+        for file in may_pass {
+            touched.remove(&file.path);
+            self.settled.remove(&file.path);
         }
-        let mut saved = self.folder.seen();
-        saved.extend(seen.clone());
-        self.folder.save_seen(&saved);
-        self.seen = seen;
+        self.settled.retain(|path, _| !vanished.contains(path) && !skipped.contains(path));
+        self.settled.extend(touched);
+        self.seen.retain(|path| !vanished.contains(path));
         Ok(Some(synced))
     }
 
     /// The files on the disk, once nothing is moving them.
-    async fn settled(&mut self, beakr: &Beakr) -> Result<Found> {
+    async fn read(&mut self, beakr: &Beakr) -> Result<Found> {
         let (started, directory) = (Instant::now(), self.folder.directory());
-        while started.elapsed() < LONGEST_WAIT && timeout(QUIET, self.changed.notified()).await.is_ok() {}
+        while started.elapsed() < LONGEST_WAIT && timeout(QUIET, self.listener.changed.notified()).await.is_ok() {}
         let is_fresh = |lock: PathBuf| {
             lock.metadata().and_then(|it| it.modified()).is_ok_and(|at| at.elapsed().is_ok_and(|age| age < CHECKOUT))
         };
         while directory.ancestors().any(|above| is_fresh(above.join(".git").join("index.lock"))) {
             sleep(QUIET).await;
         }
-        if self.listener.has_lost(directory) {
-            self.listener = listen(directory, &self.changed)?;
-        }
-        self.folder.scan(beakr, &self.seen).await
+        let (started, found) = (Instant::now(), self.folder.scan(beakr, &self.hashes).await);
+        // Whatever is back in its place after a failure is another folder to the system.
+        let found = found.inspect_err(|_| self.listener.forget())?;
+        self.poll = POLL.max(started.elapsed() * POLL_SHARE).min(CHECKOUT);
+        self.listener.cover(&found.folders);
+        self.hashes = Arc::new(found.items.iter().map(Item::as_seen).collect());
+        Ok(found)
     }
 
-    fn vanished<'a>(&'a self, found: &'a Found) -> impl Iterator<Item = &'a str> {
-        let present: HashSet<_> = found.items.iter().map(|item| &item.path).collect();
-        self.seen.keys().filter(move |path| !present.contains(path)).map(String::as_str)
+    /// The paths that have vanished, and those that have just come to be ignored or empty.
+    fn missing(&self, found: &Found) -> Result<(HashSet<String>, HashSet<String>)> {
+        let absence = self.folder.absences(&found.refused, &found.skipped)?;
+        let (mut vanished, mut skipped) = (HashSet::new(), HashSet::new());
+        for path in self.seen.iter().filter(|path| !self.hashes.contains_key(*path)) {
+            match absence(path) {
+                Absence::Gone | Absence::Foreign => _ = vanished.insert(path.clone()),
+                Absence::Skipped(_) if self.settled.contains_key(path) => _ = skipped.insert(path.clone()),
+                Absence::Skipped(_) | Absence::OutOfSight => {}
+            }
+        }
+        Ok((vanished, skipped))
     }
 }
 
@@ -162,30 +170,4 @@ impl std::fmt::Debug for Watch {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("Watch").field("folder", &self.folder).finish_non_exhaustive()
     }
-}
-
-/// Which folder is at this path. To keep the handle itself would keep its disk from being ejected.
-fn identity(directory: &Path) -> Option<u64> {
-    Some(BuildHasherDefault::<DefaultHasher>::new().hash_one(same_file::Handle::from_path(directory).ok()?))
-}
-
-fn listen(directory: &Path, changed: &Arc<Notify>) -> Result<Listener> {
-    let root = directory.canonicalize().map_err(|cause| Error::io("read", directory, cause))?;
-    let (deaf, id) = (Arc::<AtomicBool>::default(), identity(&root));
-    let (changed, top, top_changed) = (Arc::clone(changed), root.clone(), Arc::clone(&deaf));
-    let matters = move |path: &PathBuf| {
-        top_changed.fetch_or(*path == top, Ordering::Relaxed);
-        let is_rules = rules::IGNORE_FILES.iter().any(|name| path.ends_with(name));
-        path.strip_prefix(&top).is_ok_and(|inner| is_rules || !rules::is_hidden(inner))
-    };
-    // Reading the folder makes events too. An error means that some were lost.
-    let handle = move |event: notify::Result<Event>| match event {
-        Ok(Event { kind: EventKind::Access(_), .. }) => {}
-        Ok(event) if !event.need_rescan() && !event.paths.iter().any(&matters) => {}
-        _ => changed.notify_one(),
-    };
-    let watching = notify::recommended_watcher(handle)
-        .and_then(|mut watcher| watcher.watch(&root, RecursiveMode::Recursive).map(|()| watcher));
-    let watcher = watching.map_err(|cause| Error::failed(format!("Cannot watch {}: {cause}.", directory.display())))?;
-    Ok(Listener { _watcher: watcher, deaf, id })
 }

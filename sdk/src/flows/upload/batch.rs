@@ -9,7 +9,7 @@ use super::{item::Item, report::Uploaded, transfer::Transfer};
 use crate::{
     Error, ErrorKind, Result,
     api::uploads::COMPLETE_BULK,
-    flows::signed,
+    flows::{projects, signed},
     models::{BulkCompleteFileIn, BulkCompleteResponse, BulkPrepareResponse, BulkUploadFileIn, BulkUploadOut},
 };
 
@@ -114,10 +114,15 @@ impl Transfer<'_> {
     async fn send_whole(&self, item: &Item, link: &BulkUploadOut) -> Result<BulkCompleteFileIn> {
         let usual = IndexMap::from([("content-type".into(), item.content_type().into())]);
         let headers = if link.headers.is_empty() { &usual } else { &link.headers };
-        self.put(item, 0..item.size, &link.url, headers).await?;
-        item.check_untouched()?;
+        let sent = self.put(item, 0..item.size, &link.url, headers).await.and_then(|_| item.check_untouched());
+        // Where a file of a batch is an upload of its own, its bytes can be given back.
+        if sent.as_ref().is_err_and(|error| error.code() == "file_changed") && projects::is_id(&link.key) {
+            self.abort(&link.key).await;
+        }
+        sent?;
         let file = BulkCompleteFileIn::builder().key(&link.key).path(&item.path).title(item.title()).build();
-        let file = file.artifact_type(item.artifact_type()).content_hash(&item.sha256);
+        let mut file = file.artifact_type(item.artifact_type()).content_hash(&item.sha256);
+        file.extra.extend(self.precondition(item).map(|(name, value)| (name.into(), value)));
         Ok(item.label.iter().fold(file, |file, label| file.relative_path(label)))
     }
 

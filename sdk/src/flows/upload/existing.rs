@@ -43,7 +43,7 @@ async fn look(beakr: &Beakr, upload: &Upload, items: &[Item]) -> Result<Vec<Stor
 }
 
 /// Gives each item the stored file at its path. Where a path is taken twice, the one with the same content counts.
-pub(crate) fn pair(items: &mut [Item], stored: &[Stored]) {
+fn pair(items: &mut [Item], stored: &[Stored]) {
     let mut at = HashMap::<&str, Vec<_>>::new();
     stored.iter().for_each(|stored| at.entry(&stored.path).or_default().push(&stored.file));
     for item in items {

@@ -8,15 +8,21 @@ use std::{
 };
 
 use bytes::Bytes;
-use futures_util::{StreamExt, stream::BoxStream};
+use futures_util::{StreamExt, TryStreamExt, stream::BoxStream};
 use sha2::{Digest, Sha256};
-use tokio::io::{AsyncReadExt, AsyncSeekExt};
+use tokio::{
+    io::{AsyncReadExt, AsyncSeekExt},
+    sync::OnceCell,
+};
 use tokio_util::io::ReaderStream;
 
 use super::hashes::{Hashes, Stamp};
 use crate::{
-    Error, Result,
-    flows::tree,
+    Beakr, Error, Result,
+    flows::{
+        download::Download,
+        tree::{self, Stored},
+    },
     models::{ArtifactOut, ArtifactType},
     runtime::Operation,
     text,
@@ -39,38 +45,53 @@ pub(crate) struct Item {
     pub vouching: Option<Stamp>,
     /// The file that is at the destination already.
     pub existing: Option<Box<ArtifactOut>>,
+    /// The SHA-256 that the file at the destination must still have, or nothing if there must be none.
+    pub expected: Option<String>,
     content: Content,
 }
 
 enum Content {
     File(PathBuf, Stamp),
     Memory(Bytes),
+    Stored(Box<Beakr>, String, OnceCell<Bytes>),
 }
 
 impl Item {
     /// Hashes the file at `source`, unless its hash is `known` or the server would refuse it anyway.
     pub fn from_file(
-        source: &Path,
+        source: PathBuf,
+        stamp: Option<Stamp>,
         path: String,
         label: Option<String>,
         known: &Hashes,
         limits: &Operation,
     ) -> Result<Self> {
-        let unreadable = |cause| Error::io("read", source, cause);
-        let stamp = Stamp::from(source.metadata().map_err(unreadable)?);
+        let unreadable = |cause| Error::io("read", &source, cause);
+        let stamp = stamp.map_or_else(|| source.metadata().map(Stamp::from).map_err(unreadable), Ok)?;
         let (size, vouching) = (stamp.size, stamp.is_settled().then(|| stamp.clone()));
         check(limits, &path, size)?;
         let sha256 = match known.get(&path) {
             Some((sha256, Some(earlier))) if *earlier == stamp => sha256.clone(),
-            _ => sha256_of(source, size).map_err(unreadable)?,
+            _ => sha256_of(&source, size).map_err(unreadable)?,
         };
-        Ok(Self { path, label, size, sha256, vouching, existing: None, content: Content::File(source.into(), stamp) })
+        Ok(Self { label, vouching, ..Self::new(path, size, sha256, Content::File(source, stamp)) })
     }
 
     pub fn from_bytes(path: String, bytes: Bytes, limits: &Operation) -> Result<Self> {
         let (size, sha256) = (bytes.len() as u64, text::hex(Sha256::digest(&bytes)));
         check(limits, &path, size)?;
-        Ok(Self { path, label: None, size, sha256, vouching: None, existing: None, content: Content::Memory(bytes) })
+        Ok(Self::new(path, size, sha256, Content::Memory(bytes)))
+    }
+
+    /// A file of another installation, which is fetched when it is first read.
+    pub fn from_stored(beakr: &Beakr, Stored { path, file }: &Stored) -> Self {
+        let sha256 = file.checksum.as_deref().unwrap_or_default().to_lowercase();
+        let content = Content::Stored(Box::new(beakr.clone()), file.id.clone(), OnceCell::new());
+        Self::new(path.clone(), file.size_bytes.unwrap_or(0).unsigned_abs(), sha256, content)
+    }
+
+    fn new(path: String, size: u64, sha256: String, content: Content) -> Self {
+        Self { path, label: None, size, sha256, vouching: None, existing: None, expected: None, content }
     }
 
     /// The folders above it, as a path; empty at the top.
@@ -80,6 +101,10 @@ impl Item {
 
     pub fn title(&self) -> String {
         self.path.rsplit('/').next().unwrap_or_default().chars().take(MAX_TITLE_CHARS).collect()
+    }
+
+    pub fn has_long_name(&self) -> bool {
+        tree::split(&self.path).1.len() > MAX_TITLE_CHARS
     }
 
     /// Where a server that knows files only by their titles has it.
@@ -123,10 +148,18 @@ impl Item {
     pub async fn read(&self, range: Range<u64>) -> Result<BoxStream<'static, io::Result<Bytes>>> {
         let length = range.end - range.start;
         let capacity = length.min(CHUNK) as usize;
-        match &self.content {
-            Content::Memory(bytes) => {
+        let from_memory = |bytes: &Bytes| match bytes.len() as u64 == self.size {
+            true => {
                 let slice = io::Cursor::new(bytes.slice(range.start as usize..range.end as usize));
                 Ok(ReaderStream::with_capacity(slice, capacity).boxed())
+            }
+            false => Err(self.changed()),
+        };
+        match &self.content {
+            Content::Memory(bytes) => from_memory(bytes),
+            Content::Stored(beakr, id, bytes) => {
+                let fetch = || async { Download::of(id).bytes(beakr).await.map(Bytes::from) };
+                from_memory(bytes.get_or_try_init(fetch).await?)
             }
             Content::File(source, _) => {
                 let unreadable = |cause| Error::io("read", source, cause);
@@ -137,6 +170,12 @@ impl Item {
                 Ok(ReaderStream::with_capacity(file.take(length), capacity).boxed())
             }
         }
+    }
+
+    /// All of it, if it is text.
+    pub async fn text(&self) -> Option<String> {
+        let chunks: Vec<_> = self.read(0..self.size).await.ok()?.try_collect().await.ok()?;
+        String::from_utf8(chunks.concat()).ok()
     }
 
     /// Fails if the file was written to since it was hashed, as what was sent may mix old and new.

@@ -23,19 +23,24 @@ pub(crate) mod hashes;
 mod indexing;
 pub(crate) mod item;
 mod journal;
+mod patterns;
 mod report;
 mod request;
 pub(crate) mod rules;
 pub(crate) mod scan;
+mod secrets;
 mod session;
 mod settle;
 mod storage;
-mod transfer;
+pub(crate) mod transfer;
+
+use std::sync::Arc;
 
 use self::{hashes::Hashes, scan::Found, transfer::Transfer};
 pub use self::{
     report::{Outcome, Progress, Report, SkipReason, Skipped, Uploaded},
     request::{OnExisting, Upload},
+    secrets::is_secret_file,
 };
 use super::installation::Installation;
 use crate::{Beakr, Error, Result};
@@ -55,7 +60,7 @@ impl Upload {
     }
 
     async fn prepare(self, beakr: &Beakr) -> Result<Transfer<'_>> {
-        let mut found = self.scan_for(beakr, Hashes::new()).await?;
+        let mut found = self.scan_for(beakr, Arc::default()).await?;
         if self.resume.is_some() && found.items.len() + found.refused.len() != 1 {
             return Err(Error::usage("An upload id resumes exactly one file.").with_fix("name only that file"));
         }
@@ -70,8 +75,8 @@ impl Upload {
     }
 
     /// [`scan`](Self::scan), with the installation's own limits if a file is past the contract's.
-    pub(crate) async fn scan_for(&self, beakr: &Beakr, mut known: Hashes) -> Result<Found> {
-        let found = self.scan(known.clone()).await?;
+    pub(crate) async fn scan_for(&self, beakr: &Beakr, mut known: Arc<Hashes>) -> Result<Found> {
+        let found = self.scan(Arc::clone(&known)).await?;
         if !found
             .refused
             .iter()
@@ -82,24 +87,20 @@ impl Upload {
         }
         let installation = Installation::load(beakr, self.cache.as_deref()).await;
         let Some(limits) = installation.revise(self.limits) else { return Ok(found) };
-        known.extend(found.items.iter().map(item::Item::as_seen));
+        Arc::make_mut(&mut known).extend(found.items.iter().map(item::Item::as_seen));
         Self { limits, ..self.clone() }.scan(known).await
     }
 
     /// Finds and hashes the local files, away from the runtime's threads.
-    pub(crate) async fn scan(&self, known: Hashes) -> Result<Found> {
+    async fn scan(&self, known: Arc<Hashes>) -> Result<Found> {
         let upload = self.clone();
         let scanned = tokio::task::spawn_blocking(move || scan::scan(&upload, &known)).await;
         scanned.map_err(|cause| Error::failed(format!("Reading the files stopped: {cause}.")))?
     }
 
     /// Sends files that were found, and paired with what the project holds, already.
-    pub(crate) async fn send_found(self, beakr: &Beakr, found: Found) -> Result<Report> {
-        let installation = match found.items.iter().all(item::Item::is_unchanged) {
-            true => Installation::default(),
-            false => Installation::load(beakr, self.cache.as_deref()).await,
-        };
-        Transfer::new(beakr, self, found, installation).run().await
+    pub(crate) async fn send_found(self, beakr: &Beakr, found: Found, installation: &Installation) -> Result<Report> {
+        Transfer::new(beakr, self, found, installation.clone()).run().await
     }
 }
 

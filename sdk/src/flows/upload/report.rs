@@ -5,8 +5,8 @@ use std::fmt;
 use serde::{Serialize, Serializer};
 use serde_json::json;
 
-use super::indexing::Indexing;
-use crate::{Error, Result};
+use super::{indexing::Indexing, item::Item};
+use crate::{Error, Result, models::ArtifactOut};
 
 /// How far an upload has got. Files that are skipped or unchanged are not counted.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
@@ -110,8 +110,14 @@ pub struct Uploaded {
 }
 
 impl Uploaded {
-    pub(super) fn failed(path: impl Into<String>, error: Error) -> Self {
+    pub(crate) fn failed(path: impl Into<String>, error: Error) -> Self {
         Self { path: path.into(), outcome: Outcome::Failed, error: Some(error), ..Self::default() }
+    }
+
+    /// A file that has come to the place of `item` from another, with nothing sent.
+    pub(crate) fn moved(item: &Item, file: &ArtifactOut) -> Self {
+        let (id, version_id) = (Some(file.id.clone()), file.current_version_id.clone());
+        Self { id, version_id, path: item.path.clone(), bytes: item.size, outcome: Outcome::Moved, ..Self::default() }
     }
 }
 
@@ -127,6 +133,8 @@ pub enum Outcome {
     Versioned,
     /// It brought back a deleted file.
     Restored,
+    /// It was at another path. Only a sync or a push moves files.
+    Moved,
     /// The same content is there already.
     Unchanged,
     /// It stands beside the file of that name, because the server keeps no versions of uploads.

@@ -133,7 +133,7 @@ impl Upload {
         Self { ignore_files, ..self }
     }
 
-    /// Takes from folders only what matches one of these gitignore-style patterns, even if it is ignored.
+    /// Takes from folders only what matches one of these gitignore-style patterns. What is ignored stays so.
     pub fn include(mut self, pattern: impl Into<String>) -> Self {
         self.include.push(pattern.into());
         self
@@ -151,7 +151,8 @@ impl Upload {
         Self { confined_to: Some(directory.into()), ..self }
     }
 
-    /// Skips keys, credential stores, and hidden and empty files, even when they are named outright.
+    /// Skips keys, credential stores, and hidden and empty files even when they are named outright, and not only
+    /// inside folders.
     pub fn skip_credentials(self, skip_credentials: bool) -> Self {
         Self { skip_credentials, ..self }
     }

@@ -1,150 +1,141 @@
-//! Which entries of a folder are left out: patterns, ignore files, hidden files and credentials.
+//! Which entries of a folder are left out: patterns, ignore files and hidden files.
 
-use std::{
-    fs::File,
-    io::Read,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
-use ignore::{
-    Match,
-    gitignore::{Gitignore, GitignoreBuilder},
-};
+use gix_glob::Pattern;
 
-use super::{
-    git::{self, Repository},
-    report::SkipReason,
-    request::Upload,
-};
-use crate::{Error, Result};
+use super::{git::Repository, patterns::Patterns, report::SkipReason, request::Upload};
+use crate::Result;
 
 const OWN_IGNORE_FILE: &str = ".beakrignore";
-/// The later one overrules the earlier.
-pub(crate) const IGNORE_FILES: [&str; 2] = [".gitignore", OWN_IGNORE_FILE];
+const GIT_IGNORE_FILE: &str = ".gitignore";
+#[cfg(feature = "watch")]
+pub(crate) const IGNORE_FILES: [&str; 2] = [GIT_IGNORE_FILE, OWN_IGNORE_FILE];
 const LEFTOVER_ENDINGS: [&str; 8] = ["~", ".tmp", ".swp", ".bak", ".orig", ".crdownload", "_jb_tmp___", "_jb_old___"];
 const SYSTEM_FILES: [&str; 3] = ["thumbs.db", "desktop.ini", "__macosx"];
-const CREDENTIAL_STEMS: [&str; 8] =
-    ["credentials", "secrets", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "kubeconfig", "_netrc"];
-const CREDENTIAL_EXTENSIONS: [&str; 12] =
-    ["env", "pem", "key", "p8", "p12", "pfx", "ppk", "jks", "keystore", "kdbx", "tfstate", "tfvars"];
 
 /// The rules in force at one point of a walk.
 pub(super) struct Rules<'a> {
     upload: &'a Upload,
     root: &'a Path,
-    include: Gitignore,
-    exclude: Gitignore,
+    narrowing: Narrowing,
     /// One for each folder from the outermost to the one being read.
-    ignored: Vec<Layer>,
+    layers: Vec<Layer>,
 }
 
-/// The ignore files of one folder. At the top of a repository, they include those that git keeps elsewhere.
+/// The ignore files of one folder. At the top of a repository, git's include those that it keeps elsewhere.
+#[derive(Default)]
 struct Layer {
-    rules: Gitignore,
+    folder: PathBuf,
+    git: Patterns,
+    own: Patterns,
+    is_repository: bool,
     ignore_case: bool,
+}
+
+/// The caller's `include` and `exclude`.
+pub(crate) struct Narrowing {
+    include: Patterns,
+    exclude: Patterns,
+}
+
+impl Narrowing {
+    pub fn of(upload: &Upload) -> Result<Self> {
+        Ok(Self { include: Patterns::given(&upload.include)?, exclude: Patterns::given(&upload.exclude)? })
+    }
+
+    /// Whether they leave a file out, given its path below the folder. It need not be on the disk.
+    pub fn leaves_out(&self, path: &str) -> bool {
+        self.exclude.cover(path) || !(self.include.is_empty() || self.include.cover(path))
+    }
 }
 
 impl<'a> Rules<'a> {
     /// The rules above the folder `root`, which is canonical.
     pub fn new(upload: &'a Upload, root: &'a Path) -> Result<Self> {
-        let (include, exclude) = (patterns(root, &upload.include)?, patterns(root, &upload.exclude)?);
-        let mut rules = Self { upload, root, include, exclude, ignored: Vec::new() };
+        let mut rules = Self { upload, root, narrowing: Narrowing::of(upload)?, layers: Vec::new() };
         // As in git, a `.gitignore` reaches down only from within the same repository.
         let repository = root.ancestors().position(|folder| folder.join(".git").exists());
-        let names = if repository.is_some() { &IGNORE_FILES[..] } else { &IGNORE_FILES[1..] };
         let above: Vec<_> = root.ancestors().skip(1).take(repository.unwrap_or(usize::MAX)).collect();
-        above.into_iter().rev().try_for_each(|folder| rules.push(folder, names))?;
+        above.into_iter().rev().try_for_each(|folder| rules.push(folder, repository.is_some()))?;
         Ok(rules)
     }
 
     pub fn enter(&mut self, folder: &Path) -> Result<()> {
-        self.push(folder, &IGNORE_FILES)
+        self.push(folder, true)
     }
 
-    fn push(&mut self, folder: &Path, names: &[&str]) -> Result<()> {
-        let (mut paths, mut ignore_case) = (Vec::new(), self.ignored.last().is_some_and(|above| above.ignore_case));
+    fn push(&mut self, folder: &Path, with_git: bool) -> Result<()> {
+        let ignore_case = self.layers.last().is_some_and(|above| above.ignore_case);
+        let mut layer = Layer { folder: folder.into(), ignore_case, ..Layer::default() };
         if self.upload.ignore_files {
+            let mut paths = Vec::new();
             if let Some(repository) = Repository::at(folder)? {
-                (paths, ignore_case) = (repository.ignore_files(), repository.ignore_case);
+                (paths, layer.ignore_case, layer.is_repository) =
+                    (repository.ignore_files, repository.ignore_case, true);
             }
-            paths.extend(names.iter().map(|name| folder.join(name)));
+            paths.extend(with_git.then(|| folder.join(GIT_IGNORE_FILE)));
+            (layer.git, layer.own) = (Patterns::of_git(&paths)?, Patterns::of_ours(&folder.join(OWN_IGNORE_FILE))?);
         }
-        self.ignored.push(Layer { rules: ignore_files(folder, &paths, ignore_case)?, ignore_case });
+        self.layers.push(layer);
         Ok(())
     }
 
     pub fn leave(&mut self) {
-        self.ignored.pop();
+        self.layers.pop();
     }
 
     /// Why the entry at `path`, in the folder last entered, is left out.
     pub fn skips(&self, path: &Path, is_folder: bool) -> Option<SkipReason> {
-        let inner = path.strip_prefix(self.root).unwrap_or(path);
-        let spelled_out = |pattern: &String| Path::new(plain(pattern).trim_start_matches('/')).starts_with(inner);
-        if is_hidden(inner) {
+        let is_wanted = || is_folder || !self.narrowing.leaves_out(&below(self.root, path));
+        self.keeps_back(path, is_folder).or_else(|| (!is_wanted()).then_some(SkipReason::Excluded))
+    }
+
+    /// Why the file that a link leads to, anywhere below the root, must not be sent under any name.
+    pub fn skips_target(&self, target: &Path) -> Result<Option<SkipReason>> {
+        let (mut rules, mut path) = (Self::new(self.upload, self.root)?, self.root.to_owned());
+        for name in target.strip_prefix(self.root).unwrap_or(target) {
+            rules.enter(&path)?;
+            path.push(name);
+            if let Some(reason) = rules.keeps_back(&path, path != target) {
+                return Ok(Some(reason));
+            }
+        }
+        Ok(None)
+    }
+
+    fn keeps_back(&self, path: &Path, is_folder: bool) -> Option<SkipReason> {
+        let holds = |pattern: &Pattern| !pattern.is_negative();
+        let exclude = &self.narrowing.exclude;
+        if is_hidden(Path::new(path.file_name()?)) {
             Some(SkipReason::Hidden)
         } else if self.upload.skip_leftovers && !is_folder && is_leftover(path) {
             Some(SkipReason::Leftover)
-        } else if self.exclude.matched(inner, is_folder).is_ignore() {
-            Some(SkipReason::Excluded)
-        } else if self.include.matched_path_or_any_parents(inner, is_folder).is_ignore()
-            || (is_folder && self.upload.include.iter().any(spelled_out))
-        {
-            None
-        } else if !is_folder && !self.include.is_empty() {
+        } else if !exclude.is_empty() && exclude.find(&below(self.root, path), is_folder, false).is_some_and(holds) {
             Some(SkipReason::Excluded)
         } else {
-            let nearest =
-                self.ignored.iter().rev().map(|layer| layer.rules.matched(path, is_folder)).find(|it| !it.is_none());
-            matches!(nearest, Some(Match::Ignore(_))).then_some(SkipReason::Ignored)
+            self.nearest(path, is_folder, true).is_some_and(holds).then_some(SkipReason::Ignored)
         }
     }
-}
 
-/// Whether `include` and `exclude` leave a file out, given its path below the folder. It need not be on the disk.
-pub(crate) fn left_out(upload: &Upload) -> impl Fn(&str) -> bool + use<> {
-    let compiled = |list| patterns(Path::new(""), list).unwrap_or_else(|_| Gitignore::empty());
-    let (include, exclude) = (compiled(&upload.include), compiled(&upload.exclude));
-    move |path| {
-        let matches = |patterns: &Gitignore| patterns.matched_path_or_any_parents(path, false).is_ignore();
-        matches(&exclude) || !(include.is_empty() || matches(&include))
+    /// Whether a `.beakrignore` asks for this very file, with a `!` and no wildcard.
+    pub fn vouches_for(&self, path: &Path) -> bool {
+        self.nearest(path, false, false).is_some_and(|pattern| pattern.is_negative() && !pattern.has_wildcard())
+    }
+
+    /// Git's rules end at the top of the innermost repository. Ours go on.
+    fn nearest(&self, path: &Path, is_folder: bool, mut with_git: bool) -> Option<&Pattern> {
+        self.layers.iter().rev().find_map(|layer| {
+            let lists = [Some(&layer.own), with_git.then_some(&layer.git)];
+            with_git &= !layer.is_repository;
+            let mut lists = lists.into_iter().flatten().filter(|list| !list.is_empty());
+            lists.find_map(|list| list.find(&below(&layer.folder, path), is_folder, layer.ignore_case))
+        })
     }
 }
 
-/// People write `./build` for what a gitignore file calls `/build`.
-fn plain(pattern: &str) -> &str {
-    if pattern.starts_with("./") { &pattern[1..] } else { pattern }
-}
-
-fn patterns(root: &Path, patterns: &[String]) -> Result<Gitignore> {
-    let unusable = |cause| Error::usage(format!("A pattern is not usable: {cause}."));
-    let mut builder = GitignoreBuilder::new(root);
-    builder.allow_unclosed_class(false);
-    for pattern in patterns {
-        builder.add_line(None, plain(pattern)).map_err(unusable)?;
-    }
-    builder.build().map_err(unusable)
-}
-
-fn ignore_files(folder: &Path, paths: &[PathBuf], ignore_case: bool) -> Result<Gitignore> {
-    let mut builder = GitignoreBuilder::new(folder);
-    _ = builder.case_insensitive(ignore_case);
-    for path in paths {
-        for (index, line) in git::read(path)?.replace("\r\n", "\n").split(['\n', '\r']).enumerate() {
-            // Our own file may also hold alternatives, as in `*.{pem,key}`.
-            if path.ends_with(OWN_IGNORE_FILE) && line.contains('{') && builder.add_line(None, line).is_ok() {
-                continue;
-            }
-            let Some(pattern) = git::pattern(line) else { continue };
-            builder.add_line(None, &pattern).map_err(|cause| {
-                Error::usage(format!("{}, line {}: {cause}.", path.display(), index + 1))
-                    .with_fix("correct the line, or turn ignore files off")
-            })?;
-        }
-    }
-    builder
-        .build()
-        .map_err(|cause| Error::usage(format!("Cannot use the ignore rules of {}: {cause}.", folder.display())))
+fn below(folder: &Path, path: &Path) -> String {
+    path.strip_prefix(folder).unwrap_or(path).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
 }
 
 /// An editor's backup holds the old text, which a search would then give as current.
@@ -160,20 +151,4 @@ pub(crate) fn is_hidden(path: &Path) -> bool {
     path.iter()
         .map(|name| name.to_string_lossy().to_lowercase())
         .any(|name| name.starts_with('.') || SYSTEM_FILES.contains(&&*name))
-}
-
-/// Whether the file has the name of a credential, or opens with a private key.
-pub(super) fn is_credential(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-    let mut parts = name.split('.');
-    let named = parts.next().is_some_and(|stem| CREDENTIAL_STEMS.contains(&stem) || stem.starts_with("client_secret"))
-        || parts.any(|extension| CREDENTIAL_EXTENSIONS.contains(&extension));
-    named || {
-        let mut head = Vec::new();
-        _ = File::open(path).and_then(|file| file.take(4096).read_to_end(&mut head));
-        let head = String::from_utf8_lossy(&head);
-        // JSON with a Beakr key in it, which `mask` would hide, is a service-account file under any name.
-        let is_json = head.trim_start_matches('\u{feff}').trim_start().starts_with('{');
-        head.contains("PRIVATE KEY-----") || (is_json && crate::text::mask(&head) != head)
-    }
 }

@@ -7,11 +7,12 @@ use std::{
 };
 
 use super::{
-    hashes::Hashes,
+    hashes::{Hashes, Stamp},
     item::Item,
     report::{SkipReason, Skipped, Uploaded},
     request::{Input, OnExisting, Upload},
     rules::{self, Rules},
+    secrets,
 };
 use crate::{Error, Result};
 
@@ -20,6 +21,8 @@ pub(crate) struct Found {
     pub items: Vec<Item>,
     pub refused: Vec<Uploaded>,
     pub skipped: Vec<Skipped>,
+    /// The folders that were read.
+    pub folders: Vec<PathBuf>,
 }
 
 /// A file that is listed and not yet read.
@@ -27,10 +30,12 @@ struct Candidate {
     source: PathBuf,
     path: String,
     label: Option<String>,
+    stamp: Option<Stamp>,
 }
 
 struct Scan<'a> {
     upload: &'a Upload,
+    known: &'a Hashes,
     /// The canonical directory that paths are confined to.
     boundary: Option<PathBuf>,
     candidates: Vec<Candidate>,
@@ -40,7 +45,7 @@ struct Scan<'a> {
 /// Lists everything before it reads anything, so that a missing path or too many files fail at once.
 pub(crate) fn scan(upload: &Upload, known: &Hashes) -> Result<Found> {
     let boundary = upload.confined_to.as_deref().map(canonical).transpose()?;
-    let mut scan = Scan { upload, boundary, candidates: Vec::new(), found: Found::default() };
+    let mut scan = Scan { upload, known, boundary, candidates: Vec::new(), found: Found::default() };
     let mut read = Vec::new();
     for input in &upload.inputs {
         match input {
@@ -54,7 +59,7 @@ pub(crate) fn scan(upload: &Upload, known: &Hashes) -> Result<Found> {
     read.extend(
         candidates
             .into_iter()
-            .map(|it| (it.path.clone(), Item::from_file(&it.source, it.path, it.label, known, upload.limits))),
+            .map(|it| (it.path.clone(), Item::from_file(it.source, it.stamp, it.path, it.label, known, upload.limits))),
     );
     let mut taken = HashMap::new();
     for (path, item) in read {
@@ -97,8 +102,10 @@ impl Scan<'_> {
             return Err(Error::usage(format!("{shown} is not a file or a folder.")).with_fix("save it to a file first"));
         } else if self.upload.skip_credentials && metadata.len() == 0 {
             self.skip(&shown, false, SkipReason::Empty);
+        } else if self.upload.skip_credentials && (secrets::is_named_so(&source) || secrets::holds_one(&source)) {
+            self.skip(&shown, false, SkipReason::Credential);
         } else {
-            self.add(&shown, Candidate { source, path: name, label: typed_label(given) })?;
+            self.add(Candidate { source, path: name, label: typed_label(given), stamp: None })?;
         }
         Ok(())
     }
@@ -125,6 +132,7 @@ impl Scan<'_> {
         };
         entries.sort_by_cached_key(fs::DirEntry::file_name);
         rules.enter(folder)?;
+        self.found.folders.push(folder.into());
         for entry in entries {
             let (source, name) = (entry.path(), entry.file_name().to_string_lossy().into_owned());
             let shown = if shown.is_empty() { name.clone() } else { format!("{shown}/{name}") };
@@ -134,12 +142,10 @@ impl Scan<'_> {
             } else if is_folder {
                 self.walk(root, &source, &shown, rules)?;
             } else {
-                match regular_file(root, &entry) {
+                let path = if self.upload.mirror { shown.clone() } else { name };
+                match self.content_of(root, &entry, &path, rules)? {
                     Err(reason) => self.skip(&shown, false, reason),
-                    Ok(source) => {
-                        let path = if self.upload.mirror { shown.clone() } else { name };
-                        self.add(&shown, Candidate { source, path, label: Some(shown.clone()) })?;
-                    }
+                    Ok((source, stamp)) => self.add(Candidate { source, path, label: Some(shown), stamp })?,
                 }
             }
         }
@@ -147,11 +153,41 @@ impl Scan<'_> {
         Ok(())
     }
 
-    fn add(&mut self, shown: &str, candidate: Candidate) -> Result<()> {
+    /// The file with content that `entry` is, or links to within `root`, if it may be sent to `path`.
+    fn content_of(
+        &self,
+        root: &Path,
+        entry: &fs::DirEntry,
+        path: &str,
+        rules: &Rules<'_>,
+    ) -> Result<Result<(PathBuf, Option<Stamp>), SkipReason>> {
+        let (own, is_link) = (entry.path(), entry.file_type().is_ok_and(|kind| kind.is_symlink()));
+        let source = match if is_link { own.canonicalize().ok() } else { Some(own.clone()) } {
+            Some(source) if !is_link || source.starts_with(root) => source,
+            _ => return Ok(Err(SkipReason::LinkOutside)),
+        };
+        let stamp = match if is_link { source.metadata() } else { entry.metadata() } {
+            Ok(metadata) if metadata.is_dir() => return Ok(Err(SkipReason::LinkedFolder)),
+            Ok(metadata) if !metadata.is_file() => return Ok(Err(SkipReason::NotAFile)),
+            Ok(metadata) if metadata.len() == 0 => return Ok(Err(SkipReason::Empty)),
+            // Reading it will say what is wrong. Windows may list a folder with sizes and times that are out of date.
+            metadata => metadata.ok().filter(|_| cfg!(unix)).map(Stamp::from),
+        };
+        if is_link && let Some(reason) = rules.skips_target(&source)? {
+            return Ok(Err(reason));
+        }
+        // An agent may be able to write a `.beakrignore`, so where it chooses the paths none can vouch for a file.
+        let is_vouched_for = || !self.upload.skip_credentials && !is_link && rules.vouches_for(&own);
+        let was_read = stamp.is_some() && self.known.get(path).is_some_and(|(_, earlier)| *earlier == stamp);
+        let is_secret = secrets::is_named_so(&own)
+            || (is_link && secrets::is_named_so(&source))
+            || (!was_read && secrets::holds_one(&source));
+        Ok(if is_secret && !is_vouched_for() { Err(SkipReason::Credential) } else { Ok((source, stamp)) })
+    }
+
+    fn add(&mut self, candidate: Candidate) -> Result<()> {
         let limit = self.upload.max_files;
-        if self.upload.skip_credentials && rules::is_credential(&candidate.source) {
-            self.skip(shown, false, SkipReason::Credential);
-        } else if self.candidates.len() < limit {
+        if self.candidates.len() < limit {
             self.candidates.push(candidate);
         } else {
             let error = Error::usage(format!("One upload takes at most {limit} files.")).with_code("too_many_files");
@@ -163,24 +199,6 @@ impl Scan<'_> {
     fn skip(&mut self, shown: &str, is_folder: bool, reason: SkipReason) {
         let path = if is_folder { format!("{}/", shown.trim_end_matches('/')) } else { shown.into() };
         self.found.skipped.push(Skipped { path, reason });
-    }
-}
-
-/// The file with content that `entry` is, or links to within `root`.
-fn regular_file(root: &Path, entry: &fs::DirEntry) -> Result<PathBuf, SkipReason> {
-    let mut source = entry.path();
-    if entry.file_type().is_ok_and(|kind| kind.is_symlink()) {
-        source = source.canonicalize().map_err(|_| SkipReason::LinkOutside)?;
-        if rules::is_hidden(source.strip_prefix(root).map_err(|_| SkipReason::LinkOutside)?) {
-            return Err(SkipReason::Hidden);
-        }
-    }
-    match source.metadata() {
-        Ok(metadata) if metadata.is_dir() => Err(SkipReason::LinkedFolder),
-        Ok(metadata) if !metadata.is_file() => Err(SkipReason::NotAFile),
-        Ok(metadata) if metadata.len() == 0 => Err(SkipReason::Empty),
-        // Reading it will say what is wrong.
-        _ => Ok(source),
     }
 }
 

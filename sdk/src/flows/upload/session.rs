@@ -88,7 +88,7 @@ impl Transfer<'_> {
     }
 
     /// Open sessions are capped, so one that cannot be finished is given back. It expires anyway.
-    async fn abort(&self, upload_id: &str) {
+    pub(super) async fn abort(&self, upload_id: &str) {
         _ = self.beakr.uploads().abort(upload_id).await;
     }
 
@@ -153,7 +153,7 @@ impl Transfer<'_> {
         if let Some(label) = &item.label {
             request = request.relative_path(label);
         }
-        for (name, value) in self.newer_fields(&COMPLETE) {
+        for (name, value) in self.newer_fields(&COMPLETE).into_iter().chain(self.precondition(item)) {
             request = request.with_field(name, value);
         }
         let _turn = if item.folder().is_empty() { None } else { Some(self.making_folders.lock().await) };

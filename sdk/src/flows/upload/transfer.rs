@@ -29,11 +29,13 @@ use crate::{
 pub(super) const NOT_SENT: &str = "not_sent";
 /// A file up to the smallest part size has nothing to gain from a session.
 const SMALL_FILE: u64 = 5 << 20;
+pub(crate) const EXPECTED_SHA256: &str = "expected_sha256";
 const ON_EXISTING: &str = "on_existing";
 const WRITTEN_BY_AGENT: &str = "written_by_agent";
 /// Refusals that say nothing about the other files.
-const ABOUT_ONE_FILE: [&str; 10] = [
+const ABOUT_ONE_FILE: [&str; 11] = [
     "ambiguous_path",
+    "changed_meanwhile",
     "content_rejected",
     "empty_file",
     "file_not_found",
@@ -171,6 +173,12 @@ impl<'a> Transfer<'a> {
         fields.extend(self.upload.written_by_agent.then_some((WRITTEN_BY_AGENT, true.into())));
         fields.retain(|(name, _)| self.installation.lists(operation, name));
         fields
+    }
+
+    /// The field by which the server refuses `item` if somebody has changed its destination, where it takes one.
+    pub fn precondition(&self, item: &Item) -> Option<(&'static str, Value)> {
+        let expected = item.expected.as_deref().filter(|_| self.installation.lists(&COMPLETE, EXPECTED_SHA256))?;
+        Some((EXPECTED_SHA256, expected.into()))
     }
 
     pub fn check_running(&self) -> Result<()> {

@@ -1,0 +1,40 @@
+//! `beakr files trash`.
+
+use beakr_sdk::{
+    Result,
+    flows::{installation::Installation, trash, tree::Stored},
+};
+use serde_json::json;
+
+use crate::{Context, args};
+
+pub async fn of(cx: &Context, project: Option<&str>) -> Result<Vec<Stored>> {
+    let beakr = cx.beakr().await?;
+    trash::list(beakr, &Installation::load(beakr, Some(&cx.cache()?)).await, project).await
+}
+
+pub async fn list(cx: &Context, args: args::FilesTrashLs) -> Result<()> {
+    let row = |it: &Stored| json!({"path": it.path, "id": it.file.id, "size_bytes": it.file.size_bytes, "removed_at": it.file.updated_at});
+    let rows: Vec<_> = of(cx, args.project.as_deref()).await?.iter().map(row).collect();
+    cx.out.show(&rows, || cx.out.rows(&rows, &["path", "size_bytes", "removed_at", "id"]))
+}
+
+pub async fn restore(cx: &Context, args: args::FilesTrashRestore) -> Result<()> {
+    let all = of(cx, args.project.as_deref()).await?;
+    let removed = trash::find(&all, &args.file)?;
+    let file = trash::restore(cx.beakr().await?, removed).await?;
+    cx.out.show(&file, || cx.out.text(&format!("Restored {}.", removed.path)))
+}
+
+pub async fn empty(cx: &Context, args: args::FilesTrashEmpty) -> Result<()> {
+    let all = of(cx, args.project.as_deref()).await?;
+    let paths: Vec<_> = all.iter().map(|removed| removed.path.clone()).collect();
+    if !all.is_empty() {
+        cx.confirm(
+            &format!("Delete these for good, with all their versions: {}?", super::report::some_of(cx, &paths)),
+            args.yes,
+        )?;
+    }
+    trash::empty(cx.beakr().await?, &all).await?;
+    cx.out.show(&json!({"deleted": paths}), || cx.out.text("The trash is empty."))
+}

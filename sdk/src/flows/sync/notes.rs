@@ -1,0 +1,136 @@
+//! The list of the folders that were synced from this machine, each with its options.
+
+use std::{
+    collections::HashSet,
+    fs,
+    path::{Path, PathBuf},
+};
+
+use serde::{Deserialize, Serialize};
+
+use super::folder::Folder;
+use crate::{
+    Error, Result,
+    auth::{Binding, Settings},
+    files,
+    flows::copying::Comparison,
+};
+
+/// The notes are not in the working tree, where a clone could name any folder of this machine to be sent.
+const NOTES: &str = "synced";
+
+#[derive(Serialize, Deserialize)]
+struct Note {
+    installation: String,
+    /// The bound directory that it was synced from.
+    from: PathBuf,
+    folder: Folder,
+    #[serde(skip)]
+    path: PathBuf,
+}
+
+impl Folder {
+    /// The folders that were synced to this installation from the bound directory of `from`, or else from `from`
+    /// itself. With `None`, from anywhere.
+    pub fn noted<'a>(settings: &Settings, from: impl Into<Option<&'a Path>>) -> Result<Vec<Self>> {
+        let (from, mut notes) = (from.into().map(bound), notes(settings.home().path())?);
+        notes
+            .retain(|note| note.installation == settings.identity() && from.as_ref().is_none_or(|it| *it == note.from));
+        Ok(notes.into_iter().map(|note| note.folder.with_settings(settings)).collect())
+    }
+
+    /// Adds the options that it was last synced to this project with, so that nothing is sent that they kept back.
+    /// Its own `include` patterns and place replace the saved ones.
+    pub fn with_noted_options(mut self, settings: &Settings) -> Result<Self> {
+        let mut notes = notes(settings.home().path())?;
+        notes.retain(|note| {
+            (note.folder.directory(), note.folder.project_id()) == (self.directory(), self.project_id())
+        });
+        let fit = |note: &Note| (note.folder.folder_id == self.folder_id, note.installation == settings.identity());
+        let Some(Note { folder: saved, .. }) = notes.into_iter().max_by_key(fit) else { return Ok(self) };
+        self.folder_id = self.folder_id.or(saved.folder_id);
+        self.ignore_files &= saved.ignore_files;
+        if self.include.is_empty() {
+            self.include = saved.include;
+        }
+        self.exclude.retain(|pattern| !saved.exclude.contains(pattern));
+        self.exclude.splice(..0, saved.exclude);
+        Ok(self)
+    }
+
+    /// Its patterns, and `--no-ignore`, as they are typed.
+    pub fn options(&self) -> Vec<(&'static str, Option<&str>)> {
+        let lists = [("--include", &self.include), ("--exclude", &self.exclude)].into_iter();
+        let patterns = lists.flat_map(|(flag, patterns)| patterns.iter().map(move |it| (flag, Some(it.as_str()))));
+        patterns.chain((!self.ignore_files).then_some(("--no-ignore", None))).collect()
+    }
+
+    /// Notes it for [`noted`](Self::noted), in place of a folder that was synced to the same place and is gone.
+    pub fn note(&self, settings: &Settings, from: &Path) -> Result<()> {
+        let installation = settings.identity().to_owned();
+        let path = settings.home().join(NOTES).join(format!("{}.json", self.key(&installation)));
+        let note = Note { installation, from: bound(from), folder: self.clone(), path };
+        let json = serde_json::to_vec_pretty(&note)
+            .map_err(|cause| Error::usage(format!("Cannot note the folder: {cause}.")))?;
+        if fs::read(&note.path).is_ok_and(|noted| noted == json) {
+            return Ok(());
+        }
+        files::write_private(&note.path, json)?;
+        self.unnote(settings, |other| {
+            other.path != note.path
+                && (other.folder.directory() == self.directory() || !other.folder.directory().is_dir())
+        })
+    }
+
+    /// Takes it off the [`noted`](Self::noted) folders. The project keeps its files.
+    pub fn stop(&self, settings: &Settings) -> Result<()> {
+        self.unnote(settings, |note| note.folder.directory() == self.directory())
+    }
+
+    fn unnote(&self, settings: &Settings, goes: impl Fn(&Note) -> bool) -> Result<()> {
+        let here = |note: &Note| note.installation == settings.identity() && note.folder.place() == self.place();
+        let mut notes = notes(settings.home().path())?.into_iter().filter(|note| here(note) && goes(note));
+        notes.try_for_each(|note| files::remove(note.path).map(drop))
+    }
+
+    /// Leaves what another folder of this machine keeps at the same place. One that would replace that is refused,
+    /// as two folders of one name are more likely a slip than two copies of one.
+    pub(super) fn yield_to_rivals(&self, comparison: &mut Comparison) -> Result<()> {
+        let Some(home) = &self.home else { return Ok(()) };
+        for Note { folder: mut rival, .. } in notes(&home.path)? {
+            if rival.place() != self.place() || rival.directory() == self.directory() || !rival.directory().is_dir() {
+                continue;
+            }
+            rival.home.clone_from(&self.home);
+            let base = rival.base()?.unwrap_or_default();
+            let theirs: HashSet<_> = base.files.keys().chain(base.underway.iter().map(|(path, _)| path)).collect();
+            let is_theirs = |path: &String| theirs.is_empty() || theirs.contains(path);
+            if let Some(clash) = comparison.sendings.iter().find(|it| it.claims && is_theirs(&it.item.path)) {
+                let (path, other) = (&clash.item.path, rival.directory().display());
+                return Err(Error::usage(format!(
+                    "The project's {path} is synced from {other}, and this would replace it."
+                ))
+                .with_code("place_taken")
+                .with_fix("keep the two apart with --folder, or first run `beakr sync --stop` on the other"));
+            }
+            comparison.removing(|removal| !is_theirs(&removal.path));
+        }
+        Ok(())
+    }
+}
+
+fn bound(from: &Path) -> PathBuf {
+    Binding::nearest_directory(from).or_else(|| from.canonicalize().ok()).unwrap_or_else(|| from.into())
+}
+
+fn notes(home: &Path) -> Result<Vec<Note>> {
+    let (folder, mut notes) = (home.join(NOTES), Vec::new());
+    let entries = files::if_present(fs::read_dir(&folder).map_err(|cause| Error::io("read", &folder, cause)))?;
+    for path in entries.into_iter().flatten().flatten().map(|entry| entry.path()) {
+        if path.extension().is_some_and(|ending| ending == "json") {
+            notes.extend(files::read_json::<Note>(&path)?.map(|note| Note { path, ..note }));
+        }
+    }
+    notes.sort_by(|a, b| a.folder.directory().cmp(b.folder.directory()));
+    Ok(notes)
+}
