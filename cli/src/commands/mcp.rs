@@ -22,6 +22,10 @@ pub async fn serve(cx: &Context, args: args::Mcp) -> Result<()> {
         )
         .with_fix("run `beakr local serve`, and give its address here as --api-url"));
     }
+    // An empty list is more likely a variable that is not set than a wish for every tool.
+    if args.tools.as_ref().is_some_and(|list| list.trim_matches([',', ' ']).is_empty()) {
+        return Err(Error::usage("--tools names no tool.").with_fix("list some, or give `all`"));
+    }
     let tools = args.tools.or_else(|| variable("BEAKR_MCP_TOOLS")).unwrap_or_default().parse()?;
     // A host shows little of a server that exits, so over stdio each call gives the reason instead.
     let client = match cx.builder().await {

@@ -96,7 +96,10 @@ impl Handlers for Request<'_> {
             return self.db.put_in_trash(&file);
         }
         self.db.delete_file(&file)?;
-        self.db.removed_from(&file.project, &file.path)?.iter().try_for_each(|earlier| self.db.delete_file(earlier))
+        self.db
+            .removed_copies_of(&file.project, &file.path)?
+            .iter()
+            .try_for_each(|earlier| self.db.delete_file(earlier))
     }
 
     fn versions(&self, input: Versions) -> Result<models::ArtifactVersionOutPage> {

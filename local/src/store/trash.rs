@@ -17,6 +17,15 @@ impl Db {
         self.all("SELECT * FROM removed_files WHERE project = ? AND path = ? ORDER BY updated_at DESC", [project, path])
     }
 
+    /// Those that were at `path`, or held one side of a conflict over it.
+    pub fn removed_copies_of(&self, project: &str, path: &str) -> Result<Vec<File>> {
+        let stem = path.rsplit_once('.').filter(|(_, ending)| !ending.contains('/')).map_or(path, |(stem, _)| stem);
+        let sql = "SELECT * FROM removed_files WHERE project = ?1 AND path > ?2 || ' (conflict ' AND path < ?2 || ' (conflict!'";
+        let mut copies: Vec<File> = self.all(sql, [project, stem])?;
+        copies.retain(|copy| copy.path.ends_with(&format!("){}", &path[stem.len()..])));
+        Ok([self.removed_from(project, path)?, copies].concat())
+    }
+
     /// Those that were anywhere below the folder at `path`.
     pub fn removed_below(&self, project: &str, path: &str) -> Result<Vec<File>> {
         let sql = "SELECT * FROM removed_files WHERE project = ?1 AND path > ?2 || '/' AND path < ?2 || '0'";

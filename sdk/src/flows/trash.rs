@@ -34,9 +34,9 @@ pub fn find<'a>(trash: &'a [Stored], reference: &str) -> Result<&'a Stored> {
     Ok(&trash[all.iter().position(|(_, own)| *own == id).unwrap_or_default()])
 }
 
-/// Puts a file back where it was, with its versions and its page.
-pub async fn restore(beakr: &Beakr, removed: &Stored) -> Result<ArtifactOut> {
-    beakr.files().update(&removed.file.id).with_field(MOVE_TO, &removed.path).await
+/// Puts a file back at `path`, with its versions and its page.
+pub async fn restore(beakr: &Beakr, removed: &Stored, path: &str) -> Result<ArtifactOut> {
+    beakr.files().update(&removed.file.id).with_field(MOVE_TO, path).await
 }
 
 /// Deletes these files for good, but for any that has come back since it was listed.

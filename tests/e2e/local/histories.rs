@@ -167,7 +167,7 @@ impl History<'_> {
         } else {
             let quote =
                 json!([{"key": "conversation:call", "source_type": "conversation", "meta": {"excerpt": "Said."}}]);
-            api.write(json!({"action": "add_fact", "scope": side.project, "page": "Card", "attribute": "word", "value": word, "evidence": "{{conversation:call}}", "citations": quote}));
+            api.write(json!({"action": "add_fact", "scope": side.project, "page": "Card", "attribute": format!("of {word}"), "value": word, "evidence": "{{conversation:call}}", "citations": quote}));
             side.facts.insert(word.into());
         }
         let (offered, mut due) =

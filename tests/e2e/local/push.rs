@@ -41,6 +41,15 @@ impl Team {
         rows
     }
 
+    /// Accepts or dismisses all that waits at the other end.
+    fn review(&self, verb: &str) {
+        for pending in self.there.run("kb proposals ls --json").json().as_array().unwrap() {
+            let how =
+                if verb == "accept" { format!("--reviewed-hash {}", pending["content_hash"]) } else { "--yes".into() };
+            self.there.run(&format!("kb proposals {verb} {} {how}", pending["id"])).ok();
+        }
+    }
+
     fn titles(&self) -> String {
         self.there.run("kb ls --jq '[.[].title] | join(\" \")'").ok().trim().into()
     }
@@ -65,6 +74,10 @@ fn two_cards_of_one_title_are_joined_and_each_person_corrects_only_their_own() {
     let (one, two) = (team.member("tier", "Basic"), team.member("owner", "Ana"));
     std::thread::scope(|scope| [&one, &two].map(|beakr| scope.spawn(|| team.push(beakr, "--accept").ok())).len());
     assert_eq!(team.facts(), ["owner=Ana", "tier=Basic"]);
+    // The two openings collide, so the later one waits for a person.
+    assert_eq!(team.there.run("kb cat Acme").ok().matches("What we know").count(), 1);
+    assert_eq!(team.there.run("kb proposals ls --jq length").ok(), "1\n");
+    team.review("accept");
     let card = team.there.run("kb cat Acme").ok();
     ["of its tier.", "of its owner."].iter().for_each(|prose| assert_has(&card, prose));
 
@@ -108,11 +121,7 @@ fn a_card_that_was_archived_or_renamed_there_stays_so() {
     let (one, two) = (team.member("tier", "Pro"), team.member("owner", "Ana"));
     [&one, &two].iter().for_each(|beakr| card(beakr, "Draft", "Scratch."));
     team.push(&one, "").ok();
-    for pending in team.there.run("kb proposals ls --json").json().as_array().unwrap() {
-        team.there
-            .run(&format!("kb proposals accept {} --reviewed-hash {}", pending["id"], pending["content_hash"]))
-            .ok();
-    }
+    team.review("accept");
     team.there.run("kb propose archive Draft --accept --yes").ok();
     team.there.run("kb propose move Acme --title Apex --accept --yes").ok();
     fact(&one, "Acme", "seats", "80");
@@ -153,7 +162,27 @@ fn conversations_stay_behind() {
     let one = team.member("tier", "Pro");
     one.write("chat.json", json!([{"role": "user", "content": "The xqzword is private."}]).to_string());
     one.run("conversations import --file chat.json --full-text --compound").ok();
+    let transcript = paths(&one).remove(0);
+    accept(&one, &format!("kb add-fact Acme --attribute secret --value yes --evidence {transcript}:6"));
     one.run("folders edit conversations --name chats").ok();
     team.push(&one, "--accept").fails(0, "Captured conversations (1)");
-    assert_eq!(paths(&team.there), ["docs/order.md"]);
+    assert_eq!((paths(&team.there), team.facts().len()), (vec!["docs/order.md".into()], 2));
+    assert!(!team.there.run("kb sources Acme --json").ok().contains("xqzword"));
+}
+
+#[test]
+fn what_a_reviewer_dismissed_is_not_pushed_again() {
+    let team = Team::start();
+    let one = team.member("tier", "Basic");
+    team.push(&one, "--accept").ok();
+    correct(&one, "tier", "Basic", "Pro");
+    card(&one, "Draft", "Scratch.");
+    team.push(&one, "").ok();
+    team.review("dismiss");
+    assert_has(&team.push(&one, "--accept").ok(), "Cards: 2 left");
+    fact(&one, "Acme", "seats", "80");
+    team.push(&one, "--accept").ok();
+    assert_eq!((team.facts().join(" "), team.titles()), ("seats=80 tier=Basic".into(), "Acme Order".into()));
+    team.push(&one, "--accept --ours acme").ok();
+    assert_eq!(team.facts(), ["seats=80", "tier=Pro"]);
 }

@@ -208,3 +208,34 @@ fn secrets_stay_home_unless_they_are_named() {
     beakr.run("upload d/tls.key --folder d").ok();
     beakr.run("sync d").fails(0, "the project has them: d/tls.key");
 }
+
+#[test]
+fn what_was_kept_back_stays_so_wherever_the_folder_goes() {
+    let beakr = with(&["site/docs/a.md", "site/docs/old.md"]);
+    beakr.run("sync site/docs").ok();
+    beakr.write("site/docs/pay.md", "Kept back.");
+    fs::remove_file(beakr.path("site/docs/old.md")).unwrap();
+    beakr.run("sync site/docs --exclude pay.md").fails(2, "--yes");
+    beakr.run("projects create Other").ok();
+    for line in ["sync --yes", "sync site/docs --stop", "sync site/docs", "sync site/docs -P Other"] {
+        beakr.run(line).ok();
+    }
+    fs::rename(beakr.path("site"), beakr.path("moved")).unwrap();
+    beakr.run("sync moved/docs").ok();
+    assert_eq!(count(&beakr, "files WHERE name = 'pay.md'"), 0);
+}
+
+#[test]
+fn edited_files_move_by_name_or_heading_and_a_template_makes_no_move() {
+    let beakr = machine();
+    let write = |path: &str, title: &str, more: &str| {
+        beakr.write(path, format!("# {title}\n\nThe long opening that every one of these records has.\n{more}"));
+    };
+    (0..60).for_each(|number| write(&format!("d/x/{number}.md"), &number.to_string(), ""));
+    write("d/acme.md", "Acme", "");
+    beakr.run("sync d").ok();
+    fs::remove_dir_all(beakr.path("d")).unwrap();
+    (0..60).for_each(|number| write(&format!("d/y/{number}.md"), "Record", "Edited."));
+    write("d/bolt.md", "Bolt", "");
+    assert_has(&beakr.run("sync d --yes").ok(), "d: 1 added, 60 moved, 1 deleted");
+}

@@ -120,3 +120,53 @@ fn of_two_syncs_at_one_moment_neither_replaces_the_other() {
         assert_eq!(kept, texts);
     }
 }
+
+#[test]
+fn a_switch_to_an_old_branch_does_not_undo_a_teammates_edit() {
+    let (_engine, one, two) = team();
+    for beakr in [&one, &two] {
+        beakr.write("docs/plan.md", "Decided.");
+        beakr.run("sync docs").ok();
+    }
+    two.write("docs/plan.md", "Decided, and done.");
+    two.run("sync docs").ok();
+    two.write("docs/plan.md", PLAN);
+    two.run("sync docs").fails(0, "left so: docs/plan.md");
+    two.write("docs/plan.md", "Decided.");
+    assert_has(&two.run("sync docs").ok(), "1 updated");
+    two.write("docs/plan.md", PLAN);
+    two.run("sync docs --ours docs/plans.md").fails(2, "no file");
+    two.run("sync docs --ours docs/plan.md").ok();
+    assert_eq!(stored_text(&two, "plan.md"), PLAN);
+}
+
+#[test]
+fn one_conflict_is_settled_alone_and_deleting_the_file_erases_its_copy() {
+    let ((_server, host), one, two) = team();
+    for (beakr, text) in [(&one, "One."), (&two, "The xqzword.")] {
+        beakr.write("docs/plan.md", text);
+        beakr.write(format!("docs/{}.md", text.len()), "New.");
+        beakr.run("sync docs");
+    }
+    two.write("docs/plan.md", "Settled.");
+    two.run("sync docs --ours docs/plan.md").ok();
+    assert_eq!(paths(&two), ["docs/12.md", "docs/4.md", "docs/old.md", "docs/plan.md"]);
+    two.run("files rm plan.md --yes").ok();
+    eventually(|| !space::holds(&host, "xqzword"));
+}
+
+#[test]
+#[ignore = "needs git"]
+fn a_text_that_git_has_had_is_no_conflict() {
+    let (_engine, one, two) = team();
+    let two = two.env("PATH", std::env::var_os("PATH").unwrap());
+    for beakr in [&one, &two] {
+        beakr.write("docs/plan.md", PLAN.replace("March", "Mai"));
+    }
+    one.run("sync docs").ok();
+    for line in ["init -q", "add .", "-c user.name=A -c user.email=a@example.com commit -qm Pulled"] {
+        assert!(two.program("git").args(line.split(' ')).status().unwrap().success());
+    }
+    two.write("docs/plan.md", PLAN.replace("March", "May"));
+    assert_has(&two.run("sync docs").ok(), "updated\tdocs/plan.md");
+}

@@ -180,3 +180,16 @@ fn a_watch_outlasts_a_full_queue_of_events_and_an_ignored_folder_that_it_cannot_
     assert_eq!(watch.round(), "updated\tdocs/new/c.md");
     fs::set_permissions(beakr.path("docs/build"), fs::Permissions::from_mode(0o755)).unwrap();
 }
+
+#[test]
+fn a_switch_of_branch_deletes_no_teammates_file() {
+    let beakr = with(&["docs/a.md", "docs/theirs.md", ".git/HEAD"]);
+    beakr.run("upload docs").ok();
+    beakr.write("docs/mine.md", "Mine.");
+    let mut watch = Watching::start(&beakr, "docs");
+    let lock = beakr.write(".git/index.lock", "");
+    ["docs/theirs.md", "docs/mine.md"].iter().for_each(|path| fs::remove_file(beakr.path(path)).unwrap());
+    beakr.write(".git/HEAD", "ref: refs/heads/old");
+    fs::remove_file(lock).unwrap();
+    assert_eq!(watch.round(), "deleted\tdocs/mine.md");
+}

@@ -32,6 +32,7 @@ pub async fn run(cx: &Context, args: args::LocalPush) -> Result<()> {
     };
     let push = Push::of(projects::resolve(&from, &named).await?).with_settings(&here);
     let push = push.accept(args.accept).force(args.force).timeout(progress::timeout(args.timeout)?);
+    let push = args.ours.into_iter().fold(push, Push::ours);
     if args.force {
         cx.confirm("Replace the files that others have changed there, and bring back what they removed?", args.yes)?;
     }

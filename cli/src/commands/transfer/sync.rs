@@ -21,7 +21,11 @@ use crate::{
 
 pub async fn run(cx: &Context, args: args::Sync) -> Result<()> {
     let (settings, timeout) = (cx.settings()?, progress::timeout(args.timeout)?);
-    let folders = folders(cx, &args).await?;
+    let mut folders = folders(cx, &args).await?;
+    for path in args.ours.iter().map(|path| path.trim_start_matches("./")) {
+        let at = folders.iter().position(|folder| path.starts_with(&format!("{}/", folder.name()))).unwrap_or(0);
+        folders[at] = folders[at].clone().ours(path);
+    }
     if args.stop {
         return stop(cx, &folders);
     }
@@ -47,6 +51,11 @@ pub async fn run(cx: &Context, args: args::Sync) -> Result<()> {
         cx.out.note("Dry run: nothing was changed.");
         return previews.iter().try_for_each(Synced::check);
     }
+    // What is to be kept back is noted first, since the run that answers the question may be a bare `sync --yes`.
+    let is_named = !cx.globals.read_only && !args.dirs.is_empty();
+    for folder in folders.iter().filter(|_| is_named && !(args.exclude.is_empty() && args.include.is_empty())) {
+        folder.note(settings, Path::new("."))?;
+    }
     if !args.yes && plans.iter().any(|plan| plan.deletions().chain(plan.claims()).next().is_some()) {
         match consent(cx, &plans) {
             Err(_) if args.watch => plans = plans.into_iter().map(Plan::without_deletions).collect(),
@@ -55,7 +64,7 @@ pub async fn run(cx: &Context, args: args::Sync) -> Result<()> {
     }
     let (mut all, mut waited) = (Vec::new(), Ok(()));
     for (folder, plan) in folders.iter().zip(plans) {
-        if !cx.globals.read_only && !args.dirs.is_empty() {
+        if is_named {
             folder.note(settings, Path::new("."))?;
             Origins::note(cx, folder.project_id(), &[folder.directory()]);
         }
@@ -213,7 +222,7 @@ fn show(cx: &Context, all: &[Synced], first: bool) -> Result<()> {
         }
         if !synced.behind.is_empty() {
             let behind = report::some_of(cx, &synced.behind);
-            cx.out.note(&format!("Changed or deleted in the project, and left so: {behind}. --force sends yours."));
+            cx.out.note(&format!("Changed or deleted in the project, and left so: {behind}. --ours PATH sends yours."));
         }
     }
     Ok(())

@@ -22,12 +22,18 @@ pub async fn list(cx: &Context, args: args::FilesTrashLs) -> Result<()> {
 pub async fn restore(cx: &Context, args: args::FilesTrashRestore) -> Result<()> {
     let all = of(cx, args.project.as_deref()).await?;
     let removed = trash::find(&all, &args.file)?;
-    let file = trash::restore(cx.beakr().await?, removed).await?;
-    cx.out.show(&file, || cx.out.text(&format!("Restored {}.", removed.path)))
+    let path = args.to.as_deref().unwrap_or(&removed.path);
+    let file = trash::restore(cx.beakr().await?, removed, path).await.map_err(|error| match error.code() {
+        "ambiguous_path" => error.with_fix("give another path with --to"),
+        _ => error,
+    })?;
+    cx.out.show(&file, || cx.out.text(&format!("Restored {path}.")))
 }
 
 pub async fn empty(cx: &Context, args: args::FilesTrashEmpty) -> Result<()> {
-    let all = of(cx, args.project.as_deref()).await?;
+    let mut all = of(cx, args.project.as_deref()).await?;
+    let below = args.folder.map(|folder| format!("{}/", folder.trim_start_matches("./").trim_matches('/')));
+    all.retain(|removed| below.as_ref().is_none_or(|below| removed.path.starts_with(below)));
     let paths: Vec<_> = all.iter().map(|removed| removed.path.clone()).collect();
     if !all.is_empty() {
         cx.confirm(
@@ -36,5 +42,5 @@ pub async fn empty(cx: &Context, args: args::FilesTrashEmpty) -> Result<()> {
         )?;
     }
     trash::empty(cx.beakr().await?, &all).await?;
-    cx.out.show(&json!({"deleted": paths}), || cx.out.text("The trash is empty."))
+    cx.out.show(&json!({"deleted": paths}), || cx.out.text(&format!("Deleted {} for good.", paths.len())))
 }

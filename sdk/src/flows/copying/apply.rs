@@ -34,12 +34,12 @@ impl Comparison {
             underway.push((removal.path.clone(), None));
             underway.extend(removal.moves_to.clone().map(|to| (to, Some(removal.sha256.clone()))));
             // What the user has let it claim is its own from here on, even if this run is killed.
-            let claimed = Copied(removal.sha256.clone(), removal.file.current_version_id.clone());
+            let claimed = Copied::sent(removal.sha256.clone(), &removal.file.current_version_id);
             self.learned.extend(removal.claims.then(|| (removal.path.clone(), Some(claimed))));
         }
         for item in self.sendings.iter().filter(|sending| sending.claims).map(|sending| &sending.item) {
             let claimed =
-                item.existing.as_ref().map(|file| Copied(content(file, None), file.current_version_id.clone()));
+                item.existing.as_ref().map(|file| Copied::sent(content(file, None), &file.current_version_id));
             self.learned.push((item.path.clone(), claimed));
         }
         underway.extend(self.vacated.iter().map(|path| (path.clone(), None)));
@@ -58,13 +58,13 @@ impl Comparison {
                 self.tree.top_id().into_iter().fold(request, |request, id| request.with_field("move_below", id));
             match request.with_field(EXPECTED_SHA256, &removal.sha256).await {
                 Ok(file) => {
-                    let now = Copied(removal.sha256, file.current_version_id.clone());
+                    let now = Copied::sent(removal.sha256, &file.current_version_id);
                     let item = &mut self.sendings[at[&to]].item;
-                    if item.sha256 == now.0 {
+                    if item.sha256 == now.sha256 {
                         done.push(Uploaded::moved(item, &file));
                         arrived.insert(to.clone());
                     }
-                    (item.expected, item.existing) = (Some(now.0.clone()), Some(Box::new(file)));
+                    (item.expected, item.existing) = (Some(now.sha256.clone()), Some(Box::new(file)));
                     self.learned.extend([(removal.path, None), (to, Some(now))]);
                 }
                 // A folder that is yet to go may be in its way.
@@ -134,7 +134,7 @@ impl Comparison {
         let mut replaced = Vec::new();
         for file in report.files.iter().filter(|file| file.id.is_some()) {
             let Some((sha256, old)) = sent.remove(&file.path) else { continue };
-            self.learned.push((file.path.clone(), Some(Copied(sha256, file.version_id.clone()))));
+            self.learned.push((file.path.clone(), Some(Copied::sent(sha256, &file.version_id))));
             // Where the server keeps no versions, the old file would stand beside the new one, and be found.
             replaced.extend(old.filter(|_| file.outcome == Outcome::SecondFile).map(|old| Removal {
                 path: file.path.clone(),
@@ -171,7 +171,10 @@ impl Comparison {
             record.tag.clone_from(&self.tag);
             for (path, now) in learned {
                 match now {
-                    Some(now) => _ = record.files.insert(path, now),
+                    Some(now) => {
+                        let received = now.received.or_else(|| record.files.remove(&path)?.received);
+                        record.files.insert(path, Copied { received, ..now });
+                    }
                     None => _ = record.files.remove(&path),
                 }
             }

@@ -67,5 +67,5 @@ pub(crate) fn check_conflicts(count: usize) -> Result<()> {
     };
     Err(Error::new(ErrorKind::Conflict, format!("{files} changed on both sides, and the project has both texts."))
         .with_code("changed_on_both_sides")
-        .with_fix("merge the project's text into yours and run this again; or pass --force to keep only yours"))
+        .with_fix("merge the project's text into yours, and run this again with --ours PATH"))
 }

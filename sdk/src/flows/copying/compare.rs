@@ -1,18 +1,14 @@
 //! The rule, applied to a set of files: what to send, move and delete, and what to leave.
 
-use std::{
-    cmp::Reverse,
-    collections::{BTreeMap, HashMap, HashSet},
-};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::{
-    Changed, changed,
+    Changed, ancestry, changed,
     changes::{Action, Change},
-    likeness,
     record::{Copied, Copies, Record},
 };
 use crate::{
-    Beakr, Result,
+    Beakr, Error, Result,
     api::files::UPDATE,
     flows::{
         installation::Installation,
@@ -22,11 +18,6 @@ use crate::{
     },
     models::ArtifactOut,
 };
-
-/// Renamed files that were also edited are told by their text, among no more than this many of each kind.
-const MAX_COMPARED: usize = 50;
-/// As in git.
-const SAME_FILE_SHARE: f64 = 0.5;
 
 /// Why this side offers no file at a path.
 #[derive(Clone, Copy, PartialEq)]
@@ -61,6 +52,8 @@ pub(crate) struct Sides<'a> {
     pub record: Record<Copies>,
     pub base: Option<Copies>,
     pub claim: Claim,
+    /// The paths at which this side is to replace the other, whatever that holds.
+    pub forced: &'a [String],
     pub cache: Option<std::path::PathBuf>,
 }
 
@@ -123,7 +116,7 @@ type There<'a> = HashMap<&'a str, Vec<&'a ArtifactOut>>;
 
 impl Comparison {
     pub async fn new(beakr: &Beakr, sides: Sides<'_>) -> Result<Self> {
-        let Sides { here, absence, there: stored, covers, tree, record, base, claim, cache } = sides;
+        let Sides { here, absence, there: stored, covers, tree, record, base, claim, forced, cache } = sides;
         let claims_all = claim == Claim::Forced || (claim == Claim::Adopted && base.is_none());
         let Copies { tag, files: mut base, underway } = base.unwrap_or_default();
         let mut this = Self {
@@ -146,6 +139,9 @@ impl Comparison {
         // A server that knows files only by their titles cuts a long name short.
         let long = here.iter().filter(|item| item.has_long_name());
         let long: HashMap<_, _> = long.map(|item| (item.titled_path(), item.path.clone())).collect();
+        if let Some(path) = forced.iter().find(|path| here.iter().all(|item| item.path != **path)) {
+            return Err(Error::usage(format!("This side has no file {path}.")).with_fix("give its path in the project"));
+        }
         let (mut there, mut transcripts) = (There::new(), HashSet::new());
         for stored in stored.iter().rev() {
             there.entry(long.get(&stored.path).unwrap_or(&stored.path)).or_default().push(&stored.file);
@@ -160,21 +156,28 @@ impl Comparison {
             let file = (!files.is_empty()).then(|| files.remove(at));
             for twin in files {
                 let sha256 = content(twin, was.as_ref());
-                let is_ours = was.iter().chain(superseded.get(&item.path)).any(|was| was.0 == sha256);
+                let is_ours = was.iter().chain(superseded.get(&item.path)).any(|was| was.sha256 == sha256);
                 this.remove(&item.path, twin, sha256, Cause::Twin, is_ours, claims_all);
             }
             let theirs = file.map(|file| content(file, was.as_ref()));
             if let Some(file) = file.filter(|_| theirs.as_ref() == Some(&item.sha256)) {
-                let now = Copied(item.sha256, file.current_version_id.clone());
-                this.learned.extend((was.as_ref() != Some(&now)).then(|| (item.path.clone(), Some(now))));
+                if was.is_none_or(|was| was.sha256 != item.sha256) {
+                    this.learned.push((item.path.clone(), Some(Copied::found(item.sha256, &file.current_version_id))));
+                }
                 this.unchanged += usize::from(copy_of.is_none());
                 this.same.insert(copy_of.unwrap_or(item.path), file.id.clone());
                 continue;
             }
-            let mut verdict = changed(was.as_ref().map(|was| (&was.0, &was.0)), Some(&item.sha256), theirs.as_ref());
+            let mut verdict =
+                changed(was.as_ref().map(|was| (&was.sha256, &was.sha256)), Some(&item.sha256), theirs.as_ref());
             let is_transcript = file.is_some_and(|file| transcripts.contains(&*file.id));
-            if let Some(file) = file.filter(|_| verdict == Changed::Both && !claims_all) {
-                verdict = second_look(beakr, &item, file, was.as_ref()).await;
+            if forced.contains(&item.path) && !is_transcript {
+                verdict = Changed::Here;
+            } else if let Some(file) = file.filter(|_| verdict != Changed::There && !claims_all) {
+                let was_both = verdict == Changed::Both;
+                verdict = ancestry::second_look(beakr, verdict, &item, file, was.as_ref()).await;
+                let taken_in = || Some(Copied::found(content(file, None), &file.current_version_id));
+                this.learned.extend((was_both && verdict == Changed::Here).then(|| (item.path.clone(), taken_in())));
             }
             match (verdict, file) {
                 (Changed::There, _) if !claims_all => {
@@ -212,7 +215,8 @@ impl Comparison {
             };
             for file in files {
                 let sha256 = content(file, was.as_ref());
-                let is_ours = changed(was.as_ref().map(|was| (&was.0, &was.0)), None, Some(&sha256)) == Changed::Here;
+                let is_ours =
+                    changed(was.as_ref().map(|was| (&was.sha256, &was.sha256)), None, Some(&sha256)) == Changed::Here;
                 match cause.filter(|_| !transcripts.contains(&*file.id)) {
                     Some(cause) => this.remove(path, file, sha256, cause, is_ours, claims_all),
                     None => this.kept.push(path.into()),
@@ -245,7 +249,7 @@ impl Comparison {
         for (path, sha256) in underway.into_iter().filter(|(path, _)| covers(tree::split(path).0)) {
             let latest = there.get(&*path).and_then(|files| files.first());
             if latest.map(|file| content(file, None)) == sha256 {
-                let now = sha256.zip(latest).map(|(sha256, file)| Copied(sha256, file.current_version_id.clone()));
+                let now = sha256.zip(latest).map(|(sha256, file)| Copied::sent(sha256, &file.current_version_id));
                 self.vacated.extend(now.is_none().then(|| path.clone()));
                 superseded.extend(base.remove_entry(&path));
                 base.extend(now.clone().map(|now| (path.clone(), now)));
@@ -267,48 +271,6 @@ impl Comparison {
 
     pub fn can_move(&self) -> bool {
         self.installation.lists(&UPDATE, trash::MOVE_TO)
-    }
-
-    /// Pairs the files that are gone with those that are new: by content, by name, and then by most of their text.
-    async fn find_moves(&mut self, beakr: &Beakr) {
-        let can_move = self.can_move();
-        let is_new = |sending: &&Sending| sending.action == Action::Added;
-        let copies: HashSet<_> = self.conflicts.values().collect();
-        let new = self.sendings.iter().filter(is_new).map(|it| &it.item).filter(|item| !copies.contains(&item.path));
-        let mut new: Vec<_> = new.collect();
-        let mut gone = HashMap::<_, Vec<_>>::new();
-        for removal in self.removals.iter_mut().rev().filter(|removal| removal.cause == Cause::Gone) {
-            gone.entry(removal.sha256.clone()).or_default().push(removal);
-        }
-        new.retain(|item| {
-            let Some(same) = gone.get_mut(&item.sha256).filter(|same| !same.is_empty()) else { return true };
-            let name = tree::split(&item.path).1;
-            let at = same.iter().rev().take(MAX_COMPARED).position(|removal| tree::split(&removal.path).1 == name);
-            same.remove(same.len() - 1 - at.unwrap_or(0)).moves_to = Some(item.path.clone());
-            false
-        });
-        let mut gone: Vec<_> = gone.into_values().flatten().collect();
-        if !can_move || gone.is_empty() || new.is_empty() || gone.len().max(new.len()) > MAX_COMPARED {
-            return;
-        }
-        gone.sort_by(|a, b| a.path.cmp(&b.path));
-        let (mut texts, mut pairs) = (Vec::new(), Vec::new());
-        for item in &new {
-            texts.push(likeness::text_here(item).await);
-        }
-        for (from, removal) in gone.iter().enumerate() {
-            let Some(old) = likeness::text_there(beakr, &removal.file, None).await else { continue };
-            let shares =
-                texts.iter().enumerate().filter_map(|(to, text)| Some((likeness::share(&old, text.as_ref()?), to)));
-            pairs.extend(shares.filter(|(share, _)| *share >= SAME_FILE_SHARE).map(|(share, to)| (share, from, to)));
-        }
-        pairs.sort_by_key(|(share, ..)| Reverse(share.to_bits()));
-        let mut taken = HashSet::new();
-        for (_, from, to) in pairs {
-            if gone[from].moves_to.is_none() && taken.insert(to) {
-                gone[from].moves_to = Some(new[to].path.clone());
-            }
-        }
     }
 
     /// Marks the new files that the trash has.
@@ -371,22 +333,9 @@ impl Comparison {
 pub(super) fn content(file: &ArtifactOut, was: Option<&Copied>) -> String {
     match (&file.checksum, was) {
         (Some(checksum), _) => checksum.to_lowercase(),
-        (None, Some(Copied(sha256, version))) if *version == file.current_version_id => sha256.clone(),
+        (None, Some(was)) if was.version == file.current_version_id => was.sha256.clone(),
         (None, _) => file.current_version_id.clone().unwrap_or_else(|| file.id.clone()),
     }
-}
-
-/// Changes also travel by other roads, such as git. Then both sides differ from the base, and one is simply ahead.
-async fn second_look(beakr: &Beakr, item: &Item, file: &ArtifactOut, was: Option<&Copied>) -> Changed {
-    if likeness::was_version(beakr, file, &item.sha256).await {
-        return Changed::There;
-    }
-    let builds_on = async {
-        let (version, ours) = (was?.1.as_deref()?, likeness::text_here(item).await?);
-        let base = likeness::text_there(beakr, file, Some(version)).await?;
-        Some(likeness::builds_on(&base, &ours, &likeness::text_there(beakr, file, None).await?))
-    };
-    if builds_on.await == Some(true) { Changed::Here } else { Changed::Both }
 }
 
 fn conflict_mark(tag: &str) -> String {

@@ -2,10 +2,11 @@
 //!
 //! Only what changed here since then is copied. Where both sides changed, both are kept.
 
+mod ancestry;
 mod apply;
 mod changes;
 mod compare;
-mod likeness;
+mod moves;
 mod record;
 
 pub(crate) use self::{

@@ -83,6 +83,24 @@ pub(crate) struct Copies {
     pub underway: Vec<(String, Option<String>)>,
 }
 
-/// The SHA-256 that a file had on both sides, and the id of that version at the other end.
+/// One file at the last copy.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Copied(pub String, pub Option<String>);
+pub(crate) struct Copied {
+    /// What it was on both sides.
+    pub sha256: String,
+    /// The id of that version at the other end.
+    pub version: Option<String>,
+    /// The latest version that somebody else had put there.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub received: Option<String>,
+}
+
+impl Copied {
+    pub fn sent(sha256: String, version: &Option<String>) -> Self {
+        Self { sha256, version: version.clone(), received: None }
+    }
+
+    pub fn found(sha256: String, version: &Option<String>) -> Self {
+        Self { received: version.clone(), ..Self::sent(sha256, version) }
+    }
+}

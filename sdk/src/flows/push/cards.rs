@@ -34,6 +34,8 @@ struct Copied {
     parts: Parts,
     /// The proposal that was last made for it, and what accepting that makes of `parts`.
     offered: Option<(String, Update)>,
+    /// What reviewers have dismissed, which is not proposed again.
+    dismissed: Update,
 }
 
 impl Copied {
@@ -74,7 +76,8 @@ pub(super) async fn push(ends: &Ends<'_>, mut files: Files, accept: bool, pushed
     if ends.write && !cards.copied.is_empty() {
         cards.record.update(|record| record.append(&mut cards.copied))?;
     }
-    pushed.left_behind.append(&mut cards.losses);
+    let mut said = HashSet::new();
+    pushed.left_behind.extend(cards.losses.into_iter().filter(|loss| said.insert(loss.clone())));
     outcome
 }
 
@@ -93,7 +96,7 @@ impl Cards<'_> {
             }
             match file_of(&page).is_some_and(|file| self.files.transcripts.contains(file)) {
                 true => self.losses.push(format!("\"{}\" is the page of a private conversation.", page.title)),
-                false => waiting.push(Cited::read(from, page).await?),
+                false => waiting.push(Cited::read(from, page, &self.files.transcripts).await?),
             }
         }
         // One that is there already may give up its title to a new one.
@@ -125,10 +128,13 @@ impl Cards<'_> {
             let is_decided = |(id, _): &mut (String, Update)| self.pending.iter().all(|(pending, ..)| pending != id);
             if let Some((id, update)) = copied.offered.take_if(is_decided)
                 && let Some(proposal) = if_present(to.knowledge().proposal(id).await)?
-                && proposal.status.as_deref() == Some("accepted")
             {
-                copied.there = copied.there.take().or(proposal.page_id);
-                copied.update(update);
+                if proposal.status.as_deref() == Some("accepted") {
+                    copied.there = copied.there.take().or(proposal.page_id);
+                    copied.update(update);
+                } else if proposal.status.as_deref() == Some("dismissed") {
+                    copied.dismissed.extend(update);
+                }
             }
             self.taken.extend(copied.there.clone());
         }
@@ -152,7 +158,6 @@ impl Cards<'_> {
     }
 
     async fn push(&mut self, card: &Cited, report: &mut PushedCard) -> Result<()> {
-        let page = &card.page;
         for id in needs(card) {
             if !self.ids.contains_key(id)
                 && let Some(needed) = if_present(self.ends.from.knowledge().page(id).await)?
@@ -160,11 +165,23 @@ impl Cards<'_> {
                 self.counterpart(&needed).await?;
             }
         }
+        // What collides is proposed after the rest, and never accepted.
+        if self.accept && self.merge(card, true, report).await? {
+            return Ok(());
+        }
+        self.merge(card, false, report).await.map(drop)
+    }
+
+    /// Says whether that was all.
+    async fn merge(&mut self, card: &Cited, is_cautious: bool, report: &mut PushedCard) -> Result<bool> {
+        let page = &card.page;
+        let force =
+            self.ends.force || self.ends.ours.iter().any(|title| title.to_lowercase() == page.title.to_lowercase());
         let there = match self.counterpart(page).await? {
             Place::At(there) => Some(*there),
-            Place::Removed if !self.ends.force => {
+            Place::Removed if !force => {
                 (report.result, report.reason) = ("left", Some("It was archived or deleted at the other end.".into()));
-                return Ok(());
+                return Ok(true);
             }
             Place::Removed | Place::Nowhere => None,
         };
@@ -172,27 +189,36 @@ impl Cards<'_> {
         if there.is_none() {
             (copied.there, copied.parts) = Default::default();
         }
-        let mut merge = Merge::from(copied.parts.clone());
+        if force {
+            copied.dismissed.clear();
+        }
+        let mut merge = Merge::from(copied.parts.clone(), is_cautious);
+        // A new card is dismissed whole, and is another card once anything in it has changed.
+        merge.dismissed = if there.is_some() { copied.dismissed.clone() } else { Update::new() };
         // The empty id is the top. `None` is a parent that is not there yet.
         let parent = page.parent_page_id.as_ref().map_or(Some(String::new()), |id| self.ids.get(id).cloned());
         if parent.is_none() {
             self.losses
                 .push(format!("\"{}\" goes under its parent once that is accepted, and you push again.", page.title));
         }
-        let call = changes(&mut merge, card, there.as_ref(), parent.as_deref(), &self.ids);
-        merge.losses.dedup();
+        let mut call = changes(&mut merge, card, there.as_ref(), parent.as_deref(), &self.ids);
+        if there.is_none() && call.is_some() && merge.offered == copied.dismissed {
+            (call, merge.was_dismissed, merge.offered) = (None, true, Update::new());
+        }
+        let is_all = merge.collisions.is_empty();
         self.losses.extend(merge.losses.iter().map(|loss| format!("In \"{}\", {loss}.", page.title)));
         self.propose(page, there.as_ref(), call, merge, report).await?;
 
         // A move is a proposal of its own, which would clash with one that waits.
         let (Some(there), Some(parent)) = (there.filter(|_| report.result != "proposed"), parent) else {
-            return Ok(());
+            return Ok(is_all);
         };
-        let mut merge = Merge::from(self.copied[&page.id].parts.clone());
+        let mut merge = Merge::from(self.copied[&page.id].parts.clone(), is_cautious);
+        merge.dismissed.clone_from(&self.copied[&page.id].dismissed);
         let moves = merge.takes("parent", &parent, there.parent_page_id.as_deref().unwrap_or_default());
         let call =
             Call::new(&MV).with("page", &*there.id).with("parent", if parent.is_empty() { "/" } else { &parent });
-        self.propose(page, None, moves.then_some(call), merge, report).await
+        self.propose(page, None, moves.then_some(call), merge, report).await.map(|()| is_all)
     }
 
     async fn counterpart(&mut self, page: &WikiPageDetail) -> Result<Place> {
@@ -213,7 +239,7 @@ impl Cards<'_> {
         page: &WikiPageDetail,
         read: Option<&WikiPageDetail>,
         call: Option<Call>,
-        Merge { learned, offered, collisions, is_contested, .. }: Merge,
+        Merge { learned, offered, collisions, is_cautious, was_dismissed, .. }: Merge,
         report: &mut PushedCard,
     ) -> Result<()> {
         let (to, copied) = (self.ends.to, self.copied.entry(page.id.clone()).or_default());
@@ -223,12 +249,17 @@ impl Cards<'_> {
             report.reason =
                 Some(format!("Both ends changed {}. Nothing of theirs is replaced.", collisions.join(", ")));
         }
+        if was_dismissed && report.reason.is_none() {
+            report.reason =
+                Some("A change to it was dismissed at the other end. --ours TITLE proposes it again.".into());
+        }
         let Some(call) = call else {
             copied.update(offered);
-            report.result = if report.result == "unchanged" && !collisions.is_empty() { "left" } else { report.result };
+            report.result =
+                if report.result == "unchanged" && report.reason.is_some() { "left" } else { report.result };
             return Ok(());
         };
-        let accept = self.accept && !is_contested;
+        let accept = is_cautious;
         report.result = if accept { "accepted" } else { "proposed" };
         let Some(target) = self.ends.target.filter(|_| self.ends.write) else { return Ok(()) };
         let content = ["title", "page", "parent", "sections", "page_summary"].map(|name| call.get(name));

@@ -1,6 +1,6 @@
 //! Spells a card's citations so that another installation resolves them to its own copies.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
@@ -41,8 +41,17 @@ pub(super) fn words(text: &str) -> String {
 }
 
 impl Cited {
-    pub async fn read(beakr: &Beakr, page: WikiPageDetail) -> Result<Self> {
-        let records = source_rows(beakr, &page.id).await?.iter().map(render::page_source).collect::<Vec<_>>();
+    /// What it cites of `transcripts` is neither named nor quoted.
+    pub async fn read(beakr: &Beakr, page: WikiPageDetail, transcripts: &HashSet<String>) -> Result<Self> {
+        let mut records = source_rows(beakr, &page.id).await?.iter().map(render::page_source).collect::<Vec<_>>();
+        for record in &mut records {
+            let place = &record["location"];
+            let was_one = Stale::of(record).is_some()
+                && place["display_path"].as_str().is_some_and(|it| it.starts_with("conversations/"));
+            if was_one || place["file_id"].as_str().is_some_and(|file| transcripts.contains(file)) {
+                *record = json!({"citation_key": record["citation_key"], "private": true});
+            }
+        }
         let keyed =
             records.into_iter().filter_map(|record| Some((record["citation_key"].as_str()?.to_owned(), record)));
         Ok(Self { page, records: keyed.collect() })
@@ -70,7 +79,16 @@ impl Cited {
             let (place, name) = (&record["location"], said(&record["name"]).unwrap_or_else(|| key.into()));
             let translated = |id: &str| ids.get(id).cloned();
             let mut citation = json!({});
-            let spelling = if let Some(file) = place["file_id"].as_str() {
+            let spelling = if record["private"] == true {
+                quote(
+                    &mut citation,
+                    "conversation",
+                    "A private conversation",
+                    Some("Said in a private conversation.".into()),
+                );
+                losses.push("the words of a private conversation are left out".into());
+                Some(token(&mut citation, "conversation:private"))
+            } else if let Some(file) = place["file_id"].as_str() {
                 let path = said(&place["display_path"]).unwrap_or(name);
                 let stale = Stale::of(record);
                 state.extend(stale.map(Stale::words));

@@ -46,6 +46,7 @@ pub(super) async fn push(ends: &Ends<'_>, timeout: Duration, pushed: &mut Pushed
         absence: &|_| Absence::Foreign,
         there: &there,
         covers: &|_| true,
+        forced: &ends.ours.iter().filter(|path| here.iter().any(|it| it.path == **path)).cloned().collect::<Vec<_>>(),
         base: record.read()?,
         claim: if ends.force { Claim::Forced } else { Claim::Recorded },
         cache: None,

@@ -36,8 +36,11 @@ pub(super) struct Merge {
     pub offered: Update,
     /// What both ends have changed.
     pub collisions: Vec<String>,
-    /// Both ends have changed or removed one and the same text, so a person should look.
-    pub is_contested: bool,
+    /// It leaves out what collides, so that the rest can be accepted with no review.
+    pub is_cautious: bool,
+    /// The changes that a reviewer has dismissed, and whether any of them has come up again.
+    pub dismissed: Update,
+    pub was_dismissed: bool,
     pub losses: Vec<String>,
 }
 
@@ -46,8 +49,8 @@ pub(super) fn digest(text: &str) -> String {
 }
 
 impl Merge {
-    pub fn from(base: Parts) -> Self {
-        Self { base, ..Self::default() }
+    pub fn from(base: Parts, is_cautious: bool) -> Self {
+        Self { base, is_cautious, ..Self::default() }
     }
 
     /// Which side has changed the part called `key`. `ours` is its state here, and the words that it has there.
@@ -63,15 +66,27 @@ impl Merge {
                 self.learned.insert(key, now);
                 return Changed::Neither;
             }
-            Changed::Here => _ = self.offered.insert(key, now),
-            // No text has this digest, so theirs is never again taken for the one that we left.
-            Changed::Both => {
-                self.is_contested |= base.is_some();
-                self.offered.insert(key, now.map(|(here, _)| (here, String::new())));
+            Changed::Here | Changed::Both => {
+                // No text has the empty digest, so theirs is never again taken for the one that we left.
+                let now = now.map(|(here, there)| (here, if verdict == Changed::Here { there } else { String::new() }));
+                if self.dismissed.get(&key) == Some(&now) {
+                    self.was_dismissed = true;
+                    return Changed::Neither;
+                }
+                self.offered.insert(key, now);
             }
             Changed::Neither | Changed::There => {}
         }
         verdict
+    }
+
+    /// Notes that both ends have changed the part called `key`. Says whether ours is to stand beside theirs now.
+    fn collide(&mut self, key: &str, what: String) -> bool {
+        self.collisions.push(what);
+        if self.is_cautious {
+            self.offered.remove(&digest(key));
+        }
+        !self.is_cautious
     }
 
     /// Whether our title, summary or parent is to replace theirs.
@@ -113,15 +128,9 @@ impl Merge {
                 (Some(section), at) => merged.insert(at.map_or(merged.len(), |at| at + 1), section),
             }
         }
-        // What is left of the base is gone at both ends. Beside rows that collide, each end has corrected it.
+        // What is left of the base is gone at both ends.
         let gone = self.base.extract_if(.., |key, _| HEAD.iter().all(|name| digest(name) != *key));
-        let gone: Vec<_> = gone.map(|(key, _)| (key, None)).collect();
-        self.is_contested |= !gone.is_empty() && !self.collisions.is_empty();
-        if self.is_contested {
-            self.offered.extend(gone)
-        } else {
-            self.learned.extend(gone)
-        }
+        self.learned.extend(gone.map(|(key, _)| (key, None)));
         (merged != before).then_some(merged)
     }
 
@@ -143,7 +152,8 @@ impl Merge {
         let verdict = self.judge(id, said.as_ref().map(|(state, words)| (&**state, &**words)), their_words.as_deref());
         if verdict == Changed::Both {
             let title = ours.or(theirs).map(|section| &*section.title).filter(|title| !title.is_empty());
-            self.collisions.push(title.map_or("its opening".into(), |title| format!("the section \"{title}\"")));
+            self.collide(id, title.map_or("its opening".into(), |title| format!("the section \"{title}\"")))
+                .then_some(())?;
         }
         let (section, spelled) = match (verdict, spelled) {
             (Changed::Here, None) => return Some(Value::Null),
@@ -202,10 +212,9 @@ impl Merge {
             let verdict = self.judge(key, Some((&line.state, &line.words)), None);
             let rivals = id == TABLES[0] && their_names.contains(&name(&line.words).to_lowercase());
             // A row that they removed stays away, even if its evidence has changed here.
-            if verdict == Changed::Both || (verdict == Changed::Here && rivals) {
-                self.collisions.push(format!("the row \"{}\"", text::clip(name(&line.words), 60)));
-            }
-            added.extend((verdict == Changed::Here).then(|| line.clone()));
+            let collides = verdict == Changed::Both || (verdict == Changed::Here && rivals);
+            let goes = !collides || self.collide(key, format!("the row \"{}\"", text::clip(name(&line.words), 60)));
+            added.extend((goes && verdict == Changed::Here).then(|| line.clone()));
         }
         if !differs && added.is_empty() {
             return None;

@@ -24,6 +24,7 @@ pub struct Push {
     name: Option<String>,
     accept: bool,
     force: bool,
+    ours: Vec<String>,
     home: Option<PathBuf>,
     timeout: Duration,
 }
@@ -36,6 +37,7 @@ impl Push {
             name: None,
             accept: false,
             force: false,
+            ours: Vec::new(),
             home: None,
             timeout: Duration::from_secs(900),
         }
@@ -51,9 +53,15 @@ impl Push {
         Self { accept, ..self }
     }
 
-    /// Replaces the files that differ at the other end, and brings back the files and cards that were removed there.
+    /// Replaces the files that differ at the other end, and brings back the files and cards that were removed or dismissed there.
     pub fn force(self, force: bool) -> Self {
         Self { force, ..self }
+    }
+
+    /// [`force`](Self::force), for the file with this path or the card with this title alone.
+    pub fn ours(mut self, name: impl Into<String>) -> Self {
+        self.ours.push(name.into());
+        self
     }
 
     /// Keeps the record of each push in the state folder. With no record, nothing at the other end is replaced.
@@ -94,6 +102,7 @@ impl Push {
             target: target.as_deref(),
             write,
             force: self.force,
+            ours: &self.ours,
             home: self.home.as_deref(),
         };
         let files = files::push(&ends, self.timeout, &mut pushed).await?;

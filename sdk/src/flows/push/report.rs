@@ -21,6 +21,8 @@ pub(super) struct Ends<'a> {
     pub target: Option<&'a str>,
     pub write: bool,
     pub force: bool,
+    /// The files and cards that are forced alone.
+    pub ours: &'a [String],
     pub home: Option<&'a Path>,
 }
 

@@ -34,6 +34,8 @@ pub struct Folder {
     #[serde(skip)]
     force: bool,
     #[serde(skip)]
+    pub(super) ours: Vec<String>,
+    #[serde(skip)]
     pub(super) home: Option<Arc<Home>>,
     /// The record, where there is no state folder to keep it in.
     #[serde(skip)]
@@ -64,6 +66,7 @@ impl Folder {
             exclude: Vec::new(),
             ignore_files: true,
             force: false,
+            ours: Vec::new(),
             home: None,
             unsaved: Record::default(),
         })
@@ -94,6 +97,12 @@ impl Folder {
     /// Makes the project match the disk, whatever others have changed there. Notes and transcripts still stay.
     pub fn force(self, force: bool) -> Self {
         Self { force, ..self }
+    }
+
+    /// Has the file at this path of the project replaced by the one on the disk, whatever others have changed in it.
+    pub fn ours(mut self, path: impl Into<String>) -> Self {
+        self.ours.push(path.into());
+        self
     }
 
     /// Keeps the record of each sync in the state folder, and the files' hashes, so that an untouched one is not read.

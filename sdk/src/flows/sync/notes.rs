@@ -25,6 +25,9 @@ struct Note {
     /// The bound directory that it was synced from.
     from: PathBuf,
     folder: Folder,
+    /// It is off the list, and kept for its options.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    stopped: bool,
     #[serde(skip)]
     path: PathBuf,
 }
@@ -34,22 +37,31 @@ impl Folder {
     /// itself. With `None`, from anywhere.
     pub fn noted<'a>(settings: &Settings, from: impl Into<Option<&'a Path>>) -> Result<Vec<Self>> {
         let (from, mut notes) = (from.into().map(bound), notes(settings.home().path())?);
-        notes
-            .retain(|note| note.installation == settings.identity() && from.as_ref().is_none_or(|it| *it == note.from));
+        notes.retain(|note| {
+            !note.stopped && note.installation == settings.identity() && from.as_ref().is_none_or(|it| *it == note.from)
+        });
         Ok(notes.into_iter().map(|note| note.folder.with_settings(settings)).collect())
     }
 
-    /// Adds the options that it was last synced to this project with, so that nothing is sent that they kept back.
-    /// Its own `include` patterns and place replace the saved ones.
+    /// Adds the options that it was last synced with, so that nothing is sent that they kept back. That holds under
+    /// another name, to another project, and after the folder was moved. Its own `include` patterns and place replace
+    /// the saved ones.
     pub fn with_noted_options(mut self, settings: &Settings) -> Result<Self> {
-        let mut notes = notes(settings.home().path())?;
-        notes.retain(|note| {
-            (note.folder.directory(), note.folder.project_id()) == (self.directory(), self.project_id())
+        let (mut notes, real) = (notes(settings.home().path())?, self.directory().canonicalize().ok());
+        let is_same_place = |other: &Self| other.project_id() == self.project_id() && other.name() == self.name();
+        notes.retain(|Note { folder, .. }| match folder.directory().canonicalize() {
+            Ok(other) => Some(other) == real,
+            Err(_) => is_same_place(folder),
         });
-        let fit = |note: &Note| (note.folder.folder_id == self.folder_id, note.installation == settings.identity());
+        let fit = |Note { folder, installation, .. }: &Note| {
+            let is_here = folder.directory() == self.directory();
+            (is_same_place(folder), is_here, folder.folder_id == self.folder_id, installation == settings.identity())
+        };
         let Some(Note { folder: saved, .. }) = notes.into_iter().max_by_key(fit) else { return Ok(self) };
-        self.folder_id = self.folder_id.or(saved.folder_id);
-        self.ignore_files &= saved.ignore_files;
+        if is_same_place(&saved) {
+            self.folder_id = self.folder_id.or(saved.folder_id);
+            self.ignore_files &= saved.ignore_files;
+        }
         if self.include.is_empty() {
             self.include = saved.include;
         }
@@ -67,37 +79,39 @@ impl Folder {
 
     /// Notes it for [`noted`](Self::noted), in place of a folder that was synced to the same place and is gone.
     pub fn note(&self, settings: &Settings, from: &Path) -> Result<()> {
+        self.write_note(settings, from, false)
+    }
+
+    /// Takes it off the [`noted`](Self::noted) folders. The project keeps its files, and the folder its options.
+    pub fn stop(&self, settings: &Settings) -> Result<()> {
+        self.write_note(settings, self.directory(), true)
+    }
+
+    fn write_note(&self, settings: &Settings, from: &Path, stopped: bool) -> Result<()> {
         let installation = settings.identity().to_owned();
         let path = settings.home().join(NOTES).join(format!("{}.json", self.key(&installation)));
-        let note = Note { installation, from: bound(from), folder: self.clone(), path };
+        let note = Note { installation, from: bound(from), folder: self.clone(), stopped, path };
         let json = serde_json::to_vec_pretty(&note)
             .map_err(|cause| Error::usage(format!("Cannot note the folder: {cause}.")))?;
         if fs::read(&note.path).is_ok_and(|noted| noted == json) {
             return Ok(());
         }
         files::write_private(&note.path, json)?;
-        self.unnote(settings, |other| {
-            other.path != note.path
-                && (other.folder.directory() == self.directory() || !other.folder.directory().is_dir())
-        })
-    }
-
-    /// Takes it off the [`noted`](Self::noted) folders. The project keeps its files.
-    pub fn stop(&self, settings: &Settings) -> Result<()> {
-        self.unnote(settings, |note| note.folder.directory() == self.directory())
-    }
-
-    fn unnote(&self, settings: &Settings, goes: impl Fn(&Note) -> bool) -> Result<()> {
-        let here = |note: &Note| note.installation == settings.identity() && note.folder.place() == self.place();
-        let mut notes = notes(settings.home().path())?.into_iter().filter(|note| here(note) && goes(note));
-        notes.try_for_each(|note| files::remove(note.path).map(drop))
+        for Note { installation, folder, path, .. } in notes(settings.home().path())? {
+            let is_superseded = folder.directory() == self.directory() || !folder.directory().is_dir();
+            if path != note.path && installation == note.installation && folder.place() == self.place() && is_superseded
+            {
+                files::remove(path)?;
+            }
+        }
+        Ok(())
     }
 
     /// Leaves what another folder of this machine keeps at the same place. One that would replace that is refused,
     /// as two folders of one name are more likely a slip than two copies of one.
     pub(super) fn yield_to_rivals(&self, comparison: &mut Comparison) -> Result<()> {
         let Some(home) = &self.home else { return Ok(()) };
-        for Note { folder: mut rival, .. } in notes(&home.path)? {
+        for Note { folder: mut rival, .. } in notes(&home.path)?.into_iter().filter(|note| !note.stopped) {
             if rival.place() != self.place() || rival.directory() == self.directory() || !rival.directory().is_dir() {
                 continue;
             }

@@ -127,6 +127,7 @@ impl Plan {
                 absence: &folder.absences(&refused, &skipped)?,
                 there: &stored,
                 covers: &|path| listed.as_ref().is_none_or(|listed| listed.contains(path)),
+                forced: if listed.is_none() { &folder.ours } else { &[] },
                 record: folder.record(),
                 cache: folder.cache(),
                 tree,

@@ -6,7 +6,8 @@
 
 use std::{
     collections::{HashMap, HashSet},
-    path::PathBuf,
+    fs,
+    path::{Path, PathBuf},
     sync::Arc,
     time::Duration,
 };
@@ -44,6 +45,8 @@ pub struct Watch {
     /// The paths that have been on the disk while it watched, and so can be seen to vanish.
     seen: HashSet<String>,
     poll: Duration,
+    /// The branch or commit that was checked out at the last round.
+    head: Option<Vec<u8>>,
 }
 
 impl Watch {
@@ -52,6 +55,7 @@ impl Watch {
         let (listener, hashes) = (Listener::default(), Arc::new(folder.saved_hashes()));
         listener.changed.notify_one();
         Ok(Self {
+            head: head(folder.directory()),
             folder: folder.force(false),
             listener,
             hashes,
@@ -99,7 +103,10 @@ impl Watch {
         let above_vanished = vanished.iter().flat_map(|path| ancestors(tree::split(path).0));
         let folders = touched.keys().chain(&skipped).map(|path| tree::split(path).0).chain(above_vanished);
         let folders: HashSet<String> = folders.map(Into::into).collect();
+        let head = head(self.folder.directory());
+        let has_switched = head != self.head;
         if folders.is_empty() {
+            self.head = head;
             return Ok(None);
         }
         self.seen.extend(touched.keys().cloned());
@@ -109,10 +116,13 @@ impl Watch {
         found.items.retain(|item| folders.contains(item.folder()));
         let elsewhere = all - found.items.len();
         let mut plan = Plan::new(beakr, self.folder.clone(), found, tree, stored, Some(folders)).await?;
-        plan.comparison.removing(|it| vanished.contains(&it.path) || matches!(it.cause, Cause::Settled | Cause::Twin));
+        // Another branch lacks files that are still wanted. Only those that nobody else has had a hand in go unasked.
+        let base = if has_switched { self.folder.base()?.unwrap_or_default().files } else { Default::default() };
+        let goes = |path: &String| vanished.contains(path) && base.get(path).is_none_or(|it| it.received.is_none());
+        plan.comparison.removing(|it| goes(&it.path) || matches!(it.cause, Cause::Settled | Cause::Twin));
         let mut synced = plan.apply(beakr).await?;
 
-        synced.unchanged += elsewhere;
+        (self.head, synced.unchanged) = (head, synced.unchanged + elsewhere);
         // What was said of the other files of these folders still holds.
         synced.kept.retain(|path| vanished.contains(path) || skipped.contains(path));
         synced.behind.retain(|path| touched.contains_key(path));
@@ -164,6 +174,14 @@ impl Watch {
         }
         Ok((vanished, skipped))
     }
+}
+
+/// Git's `HEAD`, which a pull or a commit leaves as it is.
+fn head(directory: &Path) -> Option<Vec<u8>> {
+    let git = directory.ancestors().map(|above| above.join(".git")).find(|git| git.exists())?;
+    let linked =
+        fs::read_to_string(&git).ok().map(|link| git.with_file_name(link.trim_start_matches("gitdir:").trim()));
+    fs::read(linked.unwrap_or(git).join("HEAD")).ok()
 }
 
 impl std::fmt::Debug for Watch {

@@ -172,6 +172,11 @@ impl Item {
         }
     }
 
+    /// Where it is on the disk.
+    pub fn source(&self) -> Option<&Path> {
+        if let Content::File(source, _) = &self.content { Some(source) } else { None }
+    }
+
     /// All of it, if it is text.
     pub async fn text(&self) -> Option<String> {
         let chunks: Vec<_> = self.read(0..self.size).await.ok()?.try_collect().await.ok()?;

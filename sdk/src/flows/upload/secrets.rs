@@ -4,7 +4,9 @@ use std::{fs::File, io::Read, path::Path};
 
 use crate::text;
 
-const STEMS: [&str; 4] = ["credentials", "secrets", "kubeconfig", "_netrc"];
+const STEMS: [&str; 5] = ["credentials", "secrets", "kubeconfig", "_netrc", "htpasswd"];
+const NAMES: [&str; 7] =
+    ["token.json", "env.production", "env.prod", "env.staging", "env.development", "env.dev", "env.local"];
 const STEM_STARTS: [&str; 5] = ["client_secret", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"];
 const EXTENSIONS: [&str; 14] = [
     "env",
@@ -22,9 +24,9 @@ const EXTENSIONS: [&str; 14] = [
     "kubeconfig",
     "ovpn",
 ];
-/// In a file of settings, one of these words anywhere in the name is enough.
+/// In a file of settings, one of these words anywhere in its name, or as that of its folder, is enough.
 const WORDS: [&str; 5] = ["credentials", "secret", "secrets", "accesskeys", "passwords"];
-const SETTINGS: [&str; 8] = ["json", "yaml", "yml", "toml", "ini", "csv", "properties", "conf"];
+const SETTINGS: [&str; 9] = ["txt", "json", "yaml", "yml", "toml", "ini", "csv", "properties", "conf"];
 const HEAD_BYTES: u64 = 16 << 10;
 
 /// Whether a file with this name and text is one that a folder's upload leaves out as a secret.
@@ -36,7 +38,10 @@ pub(super) fn is_named_so(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
     let (stem, extensions) = name.split_once('.').unwrap_or((&name, ""));
     let is_settings = extensions.rsplit('.').next().is_some_and(|last| last.is_empty() || SETTINGS.contains(&last));
+    let folder = path.parent().and_then(Path::file_name).unwrap_or_default().to_string_lossy().to_lowercase();
     STEMS.contains(&stem)
+        || NAMES.contains(&&*name)
+        || (is_settings && (WORDS.contains(&&*folder) || stem.replace('_', "-").starts_with("service-account")))
         || STEM_STARTS.iter().any(|start| stem.starts_with(start))
         || extensions.split('.').any(|extension| EXTENSIONS.contains(&extension))
         || (is_settings && name.split(['.', '-', '_', ' ']).any(|word| WORDS.contains(&word)))
