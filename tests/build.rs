@@ -1,7 +1,7 @@
 //! Writes a call to every typed method, and a decoder for every reply, so that no operation goes untested.
 
 use beakr_codegen::{
-    emit::{Files, name, sdk::rust_type},
+    emit::{Files, name, sdk::whole_type},
     model::{Api, Input, Operation, Output, Shape},
 };
 use proc_macro2::TokenStream;
@@ -11,7 +11,10 @@ fn main() {
     beakr_codegen::build::run(beakr_contract::dir(), &[], |snapshot| {
         let api = snapshot.api()?;
         let routes = || api.operations.iter().filter(|operation| operation.selector.is_none());
-        let (calls, decoders) = (routes().map(|operation| call(&api, operation)), routes().filter_map(decoder));
+        let (calls, decoders) = (
+            routes().map(|operation| call(&api, operation)),
+            routes().filter_map(|operation| decoder(&api, operation)),
+        );
         let mut files = Files::default();
         files.add_rust(
             "every_method.rs",
@@ -29,8 +32,10 @@ fn call(api: &Api, operation: &Operation) -> TokenStream {
     let (route, area, method) = (operation.route(), name(&operation.area), name(&operation.name));
     let sample = |Input { field, location }: &Input| {
         let (wire, in_body) = (&field.name, location.in_body());
-        let kind =
-            rust_type(&Shape { nullable: field.shape.nullable && field.required && in_body, ..field.shape.clone() });
+        let kind = whole_type(
+            &api,
+            &Shape { nullable: field.shape.nullable && field.required && in_body, ..field.shape.clone() },
+        );
         quote!(input::<#kind>(#route, #wire, #in_body))
     };
     let named = |ident: &String| operation.inputs.iter().find(|input| input.field.ident == *ident);
@@ -42,8 +47,8 @@ fn call(api: &Api, operation: &Operation) -> TokenStream {
     quote!((#route, |beakr| done(beakr.#area().#method(#(#arguments),*) #(.#setters(#values))*.into_future())))
 }
 
-fn decoder(operation: &Operation) -> Option<TokenStream> {
+fn decoder(api: &Api, operation: &Operation) -> Option<TokenStream> {
     let Output::Json(shape) = &operation.output else { return None };
-    let (route, kind) = (operation.route(), rust_type(shape));
+    let (route, kind) = (operation.route(), whole_type(api, shape));
     Some(quote!((#route, round_trip::<#kind>)))
 }

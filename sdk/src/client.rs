@@ -167,9 +167,9 @@ impl Builder {
         self
     }
 
-    /// Your own HTTP client. Start it with [`runtime::http_client`](crate::runtime::http_client), which gives it a
-    /// crypto provider and turns off the redirects that would take headers to another host.
-    pub fn http_client(mut self, client: reqwest::Client) -> Self {
+    /// Your own HTTP client. Start it with [`runtime::http_client`](crate::runtime::http_client), which turns off
+    /// the redirects that would take headers to another host.
+    pub fn http_client(mut self, client: impl Into<reqwest::Client>) -> Self {
         self.pool = self.pool.with_client(client);
         self
     }

@@ -23,9 +23,12 @@ mod credential;
 pub mod detached;
 #[doc(hidden)]
 pub mod files;
+#[cfg(feature = "flows")]
 pub mod flows;
+#[cfg(feature = "flows")]
 pub mod redact;
 mod refusal;
+#[cfg(feature = "flows")]
 pub mod render;
 mod service;
 pub mod text;

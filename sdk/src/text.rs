@@ -2,30 +2,8 @@
 
 use std::{borrow::Cow, sync::LazyLock};
 
-use beakr_runtime::text;
+pub use beakr_runtime::text::{clip, near_matches, one_line, printable};
 use regex_lite::{Captures, Regex};
-
-// These four are not re-exports, since cargo-semver-checks cannot follow one into another crate.
-
-/// Writes control codes as `\uXXXX`, so that they cannot drive a terminal. Tabs and line ends stay.
-pub fn printable(text: &str) -> Cow<'_, str> {
-    text::printable(text)
-}
-
-/// Collapses each run of whitespace to one space, and trims the ends.
-pub fn one_line(text: &str) -> String {
-    text::one_line(text)
-}
-
-/// At most `limit` characters, the last three being `...` if any were cut.
-pub fn clip(text: &str, limit: usize) -> String {
-    text::clip(text, limit)
-}
-
-/// Up to three of `candidates` that `wanted` could be a misspelling of, the nearest first.
-pub fn near_matches<'a>(wanted: &str, candidates: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
-    text::near_matches(wanted, candidates)
-}
 
 /// Hides Beakr keys, tokens and bearer values, keeping enough of a long one to tell which it is.
 pub fn mask(text: &str) -> String {
@@ -62,6 +40,11 @@ pub fn label(text: &str) -> String {
 #[doc(hidden)]
 pub fn hex(bytes: impl AsRef<[u8]>) -> String {
     bytes.as_ref().iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+/// Whether `reference` is a UUID, and so needs no lookup.
+pub fn is_id(reference: &str) -> bool {
+    reference.len() == 36 && uuid::Uuid::try_parse(reference).is_ok()
 }
 
 #[cfg(test)]

@@ -60,7 +60,7 @@ fn the_ignore_file_that_a_configuration_names_is_used() {
     beakr.write(beakr.home("more.inc"), "[Core] ExcludesFile = \"~/my ignore\" # here\n");
     beakr.write(beakr.home("my ignore"), "secret.md\n");
     beakr.write(beakr.home(".config/git/ignore"), "a.md\n");
-    check(&beakr, "d", &["secret.md"], &["a.md", "Secret.txt"]);
+    check(&beakr, "d", &["secret.md"], &["a.md", "other.md"]);
 }
 
 #[test]

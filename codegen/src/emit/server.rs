@@ -10,7 +10,7 @@ use quote::quote;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Files, descriptor_path, docs, name, sdk::rust_type};
+use super::{Files, descriptor_path, docs, name, sdk::whole_type};
 use crate::{
     Error, Result, ident,
     model::{Api, Field, Operation, Output, Shape},
@@ -63,11 +63,11 @@ pub fn emit(api: &Api, document: &Value, served: &Served, file: &str) -> Result<
             }
             let output = match &operation.output {
                 Output::Empty => quote!(()),
-                Output::Json(shape) => rust_type(shape),
+                Output::Json(shape) => whole_type(api, shape),
                 _ => return Err(refuse(format!("{route} does not reply with JSON"))),
             };
             let (method, input, about) = (name(&ident::snake(key)), name(&ident::camel(key)), docs(route));
-            let fields = operation.inputs.iter().map(|input| member(operation, &input.field, optional));
+            let fields = operation.inputs.iter().map(|input| member(api, operation, &input.field, optional));
             inputs.push(quote! {
                 #about
                 #[derive(serde::Deserialize)]
@@ -112,9 +112,9 @@ pub fn emit(api: &Api, document: &Value, served: &Served, file: &str) -> Result<
 }
 
 /// An input as a handler sees it. The router fills in defaults, and only an update tells `null` from absent.
-fn member(operation: &Operation, field: &Field, optional: &[String]) -> TokenStream {
+fn member(api: &Api, operation: &Operation, field: &Field, optional: &[String]) -> TokenStream {
     let (ident, wire, shape) = (name(&field.ident), &field.name, &field.shape);
-    let bare = rust_type(&Shape { nullable: false, ..shape.clone() });
+    let bare = whole_type(api, &Shape { nullable: false, ..shape.clone() });
     let present = (field.required && !optional.contains(wire)) || shape.default.as_ref().is_some_and(|d| !d.is_null());
     match (present, shape.nullable) {
         (true, false) => quote!(#[serde(rename = #wire)] pub #ident: #bare),

@@ -1,12 +1,14 @@
 //! Gets a document from a file or an address.
 
-use std::{
-    path::Path,
-    process::{Command, Stdio},
-};
+use std::{path::Path, time::Duration};
+
+use beakr_runtime::{Bytes, Pool};
 
 use super::document::Document;
 use crate::{Error, Result};
+
+/// How long a server may say nothing. Some build their document when it is first asked for.
+const SILENCE: Duration = Duration::from_secs(120);
 
 pub(super) fn is_url(location: &str) -> bool {
     ["http://", "https://"].iter().any(|scheme| location.starts_with(scheme))
@@ -24,35 +26,21 @@ pub(super) fn describe(location: &str) -> String {
     }
 }
 
-/// A URL is left to `curl`, which knows the maintainer's proxy, roots and `.netrc`.
+/// A URL's password is sent as basic authentication, and only to its own host.
 pub(super) fn fetch(location: &str) -> Result<Document> {
     if !is_url(location) {
         return Document::read(Path::new(location));
     }
     let name = describe(location);
-    let failed = |cause| Error::at(&name, format!("cannot run curl: {cause}"));
-    let mut curl = Command::new("curl")
-        .args([
-            "--fail",
-            "--silent",
-            "--show-error",
-            "--location",
-            "--globoff",
-            "--netrc-optional",
-            "--max-time",
-            "300",
-        ])
-        .args(["--url", location])
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .spawn()
-        .map_err(failed)?;
-    let document = Document::from_reader(&name, curl.stdout.take().expect("it was piped"));
-    let output = curl.wait_with_output().map_err(failed)?;
-    // curl's code for a closed pipe, which is how a document past the limit ends.
-    const WRITE_ERROR: i32 = 23;
-    match output.status.code() {
-        Some(0 | WRITE_ERROR) | None => document,
-        Some(_) => Err(Error::at(&name, String::from_utf8_lossy(&output.stderr).trim())),
+    let bytes = download(location).map_err(|cause| Error::at(&name, cause))?;
+    Document::from_reader(&name, &*bytes)
+}
+
+fn download(location: &str) -> Result<Bytes, Box<dyn std::error::Error>> {
+    let (url, runtime) = (location.parse()?, tokio::runtime::Builder::new_current_thread().enable_all().build()?);
+    let reply = runtime.block_on(async { Pool::default().fetch(url, SILENCE).await?.read().await })?;
+    if !reply.status().is_success() {
+        return Err(format!("the server answered {}", reply.status()).into());
     }
+    Ok(reply.bytes().clone())
 }

@@ -1,16 +1,18 @@
 //! The one model of an API: resolved, named and sorted. Emitters never see OpenAPI.
 
 mod audience;
-mod description;
 mod operation;
+mod paging;
+mod security;
 mod types;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 pub use audience::Audience;
-pub use description::{Description, Details, Edition, IntegerEnum, PageStyle, Paging, Scheme, Security};
 pub use operation::{Body, Input, Location, Operation, Output, Reply, Traits};
-pub use types::{Definition, Field, Kind, Limits, Member, Shape, Type, Variant};
+pub use paging::{PageStyle, Paging};
+pub use security::{Scheme, Security};
+pub use types::{Definition, Field, IntegerEnum, Kind, Limits, Member, Shape, Type, Variant};
 
 /// The operations and types of a contract.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -19,14 +21,22 @@ pub struct Api {
     pub title: String,
     /// The contract's version.
     pub version: String,
-    /// The first server address, if it is a fixed one.
-    pub server: Option<String>,
+    /// The addresses that are given in full, with each variable at its default.
+    pub servers: Vec<String>,
+    /// The security schemes, by name.
+    pub schemes: BTreeMap<String, Scheme>,
+    /// The security of an operation that has none of its own.
+    pub security: Security,
     /// What each area is about, by its Rust name.
     pub areas: BTreeMap<String, String>,
     /// The operations by path and method, then the commands of the doors.
     pub operations: Vec<Operation>,
     /// The named types, by Rust name.
     pub types: BTreeMap<String, Type>,
+    /// The enums of whole numbers, by Rust name. To all but the SDK they are integers.
+    pub integer_enums: BTreeMap<String, IntegerEnum>,
+    /// The formats that stay text in Rust, though there is a type for them.
+    pub text_formats: BTreeSet<String>,
     /// What could not be typed or applied, each with its place.
     pub warnings: Vec<String>,
 }
@@ -50,17 +60,6 @@ impl Api {
         match self.definition(shape) {
             Some(Definition::Struct { fields, .. }) => fields,
             _ => &[],
-        }
-    }
-
-    /// The shape of one row, if `operation` has `cursor`, `data` and `next_cursor`. [`Description::row`] knows more.
-    pub fn row(&self, operation: &Operation) -> Option<&Shape> {
-        let Output::Json(page) = &operation.output else { return None };
-        let field = |name| self.fields(page).iter().find(|field| field.name == name);
-        operation.input("cursor").filter(|input| input.location == Location::Query).and(field("next_cursor"))?;
-        match &field("data")?.shape.kind {
-            Kind::List(row) => Some(row),
-            _ => None,
         }
     }
 

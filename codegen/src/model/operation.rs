@@ -1,6 +1,6 @@
 //! The operations of a contract.
 
-use super::{Audience, Field, Shape};
+use super::{Audience, Field, Paging, Security, Shape};
 
 /// One method on one path, or one command of a route that serves many.
 #[derive(Debug, Clone, PartialEq)]
@@ -15,12 +15,20 @@ pub struct Operation {
     pub name: String,
     /// Its `api AREA ACTION` words. Private operations have none, nor do deprecated ones unless it is pinned.
     pub command: Option<(String, String)>,
+    /// Its action without the name of its area, for a program whose commands stand at the top.
+    pub short: Option<String>,
     /// One line on what it does.
     pub summary: String,
     /// The rest of its documentation.
     pub description: String,
     /// The permission that a credential needs.
     pub scope: Option<String>,
+    /// Its own security, in place of the API's.
+    pub security: Option<Security>,
+    /// The OAuth scopes that it needs.
+    pub oauth_scopes: Vec<String>,
+    /// Its own address.
+    pub server: Option<String>,
     /// Path parameters in path order, then the other parameters and the body's fields by name.
     pub inputs: Vec<Input>,
     /// The Rust names of the inputs that its method takes as arguments, in order.
@@ -33,6 +41,14 @@ pub struct Operation {
     pub replies: Vec<Reply>,
     /// What its method returns.
     pub output: Output,
+    /// The `Accept` header, where the usual one would be refused.
+    pub accept: Option<String>,
+    /// How it is split into pages.
+    pub paging: Option<Paging>,
+    /// One line or event, if it can answer with a stream.
+    pub item: Option<Shape>,
+    /// The body of each failure that has a type, by `404`, `4XX` or `default`, the most specific first.
+    pub errors: Vec<(String, Shape)>,
     /// How it behaves.
     pub traits: Traits,
     /// Who may use it.
@@ -63,9 +79,16 @@ impl Operation {
         self.inputs.iter().map(|input| &input.field.shape).chain(self.body.iter().map(|body| &body.shape))
     }
 
-    /// The shapes in its replies.
+    /// The shapes in its replies and failures, and the one that its method returns.
     pub fn received(&self) -> impl Iterator<Item = &Shape> {
-        self.replies.iter().map(|reply| &reply.shape)
+        let output = if let Output::Json(shape) = &self.output { Some(shape) } else { None };
+        let errors = self.errors.iter().map(|(_, shape)| shape);
+        self.replies.iter().map(|reply| &reply.shape).chain(output).chain(&self.item).chain(errors)
+    }
+
+    /// One row, if it is paged.
+    pub fn row(&self) -> Option<&Shape> {
+        self.paging.as_ref().map(|paging| &paging.row)
     }
 }
 
@@ -138,6 +161,10 @@ pub struct Body {
     pub opaque: bool,
     /// The whole body.
     pub shape: Shape,
+    /// The media types of a multipart body's fields.
+    pub part_types: Vec<(String, String)>,
+    /// The fields of a form that are written in the style of another query parameter.
+    pub form_styles: Vec<(String, Location)>,
 }
 
 /// One way in which an operation succeeds.
@@ -165,4 +192,6 @@ pub enum Output {
     Bytes,
     /// Server-sent events.
     Events,
+    /// One JSON document on each line.
+    Lines,
 }

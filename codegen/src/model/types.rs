@@ -4,10 +4,6 @@ use serde_json::Value;
 
 use super::Audience;
 
-/// Starts the format that names an enum of numbers, which stays an integer to all but the SDK. No document's
-/// format is read with a space.
-const INTEGER_ENUM: &str = "enum ";
-
 /// A type as it is used in one place, with the limits that hold there.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Shape {
@@ -19,6 +15,8 @@ pub struct Shape {
     pub limits: Limits,
     /// What the server assumes when it is absent.
     pub default: Option<Value>,
+    /// The entry of [`Api::integer_enums`](super::Api::integer_enums) that lists its values.
+    pub integer_enum: Option<String>,
 }
 
 impl Shape {
@@ -30,15 +28,6 @@ impl Shape {
     /// Whether it has this OpenAPI format.
     pub fn has_format(&self, format: &str) -> bool {
         self.limits.format.as_deref() == Some(format)
-    }
-
-    /// The entry of [`Description::integer_enums`](super::Description::integer_enums) that lists its values.
-    pub fn integer_enum(&self) -> Option<&str> {
-        self.limits.format.as_deref().filter(|_| self.kind == Kind::Integer)?.strip_prefix(INTEGER_ENUM)
-    }
-
-    pub(crate) fn set_integer_enum(&mut self, name: &str) {
-        (self.kind, self.limits.format) = (Kind::Integer, Some(format!("{INTEGER_ENUM}{name}")));
     }
 }
 
@@ -157,6 +146,8 @@ pub struct Field {
     pub required: bool,
     /// Only the server sets it.
     pub read_only: bool,
+    /// Replies leave it out.
+    pub write_only: bool,
     /// The values it takes.
     pub shape: Shape,
 }
@@ -179,4 +170,13 @@ pub struct Member {
     pub shape: Shape,
     /// The values of the union's tag field that choose it.
     pub tags: Vec<String>,
+}
+
+/// One of several whole numbers.
+#[derive(Debug, Clone, PartialEq)]
+pub struct IntegerEnum {
+    /// Its documentation.
+    pub docs: String,
+    /// The Rust name and value of each.
+    pub variants: Vec<(String, i64)>,
 }

@@ -19,3 +19,8 @@ pub(super) fn is_lines(media_type: &str) -> bool {
     ["jsonl", "ndjson", "jsonlines", "json-lines", "json-seq", "stream+json"]
         .contains(&subtype.trim_start_matches("x-"))
 }
+
+/// Whether a reply of this type is read item by item.
+pub(super) fn streams(media_type: &str) -> bool {
+    is_events(media_type) || is_lines(media_type)
+}

@@ -1,8 +1,11 @@
 //! `names.toml`: the names that users' code depends on, held still while the contract moves.
 
-use std::{collections::BTreeMap, fmt::Write};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fmt::Write,
+};
 
-use serde::Deserialize;
+use serde::{Deserialize, de::IgnoredAny};
 
 use crate::{
     ident,
@@ -13,6 +16,13 @@ use crate::{
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Names {
+    /// The formats that stay text in Rust, such as `uuid`.
+    pub text: BTreeSet<String>,
+    /// Commands also get short names.
+    #[serde(skip)]
+    pub shortens: bool,
+    /// Files that earlier generators wrote have this key.
+    edition: Option<IgnoredAny>,
     /// By `METHOD /path`.
     pub operations: BTreeMap<String, Pin>,
     /// Rust names, by the schema or derived name that they replace.
@@ -29,6 +39,8 @@ pub struct Pin {
     pub method: String,
     /// `AREA ACTION`.
     pub command: Option<String>,
+    /// The action's short form.
+    pub short: Option<String>,
     /// The method's arguments, in order.
     #[serde(default)]
     pub arguments: Vec<String>,
@@ -52,9 +64,13 @@ impl Names {
     /// The text of a `names.toml` that pins every name in `api` as it stands.
     pub fn pinning(&self, api: &Api) -> String {
         let mut text = String::from(
-            "# The names that users' code and scripts depend on. `beakr-codegen pin` adds those of new\n\
-             # operations and models; edit a new line before it is released, never after.\n\n[types]\n",
+            "# The names and argument order that callers depend on. `beakr-codegen` keeps to them, and adds what is new.\n\
+             # Edit a line before it is released, never after. Remove one to derive it again.\n\n",
         );
+        if !self.text.is_empty() {
+            _ = writeln!(text, "# These formats stay text in Rust.\ntext = {:?}\n", Vec::from_iter(&self.text));
+        }
+        text.push_str("[types]\n");
         for (key, name) in &self.types {
             _ = writeln!(text, "{key:?} = {name:?}");
         }
@@ -63,6 +79,9 @@ impl Names {
             _ = write!(text, "{:?} = {{ method = {:?}", operation.route(), operation.id());
             if let Some((area, action)) = &operation.command {
                 _ = write!(text, ", command = \"{area} {action}\"");
+            }
+            if let Some(short) = &operation.short {
+                _ = write!(text, ", short = {short:?}");
             }
             if !operation.arguments.is_empty() {
                 _ = write!(text, ", arguments = {:?}", operation.arguments);

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use heck::ToSnakeCase;
 use openapiv3::OpenAPI;
 
-use super::{Names, PRIVATE, Pin, rules::Rules};
+use super::{Names, PRIVATE, Pin};
 use crate::ident::{self, Scope};
 
 /// Methods and modules that a generated client has already.
@@ -20,11 +20,12 @@ pub(super) struct Named<'a> {
     pub area: String,
     pub name: String,
     pub command: Option<(String, String)>,
+    pub short: Option<String>,
 }
 
-pub(super) fn assign<'a>(document: &'a OpenAPI, names: &'a Names, rules: Rules) -> Vec<Named<'a>> {
+pub(super) fn assign<'a>(document: &'a OpenAPI, names: &'a Names) -> Vec<Named<'a>> {
     let mut all: Vec<_> =
-        document.operations().map(|(path, method, source)| derive(path, method, source, names, rules)).collect();
+        document.operations().map(|(path, method, source)| derive(path, method, source, names)).collect();
     all.sort_by_key(|named| (named.path, named.method));
 
     let mut uses = BTreeMap::<_, usize>::new();
@@ -34,30 +35,55 @@ pub(super) fn assign<'a>(document: &'a OpenAPI, names: &'a Names, rules: Rules) 
     // Pinned names are claimed first, so a newcomer never displaces one.
     let (mut methods, mut commands) = (BTreeMap::<String, Scope>::new(), BTreeMap::<String, Scope>::new());
     let (pinned, derived): (Vec<_>, Vec<_>) = all.iter_mut().partition(|named| named.pin.is_some());
-    for named in pinned.into_iter().chain(derived) {
-        named.name = methods.entry(named.area.clone()).or_default().claim(named.name.clone());
-        let clashes = named.command.as_ref().is_some_and(|command| uses[command] > 1);
-        if let Some((area, action)) = &mut named.command {
-            if clashes && named.pin.is_none_or(|pin| pin.command.is_none()) {
-                let literal = named.path.rsplit('/').find(|segment| !segment.starts_with('{')).unwrap_or_default();
-                *action = ident::kebab(&format!("{action} {literal} {}", named.method));
+    for mut generation in [pinned, derived] {
+        for named in &mut generation {
+            named.name = methods.entry(named.area.clone()).or_default().claim(named.name.clone());
+            let clashes = named.command.as_ref().is_some_and(|command| uses[command] > 1);
+            if let Some((area, action)) = &mut named.command {
+                let scope = commands.entry(area.clone()).or_default();
+                if (clashes || scope.has(action)) && named.pin.is_none_or(|pin| pin.command.is_none()) {
+                    let literal = named.path.rsplit('/').find(|segment| !segment.starts_with('{')).unwrap_or_default();
+                    *action = ident::kebab(&format!("{action} {literal} {}", named.method));
+                }
+                *action = scope.claim(action.clone());
             }
-            *action = commands.entry(area.clone()).or_default().claim(action.clone());
+        }
+        if names.shortens {
+            shorten(&mut generation, &mut commands);
         }
     }
     all
 }
 
-fn derive<'a>(
-    path: &'a str,
-    method: &'a str,
-    source: &'a openapiv3::Operation,
-    names: &'a Names,
-    rules: Rules,
-) -> Named<'a> {
+/// Gives each command its pinned short name, or else one that no other has or shortens to.
+fn shorten(generation: &mut [&mut Named<'_>], commands: &mut BTreeMap<String, Scope>) {
+    let mut wanting = BTreeMap::<_, Vec<_>>::new();
+    for named in generation {
+        let Some((area, action)) = named.command.clone() else { continue };
+        let pinned = named.pin.and_then(|pin| pin.short.clone());
+        let short = pinned.clone().unwrap_or_else(|| short(&area, &action));
+        wanting.entry((pinned.is_none(), area, short)).or_default().push(named);
+    }
+    for ((_, area, short), mut rivals) in wanting {
+        let scope = commands.entry(area).or_default();
+        if let ([only], false) = (&mut rivals[..], scope.has(&short)) {
+            only.short = Some(scope.claim(short));
+        }
+    }
+}
+
+/// An action without the name of its area: `list` for `items list-items`, and `get-branch` for `repos repos-get-branch`.
+fn short(area: &str, action: &str) -> String {
+    let nouns = [area.trim_end_matches('s').to_owned(), area.into(), format!("{area}s")];
+    let rest = nouns.iter().find_map(|noun| action.strip_prefix(&format!("{noun}-"))).unwrap_or(action);
+    let verb = nouns.iter().find_map(|noun| rest.strip_suffix(&format!("-{noun}")));
+    verb.filter(|verb| !verb.contains('-')).unwrap_or(rest).into()
+}
+
+fn derive<'a>(path: &'a str, method: &'a str, source: &'a openapiv3::Operation, names: &'a Names) -> Named<'a> {
     let pin = names.operations.get(&format!("{} {path}", method.to_uppercase()));
     // A name that is blank, or wholly in another script, makes no word, so the route stands in for it.
-    let usable = |name: &&str| !rules.is_second() || !ident::kebab(name).is_empty();
+    let usable = |name: &&str| !ident::kebab(name).is_empty();
     let tags = || source.tags.iter().map(String::as_str).filter(|tag| *tag != "public");
     let tag = tags().filter(usable).min().or_else(|| tags().next().and(subject(path))).unwrap_or("general");
     let action = action(path, method, source.operation_id.as_deref().filter(usable));
@@ -75,6 +101,7 @@ fn derive<'a>(
         pin,
         area: if RESERVED_AREAS.contains(&area.as_str()) { format!("{area}_api") } else { area },
         name: ident::snake(name),
+        short: None,
         command: offered.then(|| (word(group), word(verb))),
     }
 }

@@ -1,12 +1,15 @@
 //! Reads one operation: its inputs, body and replies.
 
 use openapiv3::{Content, OpenAPI, Parameter, ParameterSchemaOrContent, QueryStyle, ReferenceOr};
+use serde_json::Value;
 
 use super::{
     PRIVATE,
+    lower::HINTS,
     naming::Named,
     pointer_segment, replies,
     schemas::{Reader, Site},
+    security,
 };
 use crate::{
     ident::{self, Scope},
@@ -21,8 +24,10 @@ const RESERVED_SETTERS: &[&str] = &[
     "request_body",
     "stream",
     "with_body",
+    "with_deadline",
     "with_field",
     "with_header",
+    "with_retries",
     "with_timeout",
 ];
 
@@ -34,10 +39,10 @@ pub(super) fn site(named: &Named<'_>) -> Site {
 }
 
 pub(super) fn read<'a>(document: &OpenAPI, named: &Named<'a>, schemas: &mut Reader<'a>) -> Operation {
-    let (source, site) = (named.source, site(named));
+    let (source, site, hints) = (named.source, site(named), &named.source.extensions[HINTS]);
     let mut inputs = parameters(named, &site, schemas);
     let body = source.request_body.as_ref().and_then(ReferenceOr::as_item);
-    let body = body.and_then(|body| request_body(&body.content, body.required, &site, schemas));
+    let body = body.and_then(|body| request_body(&body.content, body.required, &hints["encoding"], &site, schemas));
     let (replies, output) = replies::read(source, &site, schemas);
     schemas.drain();
     if let Some(body @ Body { shape: Shape { kind: Kind::Named(name), .. }, opaque: false, .. }) = &body
@@ -55,17 +60,15 @@ pub(super) fn read<'a>(document: &OpenAPI, named: &Named<'a>, schemas: &mut Read
             scope.claim(if scope.has(&ident) && location.in_body() { format!("body_{ident}") } else { ident });
     }
     let mut in_order: Vec<_> = inputs.iter().collect();
-    if schemas.rules.is_second() {
-        let declared = |name: &str| {
-            let mut parameters = source.parameters.iter().filter_map(ReferenceOr::as_item);
-            parameters.position(|parameter| parameter.parameter_data_ref().name == name)
-        };
-        in_order.sort_by_key(|Input { location, field }| match (location, &body) {
-            (Location::Path, _) => (0, None),
-            (Location::Body, Some(body)) => (2, schemas.position(&body.shape, &field.name)),
-            _ => (1, declared(&field.name)),
-        });
-    }
+    let declared = |name: &str| {
+        let mut parameters = source.parameters.iter().filter_map(ReferenceOr::as_item);
+        parameters.position(|parameter| parameter.parameter_data_ref().name == name)
+    };
+    in_order.sort_by_key(|Input { location, field }| match (location, &body) {
+        (Location::Path, _) => (0, None),
+        (Location::Body, Some(body)) => (2, schemas.position(&body.shape, &field.name)),
+        _ => (1, declared(&field.name)),
+    });
     let arguments = arguments(named.pin.map_or(&[], |pin| &pin.arguments), &in_order);
     let extension = |name| source.extensions.get(name);
     let security = source.security.as_ref().or(document.security.as_ref());
@@ -75,9 +78,17 @@ pub(super) fn read<'a>(document: &OpenAPI, named: &Named<'a>, schemas: &mut Read
         area: named.area.clone(),
         name: named.name.clone(),
         command: named.command.clone(),
+        short: named.short.clone(),
         summary: source.summary.clone().unwrap_or_default(),
         description: source.description.clone().unwrap_or_default(),
         scope: extension("x-beakr-scope").and_then(|scope| scope.as_str()).map(Into::into),
+        security: source.security.as_deref().map(security::ways),
+        oauth_scopes: security::scopes(security.map_or(&[], Vec::as_slice)),
+        server: hints["server"].as_str().map(Into::into),
+        accept: replies::accept(&replies, &output),
+        paging: None,
+        item: None,
+        errors: Vec::new(),
         arguments,
         inputs,
         selector: None,
@@ -133,7 +144,15 @@ fn parameters<'a>(named: &Named<'a>, site: &Site, schemas: &mut Reader<'a>) -> V
 fn input(location: Location, name: &str, docs: String, required: bool, shape: Shape) -> Input {
     Input {
         location,
-        field: Field { name: name.into(), ident: String::new(), docs, required, read_only: false, shape },
+        field: Field {
+            name: name.into(),
+            ident: String::new(),
+            docs,
+            required,
+            read_only: false,
+            write_only: false,
+            shape,
+        },
     }
 }
 
@@ -152,13 +171,18 @@ fn location(parameter: &Parameter) -> Location {
     }
 }
 
-fn request_body<'a>(content: &'a Content, required: bool, site: &Site, schemas: &mut Reader<'a>) -> Option<Body> {
+fn request_body<'a>(
+    content: &'a Content,
+    required: bool,
+    encodings: &Value,
+    site: &Site,
+    schemas: &mut Reader<'a>,
+) -> Option<Body> {
     const OPAQUE: usize = 3;
     let rank = |media_type: &str| {
         let structured = [
             schemas.is_json(media_type, content[media_type].schema.as_ref()),
-            media_type == "application/x-www-form-urlencoded"
-                || (schemas.rules.is_second() && media_type.starts_with("application/x-www-form-urlencoded")),
+            media_type.starts_with("application/x-www-form-urlencoded"),
             media_type.starts_with("multipart/"),
         ];
         structured.iter().position(|&fits| fits).unwrap_or(OPAQUE)
@@ -170,5 +194,21 @@ fn request_body<'a>(content: &'a Content, required: bool, site: &Site, schemas: 
     let site = site.child("Body", &format!("requestBody/content/{}/schema", pointer_segment(&media_type)));
     let schema = content[&media_type].schema.as_ref().filter(|_| !opaque);
     let shape = schema.map(|schema| schemas.shape(schema.into(), &site)).unwrap_or_default();
-    Some(Body { media_type, accepted, required, opaque, shape })
+    let (mut part_types, mut form_styles) = (Vec::new(), Vec::new());
+    for (name, encoding) in encodings[&media_type].as_object().into_iter().flatten() {
+        part_types.extend(encoding["contentType"].as_str().map(|listed| (name.clone(), listed.into())));
+        form_styles.extend(form_style(encoding).map(|style| (name.clone(), style)));
+    }
+    Some(Body { media_type, accepted, required, opaque, shape, part_types, form_styles })
+}
+
+fn form_style(encoding: &Value) -> Option<Location> {
+    match (encoding["style"].as_str(), encoding["explode"].as_bool()) {
+        (None, None) => None,
+        (Some("deepObject"), _) => Some(Location::DeepQuery),
+        (Some("form"), None) | (_, Some(true)) => Some(Location::Query),
+        (Some("spaceDelimited"), _) => Some(Location::JoinedQuery(' ')),
+        (Some("pipeDelimited"), _) => Some(Location::JoinedQuery('|')),
+        _ => Some(Location::JoinedQuery(',')),
+    }
 }

@@ -9,14 +9,14 @@ use openapiv3::{AdditionalProperties, OpenAPI, ReferenceOr, Schema};
 use serde_json::Value;
 
 use super::{
-    Names, PRIVATE, Rules,
+    Names, PRIVATE,
     facets::{self, Facets, Node},
     lower::{ENUM_NAMES, UNTYPED},
-    media, pointer_segment,
+    media, pointer_segment, unions,
 };
 use crate::{
     ident::{self, Scope},
-    model::{Audience, Definition, Description, Field, IntegerEnum, Kind, Shape, Type, Variant},
+    model::{Api, Audience, Definition, Field, IntegerEnum, Kind, Member, Shape, Type, Variant},
 };
 
 const MAX_ALIAS_DEPTH: usize = 128;
@@ -45,7 +45,6 @@ impl Site {
 
 pub(super) struct Reader<'a> {
     names: &'a Names,
-    pub rules: Rules,
     components: BTreeMap<&'a str, (Node<'a>, String)>,
     scope: Scope,
     /// By address; `None` while a schema is being read.
@@ -55,13 +54,12 @@ pub(super) struct Reader<'a> {
     pub types: BTreeMap<String, Type>,
     /// The wire names of each struct's fields, as the document orders them.
     orders: HashMap<String, Vec<&'a str>>,
-    write_only: BTreeSet<(String, String)>,
     integer_enums: BTreeMap<String, IntegerEnum>,
     warnings: Vec<String>,
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(document: &'a OpenAPI, names: &'a Names, rules: Rules) -> Self {
+    pub fn new(document: &'a OpenAPI, names: &'a Names) -> Self {
         let mut scope = Scope::reserving(RESERVED_TYPES);
         let sorted: BTreeMap<_, _> = document.components.iter().flat_map(|all| &all.schemas).collect();
         let named =
@@ -69,7 +67,6 @@ impl<'a> Reader<'a> {
         let components: BTreeMap<_, _> = sorted.into_iter().map(named).collect();
         let mut reader = Self {
             names,
-            rules,
             components,
             scope,
             seen: HashMap::new(),
@@ -77,7 +74,6 @@ impl<'a> Reader<'a> {
             queue: VecDeque::new(),
             types: BTreeMap::new(),
             orders: HashMap::new(),
-            write_only: BTreeSet::new(),
             integer_enums: BTreeMap::new(),
             warnings: Vec::new(),
         };
@@ -88,20 +84,18 @@ impl<'a> Reader<'a> {
         reader
     }
 
-    pub fn finish(mut self, description: &mut Description) {
+    pub fn finish(mut self, api: &mut Api) {
         self.drain();
-        super::unions::infer_tags(&mut self.types);
-        description.api.types = self.types;
-        description.api.warnings.extend(self.warnings);
-        (description.write_only, description.integer_enums) = (self.write_only, self.integer_enums);
+        unions::infer_tags(&mut self.types);
+        (api.types, api.integer_enums) = (self.types, self.integer_enums);
+        api.warnings.extend(self.warnings);
     }
 
-    /// Whether a body is JSON. From the second edition its schema counts too: a file is not, and `*/*` may be.
+    /// Whether a body is JSON. Its schema counts too: a file is not, and `*/*` may be.
     pub fn is_json(&self, media_type: &str, schema: Option<&'a ReferenceOr<Schema>>) -> bool {
         let facets = schema.map(|schema| self.facets(schema.into())).unwrap_or_default();
         let is_string = facets.type_name == Some("string");
         match media::essence(media_type) {
-            _ if !self.rules.is_second() => media::is_json(media_type),
             "*/*" | "application/*" => facets.is_typed() && !is_string,
             _ => media::is_json(media_type) && !(is_string && facets.limits.format.as_deref() == Some("binary")),
         }
@@ -179,7 +173,7 @@ impl<'a> Reader<'a> {
             self.shape(*first, site)
         } else if members.is_empty() || members.len() < facets.either.len() {
             match self.plain(&facets, site) {
-                Shape { kind: Kind::Any, .. } if !members.is_empty() && self.rules.details => {
+                Shape { kind: Kind::Any, .. } if !members.is_empty() => {
                     self.untyped(site, "one of its members can be any value")
                 }
                 plain => plain,
@@ -197,7 +191,7 @@ impl<'a> Reader<'a> {
         let rules = facets.all_of.iter().map(|&part| self.facets(part).limits).chain([facets.limits]);
         shape.limits = rules.fold(shape.limits, |inner, own| facets::both(own, inner));
         if !matches!(shape.kind, Kind::Named(_)) && !facets.values.is_empty() {
-            if self.rules.is_second() && matches!(shape.kind, Kind::Integer | Kind::Any) {
+            if matches!(shape.kind, Kind::Integer | Kind::Any) {
                 self.integer_enumeration(schema, &facets.values, site, &mut shape);
             }
             shape.limits.values = facets.values;
@@ -216,7 +210,7 @@ impl<'a> Reader<'a> {
         let variants =
             numbers.into_iter().enumerate().filter(|(_, number)| seen.insert(*number)).map(variant).collect();
         let (name, docs) = (self.claim(site).name, schema.schema_data.description.clone().unwrap_or_default());
-        shape.set_integer_enum(&name);
+        (shape.kind, shape.integer_enum) = (Kind::Integer, Some(name.clone()));
         self.integer_enums.insert(name, IntegerEnum { docs, variants });
     }
 
@@ -273,9 +267,6 @@ impl<'a> Reader<'a> {
         let mut scope = Scope::reserving(&["new", "extra"]);
         let mut fields = Vec::new();
         for (name, node) in self.properties(schema) {
-            if self.resolve(node).is_some_and(|schema| schema.schema_data.write_only) {
-                self.write_only.insert((site.name.clone(), name.into()));
-            }
             let site = site.child(&ident::camel(name), &format!("properties/{}", pointer_segment(name)));
             fields.push(Field {
                 name: name.into(),
@@ -283,25 +274,61 @@ impl<'a> Reader<'a> {
                 docs: self.docs(node),
                 required: required.contains(name),
                 read_only: self.resolve(node).is_some_and(|schema| schema.schema_data.read_only),
+                write_only: self.resolve(node).is_some_and(|schema| schema.schema_data.write_only),
                 shape: self.shape(node, &site),
             });
         }
         let closed = matches!(Facets::of(schema).additional, Some(AdditionalProperties::Any(false)));
         let order: Vec<_> = self.parts(schema).iter().rev().flat_map(|part| &part.properties).map(|it| it.0).collect();
         let mut needed: Vec<_> = fields.iter().filter(|field| field.required && !field.shape.nullable).collect();
-        if self.rules.is_second() {
-            // `new` fills in a constant by itself.
-            let is_constant = |field: &Field| match &field.shape.kind {
-                Kind::Named(name) => self.types.get(name).is_some_and(|named| named.definition.constant().is_some()),
-                _ => false,
-            };
-            needed.retain(|field| !field.read_only && !is_constant(field));
-            needed.sort_by_key(|field| order.iter().position(|name| *name == field.name));
-        }
+        // `new` fills in a constant by itself.
+        let is_constant = |field: &Field| match &field.shape.kind {
+            Kind::Named(name) => self.types.get(name).is_some_and(|named| named.definition.constant().is_some()),
+            _ => false,
+        };
+        needed.retain(|field| !field.read_only && !is_constant(field));
+        needed.sort_by_key(|field| order.iter().position(|name| *name == field.name));
         let needed = needed.into_iter().map(|field| field.ident.clone()).collect();
         let arguments = self.names.constructor(&site.name, &fields, needed);
         self.orders.insert(site.name.clone(), order);
         Definition::Struct { fields, arguments, closed }
+    }
+
+    fn union(&mut self, schema: &'a Schema, facets: &Facets<'a>, site: &Site) -> Definition {
+        let discriminator = schema.schema_data.discriminator.as_ref();
+        let mut scope = Scope::reserving(&["Unrecognized"]);
+        let mut members: Vec<Member> = Vec::new();
+        for (index, &node) in facets.either.iter().enumerate() {
+            let title = self.resolve(node).and_then(|member| member.schema_data.title.as_deref());
+            let label = title.map_or_else(|| format!("Variant{}", index + 1), ident::camel);
+            let site = site.child(&label, &format!("oneOf/{index}"));
+            let shape = self.shape(node, &site);
+            let tags = match (node, discriminator) {
+                (Node::Component(key), Some(discriminator)) => unions::declared_tags(discriminator, key),
+                _ => Vec::new(),
+            };
+            let ident = match &shape.kind {
+                Kind::Named(name) if *name == site.name => label,
+                other => unions::variant_name(other),
+            };
+            if members.iter().all(|member| member.shape != shape) {
+                members.push(Member { ident: scope.claim(ident), shape, tags });
+            }
+        }
+        Definition::Union { members, tag: discriminator.map(|discriminator| discriminator.property_name.clone()) }
+    }
+
+    /// The type of a reply that has one of these shapes, depending on its status or media type.
+    pub fn either(&mut self, shapes: &[Shape], site: &Site) -> Shape {
+        if shapes.iter().any(|shape| shape.kind == Kind::Any) {
+            return self.untyped(site, "its replies have different types");
+        }
+        let members = unions::of_replies(shapes, &site.name);
+        let (name, definition) = (self.claim(site).name, Definition::Union { members, tag: None });
+        let named =
+            Type { name: name.clone(), docs: String::new(), definition, audience: Audience::Private, sent: false };
+        self.types.insert(name.clone(), named);
+        Shape::of(Kind::Named(name))
     }
 
     /// The properties of `schema` and of all that it extends; a later typed one wins.
@@ -336,7 +363,7 @@ impl<'a> Reader<'a> {
         self.resolve(node).map(Facets::of).unwrap_or_default()
     }
 
-    pub fn resolve(&self, mut node: Node<'a>) -> Option<&'a Schema> {
+    fn resolve(&self, mut node: Node<'a>) -> Option<&'a Schema> {
         for _ in 0..MAX_ALIAS_DEPTH {
             match node {
                 Node::Inline(schema) => return Some(schema),
@@ -353,7 +380,7 @@ impl<'a> Reader<'a> {
         shape
     }
 
-    pub fn claim(&mut self, site: &Site) -> Site {
+    fn claim(&mut self, site: &Site) -> Site {
         let name = if site.claimed { site.name.clone() } else { self.scope.claim(self.names.type_name(&site.name)) };
         Site { name, ..site.clone() }
     }
@@ -368,7 +395,7 @@ impl<'a> Reader<'a> {
         self.types.insert(site.name.clone(), Type { name: site.name.clone(), docs, definition, audience, sent: false });
     }
 
-    pub fn untyped(&mut self, site: &Site, reason: &str) -> Shape {
+    fn untyped(&mut self, site: &Site, reason: &str) -> Shape {
         self.warnings.push(format!("{}: left untyped, because {reason}", site.pointer));
         Shape::default()
     }

@@ -2,77 +2,36 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use openapiv3::Schema;
+use openapiv3::Discriminator;
 
-use super::{
-    facets::{Facets, Node},
-    schemas::{Reader, Site},
-};
 use crate::{
-    ident::{self, Scope},
-    model::{Audience, Definition, Field, Kind, Member, Shape, Type},
+    ident::Scope,
+    model::{Definition, Field, Kind, Member, Shape, Type},
 };
 
-impl<'a> Reader<'a> {
-    pub(super) fn union(&mut self, schema: &'a Schema, facets: &Facets<'a>, site: &Site) -> Definition {
-        let discriminator = schema.schema_data.discriminator.as_ref();
-        let mut scope = Scope::reserving(&["Unrecognized"]);
-        let mut members: Vec<Member> = Vec::new();
-        for (index, &node) in facets.either.iter().enumerate() {
-            let title = self.resolve(node).and_then(|member| member.schema_data.title.as_deref());
-            let label = title.map_or_else(|| format!("Variant{}", index + 1), ident::camel);
-            let site = site.child(&label, &format!("oneOf/{index}"));
-            let shape = self.shape(node, &site);
-            let tags = match (node, discriminator) {
-                (Node::Component(key), Some(discriminator)) => {
-                    let names_it = |target: &str| target == key || target.rsplit('/').next() == Some(key);
-                    let mapped = discriminator.mapping.iter().filter(|(_, target)| names_it(target));
-                    let tags: BTreeSet<_> = mapped.map(|(tag, _)| tag.clone()).collect();
-                    if tags.is_empty() {
-                        vec![key.trim_end_matches([' ', '#']).into()]
-                    } else {
-                        tags.into_iter().collect()
-                    }
-                }
-                _ => Vec::new(),
-            };
-            let ident = match &shape.kind {
-                Kind::Named(name) if *name == site.name => label,
-                other => variant_name(other),
-            };
-            if members.iter().all(|member| member.shape != shape) {
-                members.push(Member { ident: scope.claim(ident), shape, tags });
-            }
-        }
-        Definition::Union { members, tag: discriminator.map(|discriminator| discriminator.property_name.clone()) }
-    }
-
-    /// The type of a reply that has one of these shapes, depending on its status or media type.
-    pub(super) fn either(&mut self, shapes: &[Shape], site: &Site) -> Shape {
-        if !self.rules.details {
-            return Shape::default();
-        }
-        if !self.rules.is_second() || shapes.iter().any(|shape| shape.kind == Kind::Any) {
-            return self.untyped(site, "its replies have different types");
-        }
-        let (mut scope, mut members) = (Scope::reserving(&["Unrecognized"]), Vec::<Member>::new());
-        for shape in shapes {
-            if members.iter().all(|member| member.shape.kind != shape.kind) {
-                let name = variant_name(&shape.kind);
-                let own = name.strip_prefix(&site.name).filter(|status| status.starts_with('2'));
-                let ident = scope.claim(own.map_or(name.clone(), |status| format!("Status{status}")));
-                members.push(Member { ident, shape: shape.clone(), tags: Vec::new() });
-            }
-        }
-        let (name, definition) = (self.claim(site).name, Definition::Union { members, tag: None });
-        let named =
-            Type { name: name.clone(), docs: String::new(), definition, audience: Audience::Private, sent: false };
-        self.types.insert(name.clone(), named);
-        Shape::of(Kind::Named(name))
-    }
+/// The values of the discriminator that choose the component `key`.
+pub(super) fn declared_tags(discriminator: &Discriminator, key: &str) -> Vec<String> {
+    let names_it = |target: &str| target == key || target.rsplit('/').next() == Some(key);
+    let mapped = discriminator.mapping.iter().filter(|(_, target)| names_it(target));
+    let tags: BTreeSet<_> = mapped.map(|(tag, _)| tag.clone()).collect();
+    if tags.is_empty() { vec![key.trim_end_matches([' ', '#']).into()] } else { tags.into_iter().collect() }
 }
 
-fn variant_name(kind: &Kind) -> String {
+/// The members of a union of replies with these shapes. Those that were named for it start with `union`.
+pub(super) fn of_replies(shapes: &[Shape], union: &str) -> Vec<Member> {
+    let (mut scope, mut members) = (Scope::reserving(&["Unrecognized"]), Vec::<Member>::new());
+    for shape in shapes {
+        if members.iter().all(|member| member.shape.kind != shape.kind) {
+            let name = variant_name(&shape.kind);
+            let own = name.strip_prefix(union).filter(|status| status.starts_with('2'));
+            let ident = scope.claim(own.map_or(name.clone(), |status| format!("Status{status}")));
+            members.push(Member { ident, shape: shape.clone(), tags: Vec::new() });
+        }
+    }
+    members
+}
+
+pub(super) fn variant_name(kind: &Kind) -> String {
     match kind {
         Kind::Named(name) => name.clone(),
         Kind::List(_) => "List".into(),

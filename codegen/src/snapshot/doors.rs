@@ -47,10 +47,13 @@ struct Command {
 impl Doors {
     pub fn apply(&self, api: &mut Api) -> Result<()> {
         for door in &self.door {
-            let Some(route) = api.operation(&door.route).cloned() else {
+            let Some(route) = api.operations.iter_mut().find(|operation| operation.route() == door.route) else {
                 api.warnings.push(format!("derived/doors.toml: the contract has no {}", door.route));
                 continue;
             };
+            // One command's `offset` and `limit` do not make the whole route a list.
+            route.paging = None;
+            let route = route.clone();
             let mut fields = route.inputs.clone();
             if let Some((key, name)) = &door.nested {
                 let arguments = api.fields(&Shape::of(Kind::Named(name.clone()))).iter().cloned();
@@ -97,6 +100,7 @@ impl Door {
             area: self.area.clone(),
             name: ident::snake(command.method.as_deref().unwrap_or(name)),
             command: None,
+            short: None,
             summary: command.summary.clone(),
             description: String::new(),
             arguments: inputs

@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use crate::{
     ident::{self, Scope},
-    model::{Api, Audience, Definition, Description, Kind, Operation, Shape, Type, Variant},
+    model::{Api, Audience, Definition, Kind, Operation, Type, Variant},
 };
 
 #[derive(Debug, Clone, Deserialize)]
@@ -33,15 +33,17 @@ struct Vocabulary {
 
 impl Facts {
     /// The contract wins: a name that it takes, or a field that it types or drops, gets no vocabulary.
-    pub fn add_vocabularies(&self, description: &mut Description) {
+    fn add_vocabularies(&self, api: &mut Api) {
         for (name, Vocabulary { about, fields, values }) in &self.vocabularies {
-            if description.types.contains_key(name) {
+            if api.types.contains_key(name) {
                 continue;
             }
             for (owner, field) in fields.iter().filter_map(|field| field.split_once('.')) {
-                let declared = description.fields(&Shape::of(Kind::Named(owner.into())));
-                if declared.iter().any(|it| it.name == field && it.shape.kind == Kind::String) {
-                    description.vocabularies.insert((owner.into(), field.into()), name.clone());
+                if let Some(Type { definition: Definition::Struct { fields, .. }, sent: false, .. }) =
+                    api.types.get_mut(owner)
+                    && let Some(field) = fields.iter_mut().find(|it| it.name == field && it.shape.kind == Kind::String)
+                {
+                    field.shape.kind = Kind::Named(name.clone());
                 }
             }
             let mut scope = Scope::reserving(&["Unrecognized"]);
@@ -49,11 +51,12 @@ impl Facts {
             let definition = Definition::Enum(values.iter().map(variant).collect());
             let named =
                 Type { name: name.clone(), docs: about.clone(), definition, audience: Audience::Public, sent: false };
-            description.api.types.insert(name.clone(), named);
+            api.types.insert(name.clone(), named);
         }
     }
 
     pub fn apply(&self, api: &mut Api) {
+        self.add_vocabularies(api);
         let mut state = |route: &String, fact: &dyn Fn(&mut Operation)| match api
             .operations
             .iter_mut()

@@ -18,7 +18,7 @@ pub use manifest::{Manifest, Origin};
 
 use crate::{
     Error, Result,
-    model::{Api, Description},
+    model::Api,
     read::{self, Names, PRIVATE},
 };
 pub use files::{ALLOWLIST, NAMES, PUBLIC, UNDOCUMENTED, read_json, read_list, read_text, read_toml};
@@ -73,13 +73,6 @@ impl Snapshot {
         self.doors.apply(&mut api)?;
         api.classify_types();
         Ok(api)
-    }
-
-    /// [`api`](Self::api), with the enums that the SDK offers beside its text fields.
-    pub fn description(&self) -> Result<Description> {
-        let mut description = self.api()?.into();
-        self.facts.add_vocabularies(&mut description);
-        Ok(description)
     }
 
     /// The public document plus each allowlisted operation that it does not already have.

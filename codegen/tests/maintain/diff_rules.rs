@@ -102,7 +102,14 @@ fn contract_cases() -> Vec<Case<Contract>> {
     let plain = || with(json!({}), json!({}));
     let model = |required: Value| with(json!({}), json!({"A": {"required": required, "properties": {"a": {}}}}));
     let named = |id: &str| ours(with(json!({"operationId": id}), json!({})), &[], &[]);
+    let secured = |scheme: Value| {
+        let mut whole = document(json!({"security": [{"auth": []}]}), json!({}));
+        whole["components"]["securitySchemes"] = json!({"auth": scheme});
+        contract(whole)
+    };
+    let key = json!({"type": "apiKey", "in": "header", "name": "X-Key"});
     vec![
+        (secured(key), secured(json!({"type": "http", "scheme": "bearer"})), [("credential-changed", Major); 2]),
         (contract(json!({"openapi": "3.1.0"})), plain(), [("operation-added", Minor), ("operation-removed", Major)]),
         (plain(), model(json!([])), [("model-added", Minor), ("model-removed", Major)]),
         (ours(model(json!([])), &[], &[]), ours(model(json!(["a"])), &[], &[]), [("constructor-changed", Major); 2]),
@@ -220,4 +227,10 @@ fn a_field_that_loses_its_option_breaks_its_readers() {
     let report = diff::compare(&reply(json!([])), &reply(json!(["note"])));
     assert_finds(&report, "rust-type-changed", Major);
     assert!(report.to_string().contains("was `Option<String>` and is now `String`"), "{report}");
+}
+
+#[test]
+fn text_that_becomes_a_time_changes_a_rust_type() {
+    let [old, new] = [json!({"type": "string"}), json!({"type": "string", "format": "date-time"})];
+    assert_finds(&diff::compare(&buried(&old, false), &buried(&new, false)), "rust-type-changed", Major);
 }

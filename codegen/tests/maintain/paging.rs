@@ -2,7 +2,7 @@
 
 use beakr_codegen::{
     Result,
-    model::{Edition, PageStyle},
+    model::PageStyle,
     read::{self, Names},
 };
 use serde_json::{Value, json};
@@ -31,8 +31,8 @@ fn paging(method: &str, inputs: &str, reply: &str, declared: Option<Value>) -> R
     let mut operation = json!({"parameters": parameters, "responses": {"200": content(reply)}});
     declared.into_iter().for_each(|declared| operation["x-paging"] = declared);
     let document = json!({"openapi": "3.1.0", "paths": {"/things": {method: operation}}});
-    let api = read::description(&document, &Names::default(), Edition::Second)?;
-    Ok(api.paging(&api.operations[0]).map(|it| (it.style, format!("{} {} {}", it.input, it.rows, it.next))))
+    let api = read::api(&document, &Names::default())?;
+    Ok(api.operations[0].paging.as_ref().map(|it| (it.style, format!("{} {} {}", it.input, it.rows, it.next))))
 }
 
 #[test]

@@ -147,8 +147,9 @@ proptest! {
     }
 
     #[test]
-    fn the_order_of_keys_does_not_reach_the_model([_, document] in documents(), seed: u64) {
-        prop_assert_eq!(model(&document), model(&shuffled(&document, seed, false)));
+    fn the_order_of_keys_does_not_reach_a_pinned_model([_, document] in documents(), seed: u64) {
+        let names: Names = toml::from_str(&Names::default().pinning(&model(&document))).unwrap();
+        prop_assert_eq!(model(&document), read::api(&shuffled(&document, seed, false), &names).unwrap());
     }
 
     #[test]
@@ -161,7 +162,7 @@ proptest! {
     fn a_damaged_document_is_refused_or_emitted_but_never_panics([_, mut document] in documents(), seed: u64) {
         damage(&mut document, &mut fastrand::Rng::with_seed(seed));
         match read::api(&document, &Names::default()) {
-            Ok(api) => prop_assert!(standalone::sources(&api).is_ok()),
+            Ok(api) => prop_assert!(standalone::sources(&api, "API").is_ok()),
             Err(fault) => prop_assert!(fault.to_string().starts_with('#'), "no position: {fault}"),
         }
     }

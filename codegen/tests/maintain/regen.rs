@@ -72,9 +72,6 @@ fn an_internal_contract_never_passes_for_the_public_one() {
 
 #[test]
 fn a_url_is_recorded_without_its_secrets() {
-    if Command::new("curl").arg("--version").output().is_err() {
-        return eprintln!("Skipped: curl is not installed.");
-    }
     let (scratch, listener) = (Scratch::snapshot(), TcpListener::bind("127.0.0.1:0").unwrap());
     let address = listener.local_addr().unwrap();
     thread::spawn(move || {

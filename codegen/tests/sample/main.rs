@@ -11,7 +11,6 @@ use std::{fs, path::Path};
 
 use beakr_codegen::{
     maintain::{document::Document, standalone},
-    model::Edition,
     read::{self, Names},
 };
 use sdk::{
@@ -26,8 +25,8 @@ use server::serve;
 fn the_golden_files_are_what_the_generator_emits() {
     let dir = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/sample");
     let document = Document::read(&dir.join("openapi.yaml")).unwrap().value;
-    let api = read::description(&document, &Names::default(), Edition::Second).unwrap();
-    let files = standalone::described_sources(&api, "PETS").unwrap();
+    let api = read::api(&document, &Names::default()).unwrap();
+    let files = standalone::sources(&api, "PETS").unwrap();
     if std::env::var_os("UPDATE_GOLDEN").is_some() {
         files.write(&dir.join("src")).unwrap();
     }

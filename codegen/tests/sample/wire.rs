@@ -31,7 +31,7 @@ async fn a_null_list_and_a_missing_write_only_field_decode() {
     let (client, _server) = serve(json!([{"tags": null, "rank": 2, "at": "2026-05-02T09:00:00"}]));
     let [note] = &client.clinic().notes().await.unwrap()[..] else { panic!() };
     assert_eq!((note.tags.len(), &note.pin, note.rank), (0, &None, Some(NoteRank::High)));
-    assert_eq!(note.at.unwrap().civil().hour(), 9);
+    assert_eq!(note.at.as_ref().unwrap().civil().unwrap().hour(), 9);
     assert_eq!(from_value::<Note>(json!({"tags": [], "at": ""})).unwrap().at, None);
     assert!(serve(Value::Null).0.clinic().notes().await.unwrap().is_empty());
 }

@@ -20,7 +20,7 @@ impl Handlers for Request<'_> {
         self.created.set(project.profile.is_none());
         let profile = model!(ProjectKnowledgeProfile {
             project_id: &project.id,
-            created_at: project.profile.as_ref().map_or_else(now, |old| old.created_at.clone()),
+            created_at: project.profile.as_ref().map_or_else(now, |old| old.created_at.to_string()),
             name: input.name,
             description: input.description,
             industry: input.industry,

@@ -20,10 +20,9 @@ pub async fn page<A: App>(
     let (client, operation) = (request.caller.transport(), *call.operation());
     let Some(paging) = operation.paging else { return show(&request.caller.send(&call).await?).map(answer::<A>) };
     crate::revision::check(request.caller.app, &call).await?;
-    let details = client.api().details(&operation);
     // Past the first, a numbered page of another size would hold other rows.
-    let is_fixed = matches!(details.page_style, PageStyle::Number(_)) && call.get(paging.cursor).is_some();
-    let size = details.page_size.or(operation.input("limit").map(|field| field.name)).filter(|_| !is_fixed);
+    let is_fixed = matches!(paging.style, PageStyle::Number(_)) && call.get(paging.cursor).is_some();
+    let size = paging.size.or(operation.input("limit").map(|field| field.name)).filter(|_| !is_fixed);
     let (room, mut asked) = (request.tool.budget.saturating_sub(HINT_CHARS), None);
     loop {
         let (reply, Page { rows, next, .. }) = client.page(&call).await?;
@@ -37,8 +36,8 @@ pub async fn page<A: App>(
         let mut answer = answer::<A>(content);
         A::cut(&mut answer, room, request.tool.narrow);
         if let Some(next) = next {
-            let resized = size.zip(asked).filter(|_| matches!(details.page_style, PageStyle::Number(_)));
-            let mut changes = following(&call, details.page_style, paging.cursor, &next);
+            let resized = size.zip(asked).filter(|_| matches!(paging.style, PageStyle::Number(_)));
+            let mut changes = following(&call, paging.style, paging.cursor, &next);
             changes.extend(resized.map(|(size, asked)| (size.into(), asked.into())));
             let parts = A::parts(&mut answer);
             *parts.content += &hint(request, &changes);

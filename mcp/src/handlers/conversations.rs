@@ -23,7 +23,10 @@ pub async fn conversations_search(request: &Request<'_>) -> Result<Rendered> {
     if request.get("query").is_none() || request.get("client").is_some() {
         return page(request, request.call(&api::conversations::LIST), |reply| {
             let found = reply.json::<ConversationPage>()?.data.into_iter();
-            Ok(lines(found.map(|one| row(one.title, &one.client, &one.updated_at, &one.id, one.summary)), NONE_FOUND))
+            Ok(lines(
+                found.map(|one| row(one.title, &one.client, one.updated_at.as_str(), &one.id, one.summary)),
+                NONE_FOUND,
+            ))
         })
         .await;
     }
@@ -41,7 +44,7 @@ pub async fn conversations_search(request: &Request<'_>) -> Result<Rendered> {
 }
 
 fn match_row(hit: ConversationSearchHit) -> String {
-    let row = row(hit.title, &hit.kind, &hit.updated_at.unwrap_or_default(), &hit.id, hit.summary);
+    let row = row(hit.title, &hit.kind, hit.updated_at.unwrap_or_default().as_str(), &hit.id, hit.summary);
     match text::clip(&text::one_line(&hit.evidence), MAX_SUMMARY_CHARS) {
         excerpt if excerpt.is_empty() => row,
         excerpt => format!("{row}\n  Excerpt: {excerpt}"),

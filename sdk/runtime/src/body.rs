@@ -10,7 +10,7 @@ use reqwest::{
 use serde_json::Value;
 
 use crate::{
-    Call, Details, Error, Location, Object, Part, Result,
+    Call, Error, Location, Object, Part, Result,
     encode::{query_pairs, texts},
 };
 
@@ -23,7 +23,7 @@ impl Call {
         self.body.as_ref().map(Cow::Borrowed).or(required.then(|| Cow::Owned(Object::new().into())))
     }
 
-    pub(crate) fn attach_body(&self, request: RequestBuilder, details: &Details) -> Result<RequestBuilder> {
+    pub(crate) fn attach_body(&self, request: RequestBuilder) -> Result<RequestBuilder> {
         let media_type = self.operation.body.map_or("application/json", |body| body.media_type);
         // A contract may name a range of types, and a request must name one.
         let or_range = |fallback| if media_type.contains('*') { fallback } else { media_type };
@@ -31,12 +31,14 @@ impl Call {
         Ok(if let Some(bytes) = &self.bytes {
             request.header(CONTENT_TYPE, or_range(BYTES)).body(bytes.clone())
         } else if media_type.starts_with("multipart/") {
-            request.multipart(self.multipart(details)?)
+            request.multipart(self.multipart()?)
         } else if media_type.starts_with("application/x-www-form-urlencoded") {
-            let pairs = fields.flat_map(|(name, value)| match find(details.form_styles, name) {
-                Some(style) => query_pairs(name, style, value),
-                None if value.is_object() => vec![(name.clone(), value.to_string())],
-                None => query_pairs(name, Location::Query, value),
+            let pairs = fields.flat_map(|(name, value)| {
+                match find(self.operation.body.map_or(&[][..], |body| body.form_styles), name) {
+                    Some(style) => query_pairs(name, style, value),
+                    None if value.is_object() => vec![(name.clone(), value.to_string())],
+                    None => query_pairs(name, Location::Query, value),
+                }
             });
             request.form(&pairs.collect::<Vec<_>>())
         } else if let Some(body) = self.sent_body() {
@@ -49,13 +51,14 @@ impl Call {
         })
     }
 
-    fn multipart(&self, details: &Details) -> Result<multipart::Form> {
+    fn multipart(&self) -> Result<multipart::Form> {
         let typed = |part: multipart::Part, kind: &str| {
             part.mime_str(kind).map_err(|_| Error::usage(format!("{kind:?} is not a media type.")))
         };
         let mut form = multipart::Form::new().percent_encode_noop();
         for (name, value) in self.body.iter().filter_map(Value::as_object).flatten().filter(|(_, it)| !it.is_null()) {
-            let declared = find(details.part_types, name).and_then(|listed| exact(listed).next());
+            let declared = find(self.operation.body.map_or(&[][..], |body| body.part_types), name)
+                .and_then(|listed| exact(listed).next());
             if let Some(json) = declared.filter(|kind| kind.ends_with("json") && !value.is_string()) {
                 form = form.part(quoted(name), typed(multipart::Part::text(value.to_string()), json)?);
                 continue;
@@ -72,7 +75,10 @@ impl Call {
         }
         for (name, part) in &self.parts {
             let file = multipart::Part::stream(part.bytes.clone()).file_name(part.file_name.clone());
-            form = form.part(quoted(name), typed(file, &file_type(part, find(details.part_types, name)))?);
+            form = form.part(
+                quoted(name),
+                typed(file, &file_type(part, find(self.operation.body.map_or(&[][..], |body| body.part_types), name)))?,
+            );
         }
         Ok(form)
     }

@@ -217,7 +217,7 @@ impl Client {
     /// An operation's own server holds only beside the contract's: a test installation gets every call.
     fn url(&self, call: &Call) -> Result<Url> {
         let is_base = |server: &&str| server.trim_end_matches('/') == self.base_url.as_str().trim_end_matches('/');
-        let own = self.api.details(&call.operation).server.filter(|_| self.api.servers.iter().any(is_base));
+        let own = call.operation.server.filter(|_| self.api.servers.iter().any(is_base));
         call.url(own.and_then(|server| Url::parse(server).ok()).as_ref().unwrap_or(&self.base_url))
     }
 
@@ -228,7 +228,7 @@ impl Client {
     async fn send(&self, call: &Call, streaming: bool) -> Result<Success> {
         self.guard(call)?;
         let operation = &call.operation;
-        let mut own_headers = call.own_headers(self.api.details(operation))?;
+        let mut own_headers = call.own_headers()?;
         if !operation.anonymous && !matches!(operation.method, "GET" | "HEAD") {
             // One key for every attempt is what lets the server see a retry as a retry.
             let key = HeaderValue::try_from(uuid::Uuid::new_v4().to_string()).expect("a UUID is ASCII");
@@ -254,12 +254,12 @@ impl Client {
         streaming: bool,
         deadline: Option<Deadline>,
     ) -> Result<Success> {
-        let (operation, details) = (&call.operation, self.api.details(&call.operation));
+        let operation = &call.operation;
         let (mut attempt, mut renewed) = (0, false);
         loop {
             let mut headers = self.service.headers(call).await?;
             let schemes = self.keyring.choose(self.api, operation);
-            let proof = self.keyring.prove(self.issuer(), schemes, details.scopes, &mut headers).await?;
+            let proof = self.keyring.prove(self.issuer(), schemes, operation.oauth_scopes, &mut headers).await?;
             headers.extend(own_headers.clone());
             call.add_cookies(&mut headers)?;
             if let Ok(agent) = HeaderValue::try_from(self.api.user_agent) {
@@ -268,7 +268,6 @@ impl Client {
             let exchange = Exchange {
                 pool: &self.pool,
                 call,
-                details,
                 headers: &headers,
                 keys: &proof.query,
                 timeout: call.timeout.or(self.timeout).or(operation.timeout).unwrap_or(DEFAULT_TIMEOUT),

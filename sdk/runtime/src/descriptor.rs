@@ -2,9 +2,12 @@
 
 use std::time::Duration;
 
+/// Ways to be let in, any one of which will do. Each lists the schemes that it needs together.
+pub type Security = &'static [&'static [&'static str]];
+
 /// One operation of an API.
 ///
-/// Generated code fills in what differs from [`Operation::BLANK`]. What few operations need is in [`Details`](crate::Details).
+/// Generated code fills in what differs from [`Operation::BLANK`].
 #[derive(Debug, Clone, Copy)]
 pub struct Operation {
     /// The pinned name, `area.method`.
@@ -19,6 +22,14 @@ pub struct Operation {
     pub description: &'static str,
     /// The permission that a credential needs.
     pub scope: Option<&'static str>,
+    /// Its own security, in place of the API's.
+    pub security: Option<Security>,
+    /// The OAuth scopes that it needs, with spaces between them.
+    pub oauth_scopes: &'static str,
+    /// Its own address, which holds while the client has one of the API's.
+    pub server: Option<&'static str>,
+    /// The `Accept` header, where the usual one for its output would be refused.
+    pub accept: Option<&'static str>,
     /// Path, query and header parameters, then the top-level fields of the body.
     pub inputs: &'static [Field],
     /// The body field and value that select this command, where one route serves many.
@@ -54,6 +65,10 @@ impl Operation {
         summary: "",
         description: "",
         scope: None,
+        security: None,
+        oauth_scopes: "",
+        server: None,
+        accept: None,
         inputs: &[],
         selector: None,
         body: None,
@@ -101,7 +116,6 @@ pub struct Field {
 
 /// Where a value travels in a request.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Location {
     /// A segment of the path.
     Path,
@@ -181,7 +195,6 @@ impl Shape {
 
 /// The type of a value.
 #[derive(Clone, Copy)]
-#[non_exhaustive]
 pub enum Kind {
     /// Any JSON value.
     Any,
@@ -249,11 +262,14 @@ pub struct Body {
     pub required: bool,
     /// The whole body.
     pub shape: Shape,
+    /// The media types of a multipart body's fields, by name.
+    pub part_types: &'static [(&'static str, &'static str)],
+    /// The fields of a form that are written in the style of another query parameter.
+    pub form_styles: &'static [(&'static str, Location)],
 }
 
 /// What a success carries.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Output {
     /// Nothing.
     Empty,
@@ -270,10 +286,10 @@ pub enum Output {
 }
 
 /// The names that a paged operation uses. Those of the reply are dotted paths, and empty where it has none.
-///
-/// [`Details::page_style`](crate::Details::page_style) says what the cursor is.
 #[derive(Debug, Clone, Copy)]
 pub struct Paging {
+    /// What `cursor` takes.
+    pub style: PageStyle,
     /// The input that takes the cursor, offset or page number.
     pub cursor: &'static str,
     /// The reply field that holds the rows.
@@ -282,4 +298,25 @@ pub struct Paging {
     pub next: &'static str,
     /// The reply field that says whether more follow.
     pub more: &'static str,
+    /// The input that sets the size of a page.
+    pub size: Option<&'static str>,
+    /// The reply field that counts the rows of all pages.
+    pub total: Option<&'static str>,
+    /// Replies name the next page in a `Link` header.
+    pub links: bool,
+}
+
+/// How a request names the page that it wants.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum PageStyle {
+    /// By a cursor from the reply.
+    Cursor,
+    /// By a field of the last row, which [`Paging::next`] names.
+    LastRow,
+    /// By the number of rows to pass over.
+    Offset,
+    /// By its number. This holds that of the first page, if the contract says.
+    Number(Option<u64>),
+    /// By an address from the reply.
+    Link,
 }

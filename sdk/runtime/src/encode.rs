@@ -5,7 +5,7 @@ use reqwest::header::{self, HeaderMap, HeaderName, HeaderValue};
 use serde_json::Value;
 use url::Url;
 
-use crate::{Call, Details, Error, ErrorKind, Location, Output, Result};
+use crate::{Call, Error, ErrorKind, Location, Output, Result};
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
@@ -44,9 +44,9 @@ impl Call {
     }
 
     /// The headers that the call itself asks for, besides its cookies.
-    pub(crate) fn own_headers(&self, details: &Details) -> Result<HeaderMap> {
+    pub(crate) fn own_headers(&self) -> Result<HeaderMap> {
         let mut headers = HeaderMap::new();
-        let accept = details.accept.unwrap_or(match self.operation.output {
+        let accept = self.operation.accept.unwrap_or(match self.operation.output {
             Output::Events => "text/event-stream",
             Output::Text | Output::Bytes | Output::Lines => "*/*",
             Output::Json | Output::Empty => "application/json",

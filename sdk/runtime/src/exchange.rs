@@ -5,12 +5,11 @@ use std::time::{Duration, Instant};
 use reqwest::{Method, StatusCode, header::HeaderMap};
 use url::Url;
 
-use crate::{Call, Details, Error, ErrorKind, Output, Pool, Response, Result, Secret, pool::MAX_REDIRECTS};
+use crate::{Call, Error, ErrorKind, Output, Pool, Response, Result, Secret, pool::MAX_REDIRECTS};
 
 pub(crate) struct Exchange<'a> {
     pub pool: &'a Pool,
     pub call: &'a Call,
-    pub details: &'a Details,
     pub headers: &'a HeaderMap,
     /// API keys for the query. They are added last, so that no log or preview holds them.
     pub keys: &'a [(&'static str, Secret)],
@@ -57,7 +56,7 @@ impl Exchange<'_> {
         let started = Instant::now();
         let mut request = self.pool.client(&url)?.request(method, url);
         if with_body {
-            request = self.call.attach_body(request, self.details)?;
+            request = self.call.attach_body(request)?;
         }
         let response = self.pool.send(request.headers(self.headers.clone()), self.timeout).await?;
         tracing::debug!("< {} in {:.1?}", response.status(), started.elapsed());

@@ -27,6 +27,7 @@ mod paging;
 mod pool;
 mod reply;
 mod request;
+pub mod reqwest;
 mod retry;
 mod rows;
 #[cfg(feature = "server")]
@@ -39,12 +40,12 @@ pub mod unfinished;
 pub mod union;
 mod whole;
 
-pub use api::{Api, Details, PageStyle, Scheme, SchemeKind, Security};
+pub use api::{Api, Scheme, SchemeKind};
 pub use call::{Call, Part};
 pub use check::Formats;
 pub use client::{Client, Writes};
 pub use credential::Credential;
-pub use descriptor::{Body, Field, Kind, Location, Operation, Output, Paging, Shape};
+pub use descriptor::{Body, Field, Kind, Location, Operation, Output, PageStyle, Paging, Security, Shape};
 pub use error::{Error, ErrorKind, Result};
 pub use events::{Event, Events};
 #[doc(hidden)]
@@ -64,7 +65,7 @@ pub use bytes::Bytes;
 pub use futures_util::future::BoxFuture;
 pub use indexmap::IndexMap;
 pub use serde_json::Value;
-pub use {http, jiff, reqwest, serde, serde_json, uuid};
+pub use {http, jiff, serde, serde_json, uuid};
 pub use {jiff::civil::Date, uuid::Uuid};
 
 /// A JSON object. Its keys keep their order with the `preserve-order` feature, and are sorted without it.

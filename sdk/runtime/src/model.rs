@@ -115,6 +115,18 @@ macro_rules! open_enum {
                 }
             }
         }
+        impl ::std::convert::From<::std::string::String> for $name {
+            #[inline]
+            fn from(value: ::std::string::String) -> Self {
+                Self::from(&*value)
+            }
+        }
+        impl ::std::cmp::PartialEq<&str> for $name {
+            #[inline]
+            fn eq(&self, other: &&str) -> bool {
+                self.as_str() == *other
+            }
+        }
         impl ::std::default::Default for $name {
             fn default() -> Self {
                 Self::Unrecognized(::std::string::String::new())
@@ -177,30 +189,6 @@ macro_rules! open_integer_enum {
         impl<'de> $crate::serde::Deserialize<'de> for $name {
             fn deserialize<D: $crate::serde::Deserializer<'de>>(from: D) -> ::std::result::Result<Self, D::Error> {
                 <i64 as $crate::serde::Deserialize>::deserialize(from).map(Self::from)
-            }
-        }
-    };
-}
-
-/// Decodes a union of a crate that version 0.1.0 of the generator wrote. Later ones use `marked_union`.
-#[doc(hidden)]
-#[macro_export]
-macro_rules! open_union {
-    ($name:ident, |$value:ident| $($variant:ident if $chosen:expr),*) => {
-        impl ::std::default::Default for $name {
-            fn default() -> Self {
-                Self::Unrecognized($crate::Value::Null)
-            }
-        }
-        impl<'de> $crate::serde::Deserialize<'de> for $name {
-            fn deserialize<D: $crate::serde::Deserializer<'de>>(from: D) -> ::std::result::Result<Self, D::Error> {
-                let $value = <$crate::Value as $crate::serde::Deserialize>::deserialize(from)?;
-                $(if $chosen {
-                    if let ::std::result::Result::Ok(member) = $crate::serde::Deserialize::deserialize(&$value) {
-                        return ::std::result::Result::Ok(Self::$variant(member));
-                    }
-                })*
-                ::std::result::Result::Ok(Self::Unrecognized($value))
             }
         }
     };

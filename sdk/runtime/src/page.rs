@@ -36,25 +36,25 @@ impl Page {
     ///
     /// A short page never ends a list, since a server may give fewer rows than it was asked for.
     pub(crate) fn following(call: &Call, reply: &Reply, paging: &Paging, api: &Api, base: &Url) -> Result<Self> {
-        let (body, details) = (Body::of(reply)?, api.details(&call.operation));
+        let body = Body::of(reply)?;
         let rows = body.rows(paging)?;
         let count = rows.len() as u64;
-        let total = details.page_total.and_then(|path| body.text(path));
+        let total = paging.total.and_then(|path| body.text(path));
         let total = total.as_deref().or(reply.header("x-total-count")).and_then(|total| total.parse::<u64>().ok());
         // Some servers count the page and call that the total, which a full page cannot be told from.
-        let is_full = details.page_size.and_then(|name| size(call, name)) == Some(rows.len());
+        let is_full = paging.size.and_then(|name| size(call, name)) == Some(rows.len());
         let total = total.filter(|total| *total > count || (*total == count && !is_full));
         let asked = position(call, reply, paging.cursor);
         let link = || {
-            let address = body.text(paging.next).filter(|_| details.page_style == PageStyle::Link);
+            let address = body.text(paging.next).filter(|_| paging.style == PageStyle::Link);
             address.as_deref().or_else(|| next_link(reply)).map(|link| target(link, reply, api, base)).transpose()
         };
         // Links end a list unless its total says otherwise: Gitea works them out from the size that was asked for.
         let counted = |seen: u64, next: u64| {
-            let linked = details.page_links || call.target.is_some();
+            let linked = paging.links || call.target.is_some();
             (count > 0 && total.map_or(!linked, |total| seen < total)).then(|| next.to_string())
         };
-        let next = match details.page_style {
+        let next = match paging.style {
             _ if body.more(paging) == Some(false) => None,
             PageStyle::Cursor => body.text(paging.next).map(|next| cursor_in(&next, paging.cursor).unwrap_or(next)),
             PageStyle::LastRow => rows.last().and_then(|row| Body { reply, json: row }.text(paging.next)),

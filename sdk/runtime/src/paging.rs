@@ -26,7 +26,7 @@ impl Client {
     /// Makes `call` ask for the page that starts at `next`, which is a [`Page::next`] of the same list.
     pub fn resume(&self, call: &mut Call, next: impl AsRef<str>) {
         let (next, Some(paging)) = (next.as_ref(), call.operation.paging) else { return };
-        let style = self.api().details(&call.operation).page_style;
+        let style = paging.style;
         let field = call.operation.input(paging.cursor);
         let numeric = field.is_some_and(|field| matches!(field.shape.resolved(), Kind::Integer | Kind::Number));
         if !matches!(style, PageStyle::Cursor | PageStyle::LastRow) && next.starts_with('/') {
@@ -81,7 +81,7 @@ struct History {
 impl Walk {
     async fn step(&mut self) -> Result<Option<Page>> {
         let Some(mut call) = self.call.take().transpose()? else { return Ok(None) };
-        let (paging, details) = (paging(&call)?, self.client.api().details(&call.operation));
+        let paging = paging(&call)?;
         let path = call.operation.path;
         let endless = |what: &str, code| {
             let message = format!("The server {what} of {path}, so the list would never end.");
@@ -93,13 +93,13 @@ impl Walk {
         }
         let mut page = self.client.page(&call).await?.1;
         let repeated = !page.rows.is_empty() && self.history.last == Some(digest(&page));
-        let counts = matches!(details.page_style, PageStyle::Offset | PageStyle::Number(_));
-        if repeated && details.page_style == PageStyle::Number(Some(0)) && call.get(paging.cursor) == Some(&1.into()) {
+        let counts = matches!(paging.style, PageStyle::Offset | PageStyle::Number(_));
+        if repeated && paging.style == PageStyle::Number(Some(0)) && call.get(paging.cursor) == Some(&1.into()) {
             // A default of 0 may only stand for "not given", and then page 1 is the first one too.
             page.rows.clear();
         } else if repeated && counts {
             // Past the end, some servers give the last page again. A full page again means rows out of reach.
-            let size = details.page_size.and_then(|name| size(&call, name));
+            let size = paging.size.and_then(|name| size(&call, name));
             if page.rows.len() < self.history.longest || size.is_some_and(|size| size != page.rows.len()) {
                 return Ok(None);
             }
@@ -111,7 +111,7 @@ impl Walk {
         if self.history.idle >= MAX_IDLE_PAGES && page.next.is_some() {
             return Err(endless(&format!("gave no new row in {MAX_IDLE_PAGES} pages"), "endless_pages"));
         }
-        if details.page_style == PageStyle::Number(None)
+        if paging.style == PageStyle::Number(None)
             && self.history.positions.is_empty()
             && page.next.as_deref() == Some("2")
         {

@@ -55,8 +55,8 @@ impl Pool {
 
     /// Uses your own client, and keeps the middleware.
     #[must_use]
-    pub fn with_client(self, client: reqwest::Client) -> Self {
-        Self { middleware: self.middleware, ..client.into() }
+    pub fn with_client(self, client: impl Into<reqwest::Client>) -> Self {
+        Self { middleware: self.middleware, ..Self::from(client.into()) }
     }
 
     /// Sends `request` through the middleware. `timeout` limits the wait for the headers, and then each read.
@@ -107,8 +107,12 @@ impl std::fmt::Debug for Pool {
 ///
 /// It makes ring the process's crypto provider if none is installed, without which building any client panics.
 pub fn http_client() -> reqwest::ClientBuilder {
-    _ = provider().install_default();
+    install_provider();
     plain_builder()
+}
+
+pub(crate) fn install_provider() {
+    _ = provider().install_default();
 }
 
 fn plain_builder() -> reqwest::ClientBuilder {

@@ -1,29 +1,5 @@
 //! The methods that every generated request builder shares.
 
-/// Gives a builder its own retries and deadline. It stands apart from `request`, as a crate that version 0.1.0 of
-/// the generator wrote may have setters of these names.
-#[doc(hidden)]
-#[macro_export]
-macro_rules! request_limits {
-    ($name:ident) => {
-        impl $name {
-            /// Sets how often this call is tried again, where that is safe.
-            #[inline]
-            pub fn with_retries(mut self, retries: u32) -> Self {
-                self.call.set_retries(retries);
-                self
-            }
-
-            /// Limits the whole call: every attempt, the pauses between them, and reading the reply.
-            #[inline]
-            pub fn with_deadline(mut self, deadline: ::std::time::Duration) -> Self {
-                self.call.set_deadline(deadline);
-                self
-            }
-        }
-    };
-}
-
 /// Gives a builder with `client` and `call` fields its per-call options, and makes it awaitable.
 #[doc(hidden)]
 #[macro_export]
@@ -58,6 +34,20 @@ macro_rules! request {
             #[inline]
             pub fn with_timeout(mut self, timeout: ::std::time::Duration) -> Self {
                 self.call.set_timeout(timeout);
+                self
+            }
+
+            /// Sets how often this call is tried again, where that is safe.
+            #[inline]
+            pub fn with_retries(mut self, retries: u32) -> Self {
+                self.call.set_retries(retries);
+                self
+            }
+
+            /// Limits the whole call: every attempt, the pauses between them, and reading the reply.
+            #[inline]
+            pub fn with_deadline(mut self, deadline: ::std::time::Duration) -> Self {
+                self.call.set_deadline(deadline);
                 self
             }
 

@@ -1,97 +1,72 @@
 //! A `date-time` as servers really write it.
 
-use std::{fmt, str::FromStr};
+use std::fmt;
 
 use jiff::{Timestamp, civil, fmt::temporal::Pieces, tz::Offset};
-use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use serde::{Deserialize, Serialize};
 
-/// A date and time, with the offset that it was written with.
+/// A date and time, kept as it was written.
 ///
-/// RFC 3339 requires an offset, and servers in Python and Java often leave it out. Such a value is kept as it
-/// is, so that it neither fails a reply nor goes back changed. Compare instants by [`timestamp`](Self::timestamp).
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct DateTime {
-    civil: civil::DateTime,
-    offset: Option<Offset>,
-}
+/// Servers leave the offset out, and some send `0000-00-00` or a word. Such a value neither fails a reply nor goes back
+/// changed. Compare instants by [`timestamp`](Self::timestamp).
+#[derive(Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct DateTime(String);
 
 impl DateTime {
-    /// The instant, reading a time with no offset as UTC. The last day of 9999 gives the latest that there is.
-    pub fn timestamp(self) -> Timestamp {
-        let limit = if self.civil.year() < 0 { Timestamp::MIN } else { Timestamp::MAX };
-        self.offset.unwrap_or(Offset::UTC).to_timestamp(self.civil).unwrap_or(limit)
+    /// The instant, if the text is a time. One with no offset is read as UTC, and the last day of 9999 gives the latest
+    /// that there is.
+    pub fn timestamp(&self) -> Option<Timestamp> {
+        let civil = self.civil()?;
+        let limit = if civil.year() < 0 { Timestamp::MIN } else { Timestamp::MAX };
+        Some(self.offset().unwrap_or(Offset::UTC).to_timestamp(civil).unwrap_or(limit))
     }
 
-    /// The date and time as they were written.
-    pub fn civil(self) -> civil::DateTime {
-        self.civil
+    /// The date and time as they were written, if the text is a time.
+    pub fn civil(&self) -> Option<civil::DateTime> {
+        Pieces::parse(&self.0).ok().map(|pieces| pieces.date().to_datetime(pieces.time().unwrap_or_default()))
     }
 
     /// The offset from UTC, if one was written.
-    pub fn offset(self) -> Option<Offset> {
-        self.offset
+    pub fn offset(&self) -> Option<Offset> {
+        Pieces::parse(&self.0).ok()?.to_numeric_offset()
+    }
+
+    /// The text.
+    pub fn as_str(&self) -> &str {
+        &self.0
     }
 }
 
-impl Default for DateTime {
-    fn default() -> Self {
-        Timestamp::UNIX_EPOCH.into()
-    }
+macro_rules! from_text {
+    ($($kind:ty),*) => {$(
+        impl From<$kind> for DateTime {
+            fn from(time: $kind) -> Self {
+                Self(time.to_string())
+            }
+        }
+    )*};
 }
+from_text!(Timestamp, civil::DateTime, String, &String, &str, &DateTime);
 
-impl From<Timestamp> for DateTime {
-    fn from(instant: Timestamp) -> Self {
-        Self { civil: Offset::UTC.to_datetime(instant), offset: Some(Offset::UTC) }
-    }
-}
-
-impl From<civil::DateTime> for DateTime {
-    fn from(civil: civil::DateTime) -> Self {
-        Self { civil, offset: None }
-    }
-}
-
-impl From<DateTime> for Timestamp {
-    fn from(time: DateTime) -> Self {
-        time.timestamp()
-    }
-}
-
-impl FromStr for DateTime {
+/// Unlike `From`, it refuses text that is no time.
+impl std::str::FromStr for DateTime {
     type Err = jiff::Error;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let pieces = Pieces::parse(text)?;
-        let civil = pieces.date().to_datetime(pieces.time().unwrap_or_default());
-        Ok(Self { civil, offset: pieces.to_numeric_offset() })
+        Pieces::parse(text).map(|_| text.into())
     }
 }
 
 impl fmt::Display for DateTime {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.offset {
-            None => write!(f, "{}", self.civil),
-            Some(offset) if offset == Offset::UTC => write!(f, "{}Z", self.civil),
-            Some(offset) => write!(f, "{}", Pieces::from(self.civil).with_offset(offset)),
-        }
+        f.pad(&self.0)
     }
 }
 
 impl fmt::Debug for DateTime {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(self, f)
-    }
-}
-
-impl Serialize for DateTime {
-    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        to.collect_str(self)
-    }
-}
-
-impl<'de> Deserialize<'de> for DateTime {
-    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-        String::deserialize(from)?.parse().map_err(de::Error::custom)
+        f.pad(&self.0)
     }
 }
 
@@ -100,15 +75,13 @@ mod tests {
     use super::*;
 
     #[test]
-    fn keeps_the_offset_or_its_absence() {
-        let read = |text: &str| text.parse::<DateTime>().unwrap();
-        for text in
-            ["2026-05-02T09:00:00Z", "2026-05-02T09:00:00.25+05:30", "2026-05-02T09:00:00", "0001-01-01T00:00:00Z"]
-        {
-            assert_eq!(read(text).to_string(), text);
-        }
-        assert_eq!(read("2026-05-02 11:00:00+02:00").timestamp(), read("2026-05-02T09:00:00").timestamp());
-        assert_eq!(read("9999-12-31T23:59:59Z").timestamp(), Timestamp::MAX);
+    fn any_text_is_kept_and_only_a_time_has_an_instant() {
+        let instant = |text: &str| DateTime::from(text).timestamp();
+        assert_eq!(instant("2026-05-02 11:00:00+02:00"), "2026-05-02T09:00:00Z".parse().ok());
+        assert_eq!(instant("2026-05-02T09:00:00"), "2026-05-02T09:00:00Z".parse().ok());
+        assert_eq!(instant("9999-12-31T23:59:59Z"), Some(Timestamp::MAX));
+        let odd: DateTime = serde_json::from_str(r#""soon""#).unwrap();
+        assert_eq!((odd.as_str(), odd.timestamp()), ("soon", None));
         assert!("soon".parse::<DateTime>().is_err());
     }
 }

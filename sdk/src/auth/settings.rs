@@ -6,9 +6,7 @@ use serde_json::json;
 use url::Url;
 
 use super::{Account, Binding, Config, Credential, Home, LOCAL_IDENTITY, Source, Store, variable};
-use crate::{
-    Beakr, Builder, DEFAULT_BASE_URL, DevIdentity, Error, Result, Secret, files, flows::projects, runtime::Pool,
-};
+use crate::{Beakr, Builder, DEFAULT_BASE_URL, DevIdentity, Error, Result, Secret, files, runtime::Pool};
 
 /// The address of the hosted web app.
 pub const DEFAULT_APP_URL: &str = "https://app.thebeakr.com";
@@ -207,7 +205,7 @@ impl Settings {
     }
 
     /// The project to use when none is named: the [pinned](Self::pinned_project) one, else the saved default.
-    /// It is a reference for [`projects::resolve`].
+    /// It is a reference for `flows::projects::resolve`.
     pub async fn usual_project(&self, beakr: &Beakr) -> Option<String> {
         self.pinned_project(beakr).await.or_else(|| self.default_project().map(Into::into))
     }
@@ -244,7 +242,7 @@ impl Settings {
 
     /// The id of the organization that the credential acts in, if it can be told. A key's is asked for once.
     pub async fn credential_org(&self, beakr: &Beakr) -> Option<String> {
-        let chosen = || self.org_id().filter(|org| projects::is_id(org));
+        let chosen = || self.org_id().filter(|org| crate::text::is_id(org));
         let key = match self.credential().await.ok()? {
             Credential::Key { org_id: None, key, .. } => key,
             Credential::Key { org_id, .. } => return org_id,

@@ -1,15 +1,11 @@
 //! Finds a project by what people call it.
 
+pub use crate::text::is_id;
 use crate::{
     Beakr, Error, ErrorKind, Result,
     models::{ProjectOut, ProjectType},
     text,
 };
-
-/// Whether `reference` is a UUID, and so needs no lookup.
-pub fn is_id(reference: &str) -> bool {
-    reference.len() == 36 && uuid::Uuid::try_parse(reference).is_ok()
-}
 
 /// The id of the project with this id, name or slug. An id costs no request.
 pub async fn resolve(beakr: &Beakr, reference: &str) -> Result<String> {

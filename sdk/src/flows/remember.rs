@@ -197,7 +197,7 @@ async fn titled(beakr: &Beakr, project_id: &str, title: &str, adding: Option<&st
     let name = named.as_deref().and_then(name_of).map_or_else(|| slug(title), Into::into);
     let mut listed = Tree::load(beakr, project_id, None).await?.list(beakr, FOLDER, Some(&name)).await?;
     listed.retain(|it| named.as_ref().map_or(name_of(&it.path) == Some(&name), |path| *path == it.path));
-    listed.sort_by(|a, b| a.file.updated_at.cmp(&b.file.updated_at));
+    listed.sort_by_cached_key(|stored| stored.file.updated_at.timestamp());
     let mut notes = Vec::new();
     for Stored { path, file } in listed {
         // A name keeps only the first words, and no punctuation, so `C++` and `C#` share one.
@@ -209,7 +209,7 @@ async fn titled(beakr: &Beakr, project_id: &str, title: &str, adding: Option<&st
             },
         };
         if named.is_some() || title_of(&markdown).to_lowercase() == title.to_lowercase() {
-            notes.push(StoredNote { id: file.id, path, updated_at: file.updated_at, markdown });
+            notes.push(StoredNote { id: file.id, path, updated_at: file.updated_at.to_string(), markdown });
         }
     }
     Ok(notes)

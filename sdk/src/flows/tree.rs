@@ -96,7 +96,9 @@ impl Tree {
             listings.push(async move { self.list(beakr, &folder, None).await });
         }
         let mut files: Vec<_> = stream::iter(listings).buffer_unordered(LISTINGS_AT_ONCE).try_concat().await?;
-        files.sort_by(|a, b| (&a.path, &a.file.created_at).cmp(&(&b.path, &b.file.created_at)));
+        files.sort_by(|a, b| {
+            a.path.cmp(&b.path).then_with(|| a.file.created_at.timestamp().cmp(&b.file.created_at.timestamp()))
+        });
         Ok(files)
     }
 

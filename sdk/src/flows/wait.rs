@@ -18,7 +18,7 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(15);
 
 /// Waits until a job has succeeded, failed or been cancelled.
 pub async fn job(beakr: &Beakr, id: &str, timeout: Duration, seen: impl FnMut(&JobStatus)) -> Result<JobStatus> {
-    let ended = |job: &JobStatus| matches!(&*job.status, "succeeded" | "failed" | "cancelled");
+    let ended = |job: &JobStatus| matches!(job.status.as_str(), "succeeded" | "failed" | "cancelled");
     poll(format!("Job {id}"), timeout, || beakr.jobs().get(id), seen, ended).await
 }
 
@@ -29,7 +29,8 @@ pub fn job_failure(job: &JobStatus) -> Option<Error> {
         Some(cause) => format!("Job {} {} ({}).", job.job_id, job.status, cause.code),
         None => format!("Job {} ended as {}.", job.job_id, job.status),
     });
-    (job.status != "succeeded").then(|| Error::failed(message).with_code(cause.map_or("job_failed", |it| &it.code)))
+    (job.status != "succeeded")
+        .then(|| Error::failed(message).with_code(cause.map_or("job_failed", |it| it.code.as_str())))
 }
 
 /// Waits until no file of a project is queued for Knowledge or being compiled.
@@ -52,7 +53,7 @@ pub async fn batch_knowledge(
     seen: impl FnMut(&BulkStatusResponse),
 ) -> Result<BulkStatusResponse> {
     let ended = |batch: &BulkStatusResponse| {
-        batch.artifacts.iter().all(|file| !matches!(&*file.status, "created" | "indexing"))
+        batch.artifacts.iter().all(|file| !matches!(file.status.as_str(), "created" | "indexing"))
             && batch.knowledge.as_ref().is_none_or(|tally| idle(tally.ready, tally.queued, tally.running))
     };
     poll(format!("Batch {batch_id}"), timeout, || beakr.uploads().bulk_status(batch_id), seen, ended).await

@@ -33,8 +33,7 @@ pub(super) async fn show(cx: &dyn App, call: Call) -> Result<()> {
 pub async fn fetch(cx: &dyn App, mut call: Call) -> Result<(Option<Vec<u8>>, Option<String>)> {
     let everything = cx.is_on(Role::AllPages);
     let transport = cx.client().await?;
-    let details = transport.api().details(call.operation());
-    let size_input = call.operation().input(details.page_size.unwrap_or("limit"));
+    let size_input = call.operation().input(call.operation().paging.and_then(|paging| paging.size).unwrap_or("limit"));
     let sized = size_input.is_some_and(|field| call.value_of(field).is_some());
     let mut wanted = cx.value_for(Role::RowLimit).as_u64().filter(|_| !everything).unwrap_or(u64::MAX);
     let largest = size_input.and_then(|field| field.shape.max).map(|max| max as u64);
@@ -46,7 +45,10 @@ pub async fn fetch(cx: &dyn App, mut call: Call) -> Result<(Option<Vec<u8>>, Opt
         transport.resume(&mut call, position);
     }
     // A numbered page of another size would hold other rows, and a link has its size in it.
-    let may_resize = matches!(details.page_style, PageStyle::Cursor | PageStyle::LastRow | PageStyle::Offset);
+    let may_resize = matches!(
+        call.operation().paging.map(|it| it.style),
+        Some(PageStyle::Cursor | PageStyle::LastRow | PageStyle::Offset)
+    );
     let (mut pages, mut json, mut cursor) = (transport.pages(call.clone()), b"[".to_vec(), None);
     let mut remarks = cx.command.remarks.as_slice();
     while let Some(mut page) = pages.try_next().await? {

@@ -10,7 +10,7 @@ use beakr_runtime::{Anonymous, Api, Bearer, Client, Credential, Error, Result, S
 use crate::Context;
 
 /// Many contracts declare no scheme, and their servers take a bearer token.
-const UNDECLARED: &[Scheme] = &[Scheme::new("token", SchemeKind::Bearer)];
+const UNDECLARED: &[Scheme] = &[Scheme { name: "token", kind: SchemeKind::Bearer }];
 
 /// One invocation of such a program.
 pub struct Standard {

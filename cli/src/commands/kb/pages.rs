@@ -113,7 +113,7 @@ pub async fn log(cx: &Context, args: args::KbLog) -> Result<()> {
     };
     let rows = every_row(cx, cx.beakr().await?.knowledge().revisions(page).into_call()).await?;
     let revisions = rows.iter().filter_map(|row| WikiRevision::deserialize(row).ok()).map(|revision| {
-        let date = revision.created_at.unwrap_or_default().chars().take(16).collect();
+        let date = revision.created_at.unwrap_or_default().as_str().chars().take(16).collect();
         let by = revision.editor_name.or(revision.compiled_by).unwrap_or_default();
         [revision.revision.to_string(), date, by, text::clip(&revision.summary.unwrap_or_default(), 200)]
     });

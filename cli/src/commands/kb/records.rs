@@ -81,7 +81,7 @@ pub fn conflicts(cx: &Context, conflicts: Vec<KnowledgeConflict>) -> Result<()> 
 
 pub fn changes(cx: &Context, changes: Vec<ChangeItem>) -> Result<()> {
     let row = |change: ChangeItem| {
-        let minute = change.created_at.chars().take(16).collect();
+        let minute = change.created_at.as_str().chars().take(16).collect();
         [Some(change.id), Some(minute), Some(change.kind), change.agent, change.summary]
     };
     show(cx, ["id", "time (utc)", "kind", "agent", "summary"], 1, changes.into_iter().map(row))

@@ -133,7 +133,7 @@ async fn has_open_question(beakr: &Beakr, thread_id: Option<&str>) -> Result<boo
         Err(error) if error.status() == Some(403) || error.code() == "not_provided" => return Ok(false),
         Err(error) => return Err(error),
     };
-    messages.sort_by(|a, b| a.created_at.cmp(&b.created_at));
+    messages.sort_by_cached_key(|message| message.created_at.timestamp());
     let Some(run_id) = messages.into_iter().rev().find_map(|message| message.run_id) else { return Ok(false) };
     let run = beakr.runs().get(run_id).await?;
     Ok(run.status == "interrupted" && run.question.is_some())

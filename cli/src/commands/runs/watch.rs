@@ -113,7 +113,7 @@ pub fn show(cx: &Context, run: RunStatusResponse) -> Result<()> {
         cx.out.text(&format!("{}{}", if cx.out.mode() == Mode::Human { "\n" } else { "" }, answer.text()));
         sources(cx, &answer);
     }
-    match (&*run.status, run.interrupt_kind.as_deref()) {
+    match (run.status.as_str(), run.interrupt_kind.as_deref()) {
         ("pending" | "running", _) | ("interrupted", Some("async_wait")) => {
             cx.next(&format!("runs watch {}", quote(&run.run_id)));
         }

@@ -20,7 +20,7 @@ use beakr_codegen::{
         diff::{self, Bump},
         regen::Refresh,
         release::Plan,
-        standalone::{self, Extras, Package},
+        standalone::{self, Package},
     },
     snapshot::{Manifest, NAMES, Snapshot},
 };
@@ -123,14 +123,13 @@ fn release(checkout: &Checkout, command: ReleaseCommand) -> Result<()> {
 
 fn emit(checkout: Option<&Checkout>, arguments: Emit) -> Result<()> {
     let Emit { source, out, cli, name, runtime, member } = arguments;
-    let mut extras = Extras::default();
-    // Two members of one workspace could not each have a copy.
-    (extras.program, extras.vendor) = (cli.as_deref(), runtime.is_none() && !member);
     let reading = source.read(&out)?;
-    let api = &reading.description;
+    let api = &reading.api;
+    // Two members of one workspace could not each have a copy.
+    let (program, vendor) = (cli.as_deref(), runtime.is_none() && !member);
     let runtime = runtime.or_else(|| Some(checkout?.root.join("sdk/runtime")));
     let runtime = runtime.ok_or_else(|| Error::at("beakr-runtime", "was not found. To fix: give --runtime DIR"))?;
-    standalone::write_with(api, Package { name: name.as_deref(), runtime: &runtime, member }, extras, &out)?;
+    standalone::write(api, Package { name: name.as_deref(), runtime: &runtime, member, program, vendor }, &out)?;
     reading.pin()?;
     warn(&api.warnings);
     let (operations, types, (untyped, fields)) =

@@ -1,6 +1,6 @@
 //! `AREA ACTION`: one command for each public operation, with a flag for each input.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use super::{
     App, Arg, ArgKind, Command, Group,
@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     Error, Result, ident,
-    model::{Audience, Definition, Description, Kind, Location, Operation, Output},
+    model::{Api, Audience, Definition, Kind, Location, Operation, Output},
 };
 
 const OWN_FLAGS: [&str; 4] = ["all", "data", "out", "yes"];
@@ -19,7 +19,7 @@ const OWN_FLAGS: [&str; 4] = ["all", "data", "out", "yes"];
 /// At the top of the tree they share it with `declared`. An area may join a declared group, and a word that a
 /// declared command has taken gets the suffix `-api`.
 pub(super) fn commands(
-    api: &Description,
+    api: &Api,
     app: &App,
     groups: &[Group],
     declared: &[Compiled],
@@ -36,12 +36,8 @@ pub(super) fn commands(
     let free = |path: String| if taken.contains(&path) { format!("{path}-api") } else { path };
     let words: Vec<_> =
         api.operations.iter().filter_map(|operation| Some((operation, words(app, operation)?))).collect();
-    let mut uses = BTreeMap::<_, usize>::new();
-    for (_, (area, action)) in &words {
-        BTreeSet::from([action.clone(), short(area, action)])
-            .into_iter()
-            .for_each(|word| *uses.entry((area, word)).or_default() += 1);
-    }
+    let mut paths: BTreeSet<_> = words.iter().filter_map(|(operation, _)| operation.command.clone()).collect();
+    paths.extend(words.iter().filter_map(|(operation, (area, _))| Some((area.clone(), operation.short.clone()?))));
     for (operation, (area, action)) in &words {
         let group = free(format!("{} {area}", app.api).trim_start().into());
         if known.insert(group.clone()) {
@@ -50,19 +46,12 @@ pub(super) fn commands(
         }
         let command = command(api, app, operation, free(format!("{group} {action}")));
         let mut compiled = command.map_err(|problem| Error::at(operation.route(), problem))?;
-        let short = short(area, action);
-        let brief = format!("{group} {short}");
-        if app.api.is_empty()
-            && short != *action
-            && uses[&(area, short)] == 1
-            && !taken.contains(&brief)
-            && !known.contains(&brief)
-        {
-            // The full name is the pinned one, and stays when a new operation takes the short one away.
+        let brief = operation.short.as_ref().map(|short| format!("{group} {short}"));
+        if let Some(brief) = brief.filter(|brief| !taken.contains(brief) && !known.contains(brief)) {
             compiled.command.aliases.push(std::mem::replace(&mut compiled.command.path, brief));
         }
         compiled.command.hidden = operation.command.is_none();
-        if operation.command.is_some() || uses[&(area, action.clone())] == 1 {
+        if operation.command.is_some() || paths.insert((area.clone(), action.clone())) {
             commands.push(compiled);
         }
     }
@@ -75,15 +64,7 @@ fn words(app: &App, operation: &Operation) -> Option<(String, String)> {
     operation.command.clone().or_else(|| (app.api.is_empty() && operation.audience == Audience::Public).then(derived))
 }
 
-/// An action without the name of its area: `list` for `items list-items`, and `get-branch` for `repos repos-get-branch`.
-fn short(area: &str, action: &str) -> String {
-    let nouns = [area.trim_end_matches('s').to_owned(), area.into(), format!("{area}s")];
-    let rest = nouns.iter().find_map(|noun| action.strip_prefix(&format!("{noun}-"))).unwrap_or(action);
-    let verb = nouns.iter().find_map(|noun| rest.strip_suffix(&format!("-{noun}")));
-    verb.filter(|verb| !verb.contains('-')).unwrap_or(rest).into()
-}
-
-fn command(api: &Description, app: &App, operation: &Operation, path: String) -> Result<Compiled, String> {
+fn command(api: &Api, app: &App, operation: &Operation, path: String) -> Result<Compiled, String> {
     let scope = operation.scope.as_ref().map(|scope| format!("\nScope: {scope}")).unwrap_or_default();
     let mut compiled = Compiled::new(Command {
         path,
@@ -112,7 +93,7 @@ fn command(api: &Description, app: &App, operation: &Operation, path: String) ->
         let required = Some(body.required && !has_fields && (body.opaque || !could_be_empty));
         compiled.add(role, Arg { short: Some('d'), required, ..flag("data", kind, &help) });
     }
-    if api.row(operation).is_some() {
+    if operation.row().is_some() {
         compiled.add(
             Role::AllPages,
             compile::all_pages(if app.api.is_empty() {
@@ -122,7 +103,7 @@ fn command(api: &Description, app: &App, operation: &Operation, path: String) ->
             }),
         );
     }
-    if operation.output == Output::Bytes && !api.details(operation).lines {
+    if operation.output == Output::Bytes {
         let out = flag("out", ArgKind::Path, "Save the reply to this file");
         compiled.add(Role::OutputFile, Arg { short: Some('o'), value_name: "FILE".into(), ..out });
     }

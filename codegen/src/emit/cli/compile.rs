@@ -9,13 +9,13 @@ use super::{
 use crate::{
     emit::schema::holds_files,
     ident,
-    model::{Definition, Description, Field, Input, Kind, Location, Operation, Shape},
+    model::{Api, Definition, Field, Input, Kind, Location, Operation, Shape},
 };
 
 type Fault = String;
 
 /// Completes a declared command, adding the flags that its kind of operation always gets.
-pub(super) fn declared(api: &Description, app: &App, compiled: &mut Compiled) -> Result<(), Fault> {
+pub(super) fn declared(api: &Api, app: &App, compiled: &mut Compiled) -> Result<(), Fault> {
     let command = &mut compiled.command;
     let find = |name: &String| api.operation(name).ok_or_else(|| format!("the contract has no operation {name}"));
     command.uses.iter().try_for_each(|name| find(name).map(drop))?;
@@ -41,14 +41,14 @@ pub(super) fn declared(api: &Description, app: &App, compiled: &mut Compiled) ->
         let free: Vec<_> = offered.filter(|alias| is_free(&command.args, alias)).cloned().collect();
         command.args[index].aliases.extend(free);
     }
-    if let Some(operation) = operation.filter(|operation| api.row(operation).is_some()) {
+    if let Some(operation) = operation.filter(|operation| operation.row().is_some()) {
         list_flags(api, app, operation, compiled)?;
     }
     finish(api, app, operation, compiled)
 }
 
 /// Gives a paged list `--limit`, `--cursor` and `--all`, unless it has a flow or has declared them.
-fn list_flags(api: &Description, app: &App, operation: &Operation, compiled: &mut Compiled) -> Result<(), Fault> {
+fn list_flags(api: &Api, app: &App, operation: &Operation, compiled: &mut Compiled) -> Result<(), Fault> {
     if let Some(index) = compiled.command.args.iter().position(|arg| arg.key == "limit") {
         compiled.roles.entry(index).or_insert(Role::RowLimit);
     }
@@ -93,12 +93,7 @@ pub(super) fn flag(name: &str, kind: ArgKind, help: &str) -> Arg {
 }
 
 /// Fills in what an argument leaves to the contract or to convention.
-pub(super) fn complete(
-    api: &Description,
-    app: &App,
-    operation: Option<&Operation>,
-    arg: &mut Arg,
-) -> Result<(), Fault> {
+pub(super) fn complete(api: &Api, app: &App, operation: Option<&Operation>, arg: &mut Arg) -> Result<(), Fault> {
     let inputs = operation.map_or(&[][..], |operation| &operation.inputs);
     if let (Some(field), None) = (&arg.field, arg.input) {
         let index = inputs.iter().position(|input| input.field.name == *field);
@@ -169,7 +164,7 @@ fn is_attachment(operation: Option<&Operation>, input: &Input) -> bool {
 }
 
 /// How a value of this shape is typed, whether the flag repeats, and the shape of one value.
-fn kind_of<'a>(api: &Description, shape: &'a Shape) -> (ArgKind, bool, &'a Shape) {
+fn kind_of<'a>(api: &Api, shape: &'a Shape) -> (ArgKind, bool, &'a Shape) {
     let scalar = |shape: &Shape| match shape.kind {
         Kind::String => Some(ArgKind::Text),
         Kind::Integer => Some(ArgKind::Integer),
@@ -210,7 +205,7 @@ fn limits(shape: &Shape, with_default: bool) -> String {
 
 /// Adds `--yes`, then checks the command as a whole.
 pub(super) fn finish(
-    api: &Description,
+    api: &Api,
     app: &App,
     operation: Option<&Operation>,
     compiled: &mut Compiled,

@@ -6,7 +6,7 @@ use serde::{Deserialize, de::DeserializeOwned};
 use toml::{Table, Value};
 
 use super::{App, Group, command::Compiled, compile};
-use crate::{Error, Result, emit::source::Source, model::Description};
+use crate::{Error, Result, emit::source::Source, model::Api};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -17,7 +17,7 @@ struct File {
     command: Vec<Table>,
 }
 
-pub(super) fn read(api: &Description, app: &App, source: &Source) -> Result<(Vec<Group>, Vec<Compiled>)> {
+pub(super) fn read(api: &Api, app: &App, source: &Source) -> Result<(Vec<Group>, Vec<Compiled>)> {
     let file: File = source.parse()?;
     let compile = |table: Table| {
         let place = format!("{}: `{}`", source.name, table.get("path").and_then(Value::as_str).unwrap_or_default());

@@ -9,7 +9,7 @@ use crate::{
         Files,
         source::{APP, Source},
     },
-    model::{Api, Description},
+    model::Api,
     snapshot::read_toml,
 };
 
@@ -29,7 +29,7 @@ impl Program {
     }
 
     /// A command for each public operation, plus those that `sources` declare.
-    pub fn new(api: &Description, app: App, sources: &[Source]) -> Result<Self> {
+    pub fn new(api: &Api, app: App, sources: &[Source]) -> Result<Self> {
         let (mut groups, mut commands, mut declared) = (Vec::new(), Vec::new(), Vec::new());
         for source in sources {
             let (its_groups, its_commands) = declaration::read(api, &app, source)?;

@@ -11,10 +11,10 @@ use super::{
 use crate::{
     emit::{docs, name},
     ident::{self, Scope},
-    model::{Audience, Body, Description, Edition, Input, Kind, Operation, Output},
+    model::{Api, Audience, Body, Input, Kind, Operation, Output},
 };
 
-pub(super) fn emit(api: &Description, handle: &Ident, operations: &[&Operation], options: Options<'_>) -> TokenStream {
+pub(super) fn emit(api: &Api, handle: &Ident, operations: &[&Operation], options: Options<'_>) -> TokenStream {
     let (mut scope, mut failures) = (Scope::default(), Failures::default());
     let (mut methods, mut items) = (Vec::new(), Vec::new());
     for operation in operations {
@@ -27,7 +27,7 @@ pub(super) fn emit(api: &Description, handle: &Ident, operations: &[&Operation],
         };
         methods.push(request.method());
         items.push(request.items());
-        if !api.details(operation).errors.is_empty() && operation.audience == Audience::Public {
+        if !operation.errors.is_empty() && operation.audience == Audience::Public {
             let ident = scope.claim(format!("{}Error", ident::camel(&operation.name).trim_end_matches('_')));
             items.push(failures.emit(api, operation, name(&ident)));
         }
@@ -49,7 +49,7 @@ pub(super) fn emit(api: &Description, handle: &Ident, operations: &[&Operation],
 }
 
 struct Request<'a> {
-    api: &'a Description,
+    api: &'a Api,
     operation: &'a Operation,
     builder: Ident,
     descriptor: Ident,
@@ -95,23 +95,23 @@ impl Request<'_> {
 
     fn items(&self) -> TokenStream {
         let Self { api, operation, builder, descriptor, visibility } = self;
-        let value = descriptors::operation(api, operation);
+        let value = descriptors::operation(operation);
         // A success that declares no body may still have one, unless its status forbids it.
         let is_bodiless = operation.replies.iter().all(|reply| reply.status == "204") && !operation.replies.is_empty();
         let kind = name(match &operation.output {
-            Output::Empty if api.edition >= Edition::Second && !is_bodiless => "Reply",
+            Output::Empty if !is_bodiless => "Reply",
+            Output::Lines => "Bytes",
             output => descriptors::output_name(output),
         });
         let output = match &operation.output {
-            Output::Json(shape) => Some(whole_type(api.edition, shape)),
+            Output::Json(shape) => Some(whole_type(api, shape)),
             _ => None,
         };
         let output = output.iter();
-        let rows = api.row(operation).map(|row| (row, "rows", "Every row of every page, fetched as it is needed."));
-        let items =
-            api.details(operation).item.as_ref().map(|item| (item, "items", "Each line or event as it arrives."));
+        let rows = operation.row().map(|row| (row, "rows", "Every row of every page, fetched as it is needed."));
+        let items = operation.item.as_ref().map(|item| (item, "items", "Each line or event as it arrives."));
         let stream = rows.or(items).map(|(item, method, about)| {
-            let (item, method, about) = (whole_type(api.edition, item), name(method), docs(about));
+            let (item, method, about) = (whole_type(api, item), name(method), docs(about));
             quote! {
                 #about
                 #[inline]
@@ -120,8 +120,6 @@ impl Request<'_> {
                 }
             }
         });
-        let is_taken = operation.inputs.iter().any(|it| matches!(&*it.field.ident, "with_retries" | "with_deadline"));
-        let limits = (!is_taken).then(|| quote!(rt::request_limits!(#builder);));
         let setters = self.setters();
         let about_descriptor = docs(&format!("The descriptor of `{}`.", operation.route()));
         let about_builder = docs(&format!("{}\n\nSet any optional inputs, then `.await` it.", operation.summary));
@@ -142,7 +140,6 @@ impl Request<'_> {
                 #stream
             }
             rt::request!(#builder, #kind #(, #output)*);
-            #limits
         }
     }
 
@@ -199,7 +196,7 @@ impl Request<'_> {
                 (quote!(#ident: impl IntoIterator<Item = rt::Part>), quote!(add_parts(#wire, #ident)))
             }
             _ if offer_null && is_optional(shape) => {
-                let optional = whole_type(self.api.edition, shape);
+                let optional = whole_type(self.api, shape);
                 (quote!(#ident: #optional), quote!(put_at(#index, #ident)))
             }
             _ => {
@@ -210,10 +207,10 @@ impl Request<'_> {
     }
 
     fn take_body(&self, body: &Body, parameter: &str) -> (TokenStream, TokenStream) {
-        let (ident, typed) = (name(parameter), bare_type(self.api.edition, &body.shape));
+        let (ident, typed) = (name(parameter), bare_type(self.api, &body.shape));
         if body.opaque {
             (quote!(#ident: impl Into<rt::Bytes>), quote!(set_bytes(#ident)))
-        } else if self.api.edition >= Edition::Second && converts(self.api, &body.shape) {
+        } else if converts(self.api, &body.shape) {
             (quote!(#ident: impl Into<#typed>), quote!(merge_body(#ident.into())))
         } else {
             (quote!(#ident: #typed), quote!(merge_body(#ident)))

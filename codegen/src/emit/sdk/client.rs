@@ -6,14 +6,13 @@ use quote::quote;
 use crate::{
     emit::{docs, name, option},
     ident::{self, Scope},
-    model::{Description, Edition, Scheme},
+    model::{Api, Scheme},
 };
 
 /// `lib.rs`, whose client reads the environment variables that start with `prefix` and `_`.
-pub fn root(api: &Description, prefix: &str) -> TokenStream {
+pub fn root(api: &Api, prefix: &str) -> TokenStream {
     let about = format!(" A client for {}.", api.title.replace(|c: char| !c.is_alphanumeric() && c != '.', " ").trim());
     let server = option(api.servers.first());
-    let edition = proc_macro2::Literal::u8_unsuffixed(if api.edition == Edition::First { 1 } else { 2 });
     let mut scope = Scope::reserving(&api.areas.keys().map(String::as_str).collect::<Vec<_>>());
     let [at, configure] = ["at", "configure"].map(|method| name(&scope.claim(method.into())));
     let credentials: Vec<_> =
@@ -46,9 +45,6 @@ pub fn root(api: &Description, prefix: &str) -> TokenStream {
 
         /// What the names of this API's environment variables start with.
         pub const ENV_PREFIX: &str = #prefix;
-
-        /// The generator's rules for this crate's names and types.
-        pub const EDITION: u8 = #edition;
 
         /// The client. Clones are cheap and share their connections.
         #[derive(Debug, Clone)]

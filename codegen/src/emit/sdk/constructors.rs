@@ -7,11 +7,11 @@ use super::types::{converts, parameter};
 use crate::{
     emit::{docs, name},
     ident::Scope,
-    model::{Definition, Description, Edition, Field, Kind, Type},
+    model::{Api, Definition, Field, Kind, Type},
 };
 
-/// The fields that `new` takes, if two of them take the same values in an order that only the alphabet chose.
-pub(super) fn confusable<'a>(api: &Description, owner: &'a Type) -> Option<Vec<&'a Field>> {
+/// The fields that `new` takes, if two of them take the same values.
+pub(super) fn confusable<'a>(api: &Api, owner: &'a Type) -> Option<Vec<&'a Field>> {
     let Definition::Struct { fields, arguments, .. } = &owner.definition else { return None };
     let taken: Vec<_> = fields.iter().filter(|field| arguments.contains(&field.ident)).collect();
     let takes = |field: &&Field| match &field.shape.kind {
@@ -21,11 +21,11 @@ pub(super) fn confusable<'a>(api: &Description, owner: &'a Type) -> Option<Vec<&
     };
     let kinds: std::collections::BTreeSet<String> = taken.iter().map(takes).collect();
     let is_free = fields.iter().all(|field| field.ident != "builder");
-    (api.edition == Edition::First && owner.sent && is_free && kinds.len() < taken.len()).then_some(taken)
+    (owner.sent && is_free && kinds.len() < taken.len()).then_some(taken)
 }
 
 /// The builder of `owner`. It has one flag for each of `fields`, and builds only when all are set.
-pub(super) fn builder(api: &Description, owner: &Type, fields: &[&Field], visibility: &TokenStream) -> TokenStream {
+pub(super) fn builder(api: &Api, owner: &Type, fields: &[&Field], visibility: &TokenStream) -> TokenStream {
     let ident = name(&owner.name);
     let flags: Vec<_> = (0..fields.len()).map(|index| format_ident!("SET_{index}")).collect();
     let setters = fields.iter().enumerate().map(|(index, field)| {

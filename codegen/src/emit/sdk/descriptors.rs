@@ -5,8 +5,8 @@ use quote::quote;
 
 use super::Options;
 use crate::{
-    emit::name,
-    model::{Api, Audience, Definition, Description, Field, Kind, Location, Operation, Output, Paging, Shape},
+    emit::{name, option},
+    model::{Api, Audience, Definition, Field, Kind, Location, Operation, Output, Paging, Security, Shape},
 };
 
 /// One static for each named type that a request can hold.
@@ -37,23 +37,62 @@ pub(super) fn named_shapes(api: &Api, options: Options<'_>) -> TokenStream {
     }
 }
 
+/// The `rt::Api` expression.
+pub(super) fn api(api: &Api) -> TokenStream {
+    let (title, servers, default_security) = (&api.title, &api.servers, security(&api.security));
+    let schemes = api.schemes.iter().map(|(name, scheme)| {
+        let kind: TokenStream = format!("{scheme:?}").parse().unwrap_or_default();
+        quote!(::beakr_runtime::Scheme { name: #name, kind: ::beakr_runtime::SchemeKind::#kind })
+    });
+    quote!(::beakr_runtime::Api {
+        title: #title,
+        user_agent: concat!(env!("CARGO_PKG_NAME"), "/", env!("CARGO_PKG_VERSION")),
+        servers: &[#(#servers),*],
+        schemes: &[#(#schemes),*],
+        default_security: #default_security,
+    })
+}
+
+fn security(ways: &Security) -> TokenStream {
+    quote!(&[#(&[#(#ways),*]),*])
+}
+
 /// The `rt::Operation` expression for `operation`, naming only what differs from the blank one.
-pub(super) fn operation(api: &Description, operation: &Operation) -> TokenStream {
+pub(super) fn operation(operation: &Operation) -> TokenStream {
     let Operation { method, path, summary, description, traits, .. } = operation;
     let id = operation.id();
     let inputs = operation.inputs.iter().map(|input| field(&input.field, &input.location));
-    let output = name(if api.details(operation).lines { "Lines" } else { output_name(&operation.output) });
+    let output = name(output_name(&operation.output));
     let mut set = vec![quote!(id: #id, method: #method, path: #path, summary: #summary, description: #description)];
     set.push(quote!(inputs: &[#(#inputs),*], output: rt::Output::#output));
     set.extend(operation.scope.as_ref().map(|scope| quote!(scope: Some(#scope))));
     set.extend(operation.selector.as_ref().map(|(field, value)| quote!(selector: Some((#field, #value)))));
     set.extend(operation.body.as_ref().map(|body| {
         let (media_type, required, shape) = (&body.media_type, body.required, shape(&body.shape));
-        quote!(body: Some(rt::Body { media_type: #media_type, required: #required, shape: #shape }))
+        let part_types = body.part_types.iter().map(|(field, listed)| quote!((#field, #listed)));
+        let (fields, styles): (Vec<_>, Vec<_>) = body.form_styles.iter().map(|it| (&it.0, location(&it.1))).unzip();
+        quote!(body: Some(rt::Body {
+            media_type: #media_type,
+            required: #required,
+            shape: #shape,
+            part_types: &[#(#part_types),*],
+            form_styles: &[#((#fields, #styles)),*],
+        }))
     }));
-    set.extend(api.paging(operation).map(|Paging { input, rows, next, more, .. }| {
-        quote!(paging: Some(rt::Paging { cursor: #input, rows: #rows, next: #next, more: #more }))
-    }));
+    set.extend(operation.paging.as_ref().map(
+        |Paging { style, input, size, rows, next, more, total, links, .. }| {
+            let (size, total) = (option(size.as_ref()), option(total.as_ref()));
+            let style: TokenStream = format!("{style:?}").parse().unwrap_or_default();
+            quote!(paging: Some(rt::Paging {
+                style: rt::PageStyle::#style, cursor: #input, size: #size, rows: #rows, next: #next, more: #more,
+                total: #total, links: #links,
+            }))
+        },
+    ));
+    set.extend(operation.security.as_ref().map(security).map(|ways| quote!(security: Some(#ways))));
+    set.extend(Some(operation.oauth_scopes.join(" ")).filter(|it| !it.is_empty()).map(|it| quote!(oauth_scopes: #it)));
+    set.extend(operation.server.as_ref().map(|server| quote!(server: Some(#server))));
+    set.extend(operation.accept.as_ref().map(|accept| quote!(accept: Some(#accept))));
     set.extend(traits.timeout.map(|seconds| quote!(timeout: Some(::std::time::Duration::from_secs(#seconds)))));
     set.extend(flags([
         ("reads", traits.reads),
@@ -73,10 +112,11 @@ pub(super) fn output_name(output: &Output) -> &'static str {
         Output::Text => "Text",
         Output::Bytes => "Bytes",
         Output::Events => "Events",
+        Output::Lines => "Lines",
     }
 }
 
-pub(super) fn location(location: &Location) -> TokenStream {
+fn location(location: &Location) -> TokenStream {
     let location = match location {
         Location::JoinedQuery(separator) => quote!(JoinedQuery(#separator)),
         Location::Within(key) => quote!(Within(#key)),
@@ -120,9 +160,7 @@ fn shape(shape: &Shape) -> TokenStream {
     set.extend(limits.min.map(Literal::f64_unsuffixed).map(|min| quote!(min: Some(#min))));
     set.extend(limits.max.map(Literal::f64_unsuffixed).map(|max| quote!(max: Some(#max))));
     set.extend(limits.pattern.as_ref().map(|pattern| quote!(pattern: Some(#pattern))));
-    set.extend(
-        limits.format.as_ref().filter(|_| shape.integer_enum().is_none()).map(|format| quote!(format: Some(#format))),
-    );
+    set.extend(limits.format.as_ref().map(|format| quote!(format: Some(#format))));
     set.extend(shape.default.as_ref().map(ToString::to_string).map(|default| quote!(default: Some(#default))));
     let plain = quote!(rt::Shape::of(rt::Kind::#kind));
     if set.is_empty() { plain } else { quote!(rt::Shape { #(#set,)* ..#plain }) }

@@ -8,7 +8,7 @@ use quote::quote;
 use super::types::bare_type;
 use crate::{
     emit::{docs, name},
-    model::{Description, Operation},
+    model::{Api, Operation},
 };
 
 /// The enums of one area. Operations that fail alike share one.
@@ -16,10 +16,10 @@ use crate::{
 pub(super) struct Failures(HashMap<String, Ident>);
 
 impl Failures {
-    pub fn emit(&mut self, api: &Description, operation: &Operation, ident: Ident) -> TokenStream {
-        let errors = &api.details(operation).errors;
+    pub fn emit(&mut self, api: &Api, operation: &Operation, ident: Ident) -> TokenStream {
+        let errors = &operation.errors;
         let names: Vec<_> = errors.iter().map(|(status, _)| name(&variant(status))).collect();
-        let types = errors.iter().map(|(_, shape)| bare_type(api.edition, shape));
+        let types = errors.iter().map(|(_, shape)| bare_type(api, shape));
         let abouts = errors.iter().map(|(status, _)| docs(&format!("`{status}`")));
         let variants = quote!(#(#abouts #names(#types),)*);
         let about = docs(&format!("What `{}` says when it fails.", operation.route()));

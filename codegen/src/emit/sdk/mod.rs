@@ -7,7 +7,6 @@ mod areas;
 mod client;
 mod constructors;
 mod descriptors;
-mod details;
 mod failures;
 mod models;
 mod options;
@@ -19,22 +18,17 @@ use quote::quote;
 pub use client::root;
 #[cfg(feature = "cli")]
 pub(crate) use models::field_type;
-pub use types::rust_type;
+pub use types::whole_type;
 
 use super::{Files, descriptor_path, docs, name};
 use crate::{
     Result, ident,
-    model::{Api, Audience, Description},
+    model::{Api, Audience},
 };
 pub use options::Options;
 
-/// [`described`], for a contract of which only the operations and types are known.
-pub fn emit(api: &Api, options: Options<'_>) -> Result<Files> {
-    described(&api.clone().into(), options)
-}
-
 /// `models.rs`, `api.rs`, and under `api/` one file for each area.
-pub fn described(api: &Description, options: Options<'_>) -> Result<Files> {
+pub fn emit(api: &Api, options: Options<'_>) -> Result<Files> {
     let mut files = Files::default();
     files.add_rust("models.rs", models::emit(api, options))?;
     files.add_rust("shapes.rs", descriptors::named_shapes(api, options))?;
@@ -69,7 +63,7 @@ pub fn described(api: &Description, options: Options<'_>) -> Result<Files> {
     let routes = api.operations.iter().filter(|operation| operation.selector.is_none());
     let listed =
         routes.filter(|operation| options.private || operation.audience == Audience::Public).map(descriptor_path);
-    let details = details::api(api);
+    let about_api = descriptors::api(api);
     let root = quote! {
         mod __shapes {
             include!("shapes.rs");
@@ -79,8 +73,8 @@ pub fn described(api: &Description, options: Options<'_>) -> Result<Files> {
         /// The descriptor of every route.
         pub static OPERATIONS: &[&::beakr_runtime::Operation] = &[#(&#listed),*];
 
-        /// The servers and security schemes, and what the descriptors leave unsaid.
-        pub static API: ::beakr_runtime::Api = #details;
+        /// The servers and security schemes.
+        pub static API: ::beakr_runtime::Api = #about_api;
 
         impl crate::#client {
             #(#accessors)*

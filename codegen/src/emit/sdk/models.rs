@@ -11,10 +11,10 @@ use super::{
 use crate::{
     emit::{docs, name},
     ident::Scope,
-    model::{Definition, Description, Edition, Field, IntegerEnum, Kind, Type, Variant},
+    model::{Api, Definition, Field, IntegerEnum, Kind, Type, Variant},
 };
 
-pub(super) fn emit(api: &Description, options: Options<'_>) -> TokenStream {
+pub(super) fn emit(api: &Api, options: Options<'_>) -> TokenStream {
     let aliases = unions::aliases(api);
     let (mut items, mut builders) = (Vec::new(), Vec::new());
     for named in api.types.values() {
@@ -58,7 +58,7 @@ pub(super) fn emit(api: &Description, options: Options<'_>) -> TokenStream {
 enum Holder {
     /// Always there.
     Plain,
-    /// Empty when absent: a list or map of a reply, or in the first edition a field that only requests have.
+    /// Empty when absent: a list or map of a reply.
     Defaulted,
     /// `None` is written as `null`.
     OrNull,
@@ -69,12 +69,10 @@ enum Holder {
 }
 
 impl Holder {
-    fn of(api: &Description, owner: &Type, field: &Field) -> Self {
-        let write_only = api.write_only.contains(&(owner.name.clone(), field.name.clone()));
-        let one_way = write_only || (field.read_only && owner.sent);
+    fn of(owner: &Type, field: &Field) -> Self {
+        let one_way = field.write_only || (field.read_only && owner.sent);
         match (field.required, is_optional(&field.shape)) {
-            (true, _) if one_way && api.edition >= Edition::Second => Self::OrAbsent,
-            (true, false) if write_only => Self::Defaulted,
+            (true, _) if one_way => Self::OrAbsent,
             (true, false) => Self::Plain,
             (false, true) if owner.sent => Self::ThreeState,
             (_, true) => Self::OrNull,
@@ -84,11 +82,11 @@ impl Holder {
     }
 }
 
-/// The type of a field in the first edition, as it is written.
+/// The type of a field, as it is written.
 #[cfg(feature = "cli")]
-pub(crate) fn field_type(owner: &Type, field: &Field) -> String {
-    let bare = bare_type(Edition::First, &field.shape).to_string().replace(' ', "");
-    match Holder::of(&Description::default(), owner, field) {
+pub(crate) fn field_type(api: &Api, owner: &Type, field: &Field) -> String {
+    let bare = bare_type(api, &field.shape).to_string().replace(' ', "");
+    match Holder::of(owner, field) {
         Holder::Plain | Holder::Defaulted => bare,
         Holder::OrNull | Holder::OrAbsent => format!("Option<{bare}>"),
         Holder::ThreeState => format!("rt::Nullable<{bare}>"),
@@ -96,7 +94,7 @@ pub(crate) fn field_type(owner: &Type, field: &Field) -> String {
 }
 
 fn structure(
-    api: &Description,
+    api: &Api,
     owner: &Type,
     fields: &[Field],
     arguments: &[String],
@@ -109,9 +107,9 @@ fn structure(
     let mut constants = Vec::new();
     for field in fields {
         let (ident, wire, about, holder) =
-            (name(&field.ident), &field.name, docs(&field.docs), Holder::of(api, owner, field));
+            (name(&field.ident), &field.name, docs(&field.docs), Holder::of(owner, field));
         let (parameter, mut value) = parameter(api, &field.shape, &quote!(#ident));
-        let mut bare = bare_type(api.edition, &field.shape);
+        let mut bare = bare_type(api, &field.shape);
         if contains(api, &field.shape, &owner.name) {
             (bare, value) = (quote!(Box<#bare>), quote!(Box::new(#value)));
         }
@@ -128,7 +126,7 @@ fn structure(
                 quote!(#[serde(default, skip_serializing_if = "rt::Nullable::is_absent")]),
             ),
         };
-        let is_parsed = api.edition >= Edition::Second && formatted(&field.shape).is_some();
+        let is_parsed = formatted(api, &field.shape).is_some();
         let blank = match holder {
             Holder::OrNull | Holder::OrAbsent if is_parsed => {
                 quote!(#[serde(default, deserialize_with = "rt::or_blank")])
@@ -146,7 +144,6 @@ fn structure(
             let only = &only.value;
             constants.push(quote!(#ident: #only.into()));
         }
-        setters.extend(parser(api, owner, field, holder, &mut scope));
         let about = docs(&format!("Sets `{wire}`."));
         setters.push(quote! {
             #about
@@ -172,8 +169,6 @@ fn structure(
         }
     }
     let (ident, (parameters, values)) = (name(&owner.name), constructor.into_iter().unzip::<_, _, Vec<_>, Vec<_>>());
-    let deprecated = constructors::confusable(api, owner)
-        .map(|_| quote!(#[deprecated(note = "its arguments are easily swapped; use `builder()`, which names them")]));
     quote! {
         #[derive(Debug, Clone, Default, PartialEq, serde::Serialize, serde::Deserialize)]
         #[serde(crate = "rt::serde")]
@@ -187,7 +182,6 @@ fn structure(
 
         impl #ident {
             /// A value with these fields set.
-            #deprecated
             #[inline]
             pub fn new(#(#parameters),*) -> Self {
                 Self { #(#values,)* #(#constants,)* ..Default::default() }
@@ -230,31 +224,4 @@ fn integer_enumeration(ident: &str, IntegerEnum { docs: about, variants }: &Inte
         }
         rt::open_integer_enum!(#ident #(, #names = #values)*);
     }
-}
-
-/// `parsed_NAME`, for text that has a better type than its edition gives it.
-fn parser(api: &Description, owner: &Type, field: &Field, holder: Holder, scope: &mut Scope) -> Option<TokenStream> {
-    let vocabulary = api.vocabularies.get(&(owner.name.clone(), field.name.clone())).map(|it| name(it));
-    let formatted = formatted(&field.shape).filter(|_| api.edition == Edition::First);
-    let ident = name(&field.ident);
-    let text = match holder {
-        Holder::Plain | Holder::Defaulted => quote!(self.#ident),
-        Holder::OrNull | Holder::OrAbsent => quote!(self.#ident.as_ref()?),
-        Holder::ThreeState => quote!(self.#ident.value()?),
-    };
-    let (typed, value, about) = match (vocabulary, formatted) {
-        (Some(known), _) if holder == Holder::Plain => (quote!(models::#known), quote!(#text.as_str().into()), ""),
-        (Some(known), _) => (quote!(Option<models::#known>), quote!(Some(#text.as_str().into())), ", if it is there"),
-        (None, Some(typed)) => (quote!(Option<#typed>), quote!(#text.parse().ok()), ", if it is there and well formed"),
-        (None, None) => return None,
-    };
-    let method = name(&scope.claim(format!("parsed_{}", field.ident)));
-    let about = docs(&format!("`{}` as a typed value{about}.", field.name));
-    Some(quote! {
-        #about
-        #[inline]
-        pub fn #method(&self) -> #typed {
-            #value
-        }
-    })
 }

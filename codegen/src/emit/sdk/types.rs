@@ -5,17 +5,12 @@ use quote::quote;
 
 use crate::{
     emit::name,
-    model::{Definition, Description, Edition, Kind, Shape},
+    model::{Api, Definition, Kind, Shape},
 };
 
-/// The type of `shape` in the first edition, `Option` included. It expects `models` and `rt` (the runtime) in scope.
-pub fn rust_type(shape: &Shape) -> TokenStream {
-    whole_type(Edition::First, shape)
-}
-
-/// The type of `shape`, `Option` included.
-pub(super) fn whole_type(edition: Edition, shape: &Shape) -> TokenStream {
-    let bare = bare_type(edition, shape);
+/// The type of `shape`, `Option` included. It expects `models` and `rt` (the runtime) in scope.
+pub fn whole_type(api: &Api, shape: &Shape) -> TokenStream {
+    let bare = bare_type(api, shape);
     if is_optional(shape) { quote!(Option<#bare>) } else { bare }
 }
 
@@ -25,8 +20,8 @@ pub(super) fn is_optional(shape: &Shape) -> bool {
 }
 
 /// The type of `shape` when it is not `null`.
-pub(super) fn bare_type(edition: Edition, shape: &Shape) -> TokenStream {
-    if let Some(named) = shape.integer_enum().map(name) {
+pub(super) fn bare_type(api: &Api, shape: &Shape) -> TokenStream {
+    if let Some(named) = shape.integer_enum.as_deref().map(name) {
         return quote!(models::#named);
     }
     match &shape.kind {
@@ -36,14 +31,14 @@ pub(super) fn bare_type(edition: Edition, shape: &Shape) -> TokenStream {
         Kind::Integer => quote!(i64),
         Kind::Number => quote!(f64),
         Kind::String if shape.has_format("password") => quote!(rt::Secret),
-        Kind::String => formatted(shape).filter(|_| edition >= Edition::Second).unwrap_or(quote!(String)),
+        Kind::String => formatted(api, shape).unwrap_or(quote!(String)),
         Kind::List(item) => {
-            let item = whole_type(edition, item);
+            let item = whole_type(api, item);
             quote!(Vec<#item>)
         }
         Kind::Map(value) if value.kind == Kind::Any => quote!(rt::Object),
         Kind::Map(value) => {
-            let value = whole_type(edition, value);
+            let value = whole_type(api, value);
             quote!(rt::IndexMap<String, #value>)
         }
         Kind::Named(named) => {
@@ -54,8 +49,8 @@ pub(super) fn bare_type(edition: Edition, shape: &Shape) -> TokenStream {
 }
 
 /// The type that text of this shape's format parses as.
-pub(super) fn formatted(shape: &Shape) -> Option<TokenStream> {
-    match shape.limits.format.as_deref().filter(|_| shape.kind == Kind::String)? {
+pub(super) fn formatted(api: &Api, shape: &Shape) -> Option<TokenStream> {
+    match shape.limits.format.as_deref().filter(|it| shape.kind == Kind::String && !api.text_formats.contains(*it))? {
         "date-time" => Some(quote!(rt::DateTime)),
         "date" => Some(quote!(rt::Date)),
         "uuid" | "uuid4" => Some(quote!(rt::Uuid)),
@@ -64,27 +59,26 @@ pub(super) fn formatted(shape: &Shape) -> Option<TokenStream> {
 }
 
 /// Whether a parameter of this shape takes whatever converts to it.
-pub(super) fn converts(api: &Description, shape: &Shape) -> bool {
+pub(super) fn converts(api: &Api, shape: &Shape) -> bool {
     match api.definition(shape) {
-        Some(Definition::Enum(_)) => true,
-        Some(Definition::Union { .. }) => api.edition >= Edition::Second,
+        Some(Definition::Enum(_) | Definition::Union { .. }) => true,
         _ => matches!(shape.kind, Kind::String | Kind::Any),
     }
 }
 
 /// The parameter type that is easiest to call with, and the expression that makes `value` the bare type.
-pub(super) fn parameter(api: &Description, shape: &Shape, value: &TokenStream) -> (TokenStream, TokenStream) {
-    let bare = bare_type(api.edition, shape);
+pub(super) fn parameter(api: &Api, shape: &Shape, value: &TokenStream) -> (TokenStream, TokenStream) {
+    let bare = bare_type(api, shape);
     match &shape.kind {
         Kind::List(item) if converts(api, item) && !is_optional(item) => {
-            let item = bare_type(api.edition, item);
+            let item = bare_type(api, item);
             (
                 quote!(impl IntoIterator<Item = impl Into<#item>>),
                 quote!(#value.into_iter().map(Into::into).collect::<#bare>()),
             )
         }
         Kind::List(item) => {
-            let item = whole_type(api.edition, item);
+            let item = whole_type(api, item);
             (quote!(impl IntoIterator<Item = #item>), quote!(Vec::from_iter(#value)))
         }
         _ if converts(api, shape) => (quote!(impl Into<#bare>), quote!(#value.into())),
@@ -93,7 +87,7 @@ pub(super) fn parameter(api: &Description, shape: &Shape, value: &TokenStream) -
 }
 
 /// Whether `shape` holds `owner` with no list or map between them, so that it needs a `Box`.
-pub(super) fn contains(api: &Description, shape: &Shape, owner: &str) -> bool {
+pub(super) fn contains(api: &Api, shape: &Shape, owner: &str) -> bool {
     let (mut visited, mut pending) = (std::collections::BTreeSet::new(), vec![shape]);
     while let Some(shape) = pending.pop() {
         match &shape.kind {

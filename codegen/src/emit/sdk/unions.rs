@@ -9,21 +9,21 @@ use serde_json::Value;
 use super::types::{bare_type, contains, is_optional, whole_type};
 use crate::{
     emit::name,
-    model::{Audience, Definition, Description, Edition, Field, Kind, Member, Shape, Type},
+    model::{Api, Audience, Definition, Field, Kind, Member, Shape, Type},
 };
 
 /// For each union that has the same members as one with a shorter name, that name.
-pub(super) fn aliases(api: &Description) -> BTreeMap<&str, &str> {
+pub(super) fn aliases(api: &Api) -> BTreeMap<&str, &str> {
     let (mut first, mut aliases) = (HashMap::new(), BTreeMap::new());
     let mut public: Vec<_> = api.types.values().filter(|named| named.audience == Audience::Public).collect();
     public.sort_by_key(|named| named.name.len());
-    for named in public.into_iter().filter(|_| api.edition >= Edition::Second) {
+    for named in public {
         let Definition::Union { members, tag } = &named.definition else { continue };
         // One that holds a union might come to hold itself.
         if members.iter().any(|member| is_union(api, &member.shape)) {
             continue;
         }
-        let spelled = |it: &Member| (it.ident.clone(), whole_type(api.edition, &it.shape).to_string(), it.tags.clone());
+        let spelled = |it: &Member| (it.ident.clone(), whole_type(api, &it.shape).to_string(), it.tags.clone());
         let mut key: Vec<_> = members.iter().map(spelled).collect();
         key.sort();
         let same = *first.entry((key, tag)).or_insert(named.name.as_str());
@@ -32,13 +32,13 @@ pub(super) fn aliases(api: &Description) -> BTreeMap<&str, &str> {
     aliases
 }
 
-pub(super) fn emit(api: &Description, owner: &Type, head: TokenStream, visibility: TokenStream) -> TokenStream {
+pub(super) fn emit(api: &Api, owner: &Type, head: TokenStream, visibility: TokenStream) -> TokenStream {
     let Definition::Union { members, tag } = &owner.definition else { return quote!() };
     let ident = name(&owner.name);
     let (mut variants, mut candidates, mut conversions) = (Vec::new(), Vec::new(), Vec::new());
     for (index, member) in members.iter().enumerate() {
         let (variant, shape) = (name(&member.ident), &member.shape);
-        let (held, bare) = (whole_type(api.edition, shape), bare_type(api.edition, shape));
+        let (held, bare) = (whole_type(api, shape), bare_type(api, shape));
         let recursive = contains(api, shape, &owner.name);
         variants.push(if recursive { quote!(#variant(Box<#held>)) } else { quote!(#variant(#held)) });
         let wrap = |value: TokenStream| {
@@ -85,21 +85,21 @@ pub(super) fn emit(api: &Description, owner: &Type, head: TokenStream, visibilit
 }
 
 /// What a `From` would start from. Any two unions count as one, as either may be another's alias.
-fn source(api: &Description, shape: &Shape) -> String {
+fn source(api: &Api, shape: &Shape) -> String {
     match &shape.kind {
-        _ if is_union(api, shape) && api.edition >= Edition::Second => "union".into(),
+        _ if is_union(api, shape) => "union".into(),
         Kind::List(item) => format!("[{}]", source(api, item)),
         Kind::Map(value) => format!("{{{}}}", source(api, value)),
-        _ => bare_type(api.edition, shape).to_string(),
+        _ => bare_type(api, shape).to_string(),
     }
 }
 
-fn is_union(api: &Description, shape: &Shape) -> bool {
+fn is_union(api: &Api, shape: &Shape) -> bool {
     matches!(api.definition(shape), Some(Definition::Union { .. }))
 }
 
 /// Whether `shape` leads to `owner` through unions alone, so that one value would be tried for ever.
-fn unites(api: &Description, shape: &Shape, owner: &str) -> bool {
+fn unites(api: &Api, shape: &Shape, owner: &str) -> bool {
     let (mut visited, mut pending) = (Vec::new(), vec![shape]);
     while let Some(shape) = pending.pop() {
         match &shape.kind {
@@ -115,7 +115,7 @@ fn unites(api: &Description, shape: &Shape, owner: &str) -> bool {
 }
 
 /// The `rt::union::Member` expression for `member`.
-fn marks(api: &Description, members: &[Member], member: &Member, tag: Option<&str>) -> TokenStream {
+fn marks(api: &Api, members: &[Member], member: &Member, tag: Option<&str>) -> TokenStream {
     let shape = innermost(&member.shape);
     let fields = api.fields(shape);
     let (mut choices, mut tags) = (Vec::new(), Vec::new());
@@ -147,7 +147,7 @@ fn innermost(shape: &Shape) -> &Shape {
 }
 
 /// The only values that `shape` takes, if it lists them.
-fn values(api: &Description, shape: &Shape) -> Vec<Value> {
+fn values(api: &Api, shape: &Shape) -> Vec<Value> {
     match api.definition(shape) {
         Some(Definition::Enum(variants)) => variants.iter().map(|variant| variant.value.as_str().into()).collect(),
         _ => shape.limits.values.clone(),

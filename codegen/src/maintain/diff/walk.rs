@@ -42,9 +42,9 @@ fn models(old: &Api, new: &Api, ours: bool, changes: &mut Vec<Change>) {
         let mut walk = Walk::new(old, new, Place::new(changes, user.map(|operation| operation.route()), true));
         walk.place.go(Direction::Reply, name.clone());
         let now = new.types.get(name).filter(|_| public(new, name));
-        rules::models::check(&mut walk.place, &old.types[name], now, ours);
+        rules::models::check(&mut walk.place, old, &old.types[name], now, ours);
         if let Some(now) = now.filter(|_| received.contains(name.as_str())) {
-            rules::models::options(&mut walk.place, &old.types[name], now);
+            rules::models::options(&mut walk.place, old, &old.types[name], now);
         }
         if user.is_none() && now.is_some() {
             walk.shapes(Direction::Reply, VecDeque::from([(name.clone(), &shape, &shape)]));
@@ -82,14 +82,14 @@ impl<'a, 'c> Walk<'a, 'c> {
     }
 
     fn operation(&mut self, old: &'a Operation, new: &'a Operation, ours: bool) {
-        rules::methods::check(&mut self.place, old, new, ours);
+        rules::methods::check(&mut self.place, self.old, old, new, ours);
         // A door's command shares everything with its route, but for the arguments that it nests.
         let is_route = old.selector.is_none();
         let (mut sent, mut received) = (Pending::new(), Pending::new());
         if is_route {
             self.place.go(Direction::Request, String::new());
             rules::operations::check(&mut self.place, old, new);
-            rules::access::check(&mut self.place, old, new);
+            rules::access::check(&mut self.place, (self.old, old), (self.new, new));
             rules::bodies::check(&mut self.place, old.body.as_ref(), new.body.as_ref());
             sent.extend(old.body.iter().zip(&new.body).map(|(old, new)| ("body".into(), &old.shape, &new.shape)));
             let replies = rules::replies::check(&mut self.place, &old.replies, &new.replies);

@@ -10,7 +10,7 @@ use crate::{
         mcp,
         source::{APP, Source},
     },
-    model::Description,
+    model::Api,
     snapshot::read_toml,
 };
 
@@ -18,7 +18,7 @@ use crate::{
 pub const FOLDER: &str = "cli";
 
 /// The program `name` over the library `sdk`, with what `dir` declares under `commands` and `tools`.
-pub fn sources(api: &Description, name: &str, sdk: &str, dir: &Path) -> Result<(Files, Cli)> {
+pub fn sources(api: &Api, name: &str, sdk: &str, dir: &Path) -> Result<(Files, Cli)> {
     let (commands, tools) = (dir.join("commands"), dir.join("tools"));
     let declared = |dir: &Path| if dir.is_dir() { Source::in_folder(dir) } else { Ok(Vec::new()) };
     let title = title(api);
@@ -60,7 +60,7 @@ pub fn sources(api: &Description, name: &str, sdk: &str, dir: &Path) -> Result<(
 }
 
 /// The contract's title, with nothing in it that Markdown or a terminal would act on.
-pub fn title(api: &Description) -> String {
+pub fn title(api: &Api) -> String {
     let words = api.title.split(|c: char| !c.is_alphanumeric() && !".-'".contains(c)).filter(|word| !word.is_empty());
     Some(words.collect::<Vec<_>>().join(" ")).filter(|title| !title.is_empty()).unwrap_or("the API".into())
 }

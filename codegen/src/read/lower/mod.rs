@@ -11,7 +11,7 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::{Map, Value, json};
 
-use super::{BUNDLED, Rules, pointer_segment};
+use super::{BUNDLED, pointer_segment};
 use crate::{Error, Result};
 
 const MAX_DEPTH: usize = 128;
@@ -26,7 +26,7 @@ pub(super) const HINTS: &str = "x-lowered";
 type Object = Map<String, Value>;
 
 /// The lowered document, and warnings about what it leaves out.
-pub(super) fn document(root: &Value, rules: Rules) -> Result<(Value, Vec<String>)> {
+pub(super) fn document(root: &Value) -> Result<(Value, Vec<String>)> {
     if root["openapi"].is_null() {
         let problem = if root["swagger"].is_null() {
             "is missing; expected an OpenAPI 3.0 or 3.1 document"
@@ -40,14 +40,8 @@ pub(super) fn document(root: &Value, rules: Rules) -> Result<(Value, Vec<String>
     if !version.starts_with("3.0") && !version.starts_with("3.1") {
         return Err(Error::at("#/openapi", format!("expected version 3.0 or 3.1, found {version}")));
     }
-    let mut lowering = Lowering {
-        root,
-        rules,
-        moved: HashMap::new(),
-        keys: HashSet::new(),
-        pending: Vec::new(),
-        warnings: Vec::new(),
-    };
+    let mut lowering =
+        Lowering { root, moved: HashMap::new(), keys: HashSet::new(), pending: Vec::new(), warnings: Vec::new() };
     let mut paths = Object::new();
     for (path, item) in entries(&root["paths"], "#/paths")?.filter(|(path, _)| !path.starts_with("x-")) {
         let at = format!("#/paths/{}", pointer_segment(path));
@@ -79,7 +73,6 @@ pub(super) fn document(root: &Value, rules: Rules) -> Result<(Value, Vec<String>
 
 struct Lowering<'a> {
     root: &'a Value,
-    rules: Rules,
     /// The component name given to each schema that stands elsewhere, by its address.
     moved: HashMap<*const Value, String>,
     keys: HashSet<String>,

@@ -63,7 +63,7 @@ impl<'a> Lowering<'a> {
                 }
                 let content = self.content(resolved, Some(response), &at)?;
                 responses.insert(status, json!({"description": "", "content": content}));
-            } else if self.rules.details && is_failure(&status) {
+            } else if is_failure(&status) {
                 let status = status.replace("DEFAULT", "default");
                 let lowered = self.failure(response, &format!("{at}/responses/{status}"));
                 responses.extend(lowered.map(|response| (status, response)));
@@ -86,7 +86,7 @@ impl<'a> Lowering<'a> {
             if place == Some("query") {
                 kept.extend(pick(parameter, &["style"], &at)?);
             }
-            if self.rules.details && ["label", "matrix"].iter().any(|style| parameter["style"] == *style) {
+            if ["label", "matrix"].iter().any(|style| parameter["style"] == *style) {
                 self.warnings.push(format!("{at}: its style is not written, so give the value with its prefix"));
             }
             // A parameter with `content` is serialised by the caller and travels as text.
@@ -106,9 +106,9 @@ impl<'a> Lowering<'a> {
         for (media_type, media) in entries(&owner["content"], &format!("{at}/content"))? {
             let at = format!("{at}/content/{}/schema", pointer_segment(media_type));
             let schema = match response {
-                Some(_) if self.rules.streams(media_type) => self.schema(self.item(media_type, media, &at), &at, 0)?,
-                Some(response) if self.rules.is_second() => self.shared(response, "Reply", &media["schema"], &at)?,
-                _ => self.schema(&media["schema"], &at, 0)?,
+                Some(_) if media::streams(media_type) => self.schema(self.item(media_type, media, &at), &at, 0)?,
+                Some(response) => self.shared(response, "Reply", &media["schema"], &at)?,
+                None => self.schema(&media["schema"], &at, 0)?,
             };
             lowered.insert(media_type.clone(), json!({"schema": schema}));
         }

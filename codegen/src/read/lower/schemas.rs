@@ -18,20 +18,19 @@ impl<'a> Lowering<'a> {
             Value::Bool(_) | Value::Null => return Ok(json!({})),
             _ => return Err(Error::at(at, "a schema must be an object or a boolean")),
         };
-        let (mut out, rules) = (Object::new(), self.rules);
+        let mut out = Object::new();
         for (key, value) in source {
             let mut nested = |value, suffix: &str| self.schema(value, &format!("{at}/{key}{suffix}"), depth + 1);
             let lowered = match (key.as_str(), value) {
                 ("format", Value::String(format)) => format.replace(' ', "-").into(),
                 ("description" | "pattern", Value::String(_))
-                | ("nullable" | "readOnly" | "uniqueItems" | PRIVATE, Value::Bool(_))
+                | ("nullable" | "readOnly" | "writeOnly" | "uniqueItems" | PRIVATE, Value::Bool(_))
                 | ("minimum" | "maximum" | "multipleOf", Value::Number(_))
                 | ("exclusiveMinimum" | "exclusiveMaximum", Value::Bool(_))
                 | ("additionalProperties", Value::Bool(_))
                 | ("enum", Value::Array(_)) => value.clone(),
-                ("writeOnly", Value::Bool(true)) if rules.details => value.clone(),
-                ("title", Value::String(_)) if rules.is_second() && !source.contains_key("$ref") => value.clone(),
-                ("x-enum-varnames" | "x-enumNames", Value::Array(_)) if rules.is_second() => {
+                ("title", Value::String(_)) if !source.contains_key("$ref") => value.clone(),
+                ("x-enum-varnames" | "x-enumNames", Value::Array(_)) => {
                     out.insert(ENUM_NAMES.into(), value.clone());
                     continue;
                 }
@@ -71,9 +70,7 @@ impl<'a> Lowering<'a> {
         if schema["type"].is_null() && schema["enum"].as_array().is_some_and(|all| all.contains(&Value::Null)) {
             out.insert("nullable".into(), true.into());
         }
-        if self.rules.details {
-            self.beyond_3_0(source, &mut out, at, depth)?;
-        }
+        self.beyond_3_0(source, &mut out, at, depth)?;
         lower_type(&schema["type"], &mut out);
         lower_null_union(&mut out);
         if let Some(reference) = schema["$ref"].as_str() {
@@ -101,7 +98,7 @@ impl<'a> Lowering<'a> {
         ] {
             let Some(values) = values.filter(|_| !out.get(key).is_some_and(Value::is_object)) else { continue };
             let lowered = match values.first().filter(|first| values.iter().all(|value| value == *first)) {
-                Some(value) if self.rules.is_second() => self.schema(value, &format!("{at}/{keyword}"), depth + 1)?,
+                Some(value) => self.schema(value, &format!("{at}/{keyword}"), depth + 1)?,
                 _ if source.contains_key("type") => untyped(keyword),
                 _ => continue,
             };
@@ -121,7 +118,7 @@ impl<'a> Lowering<'a> {
     fn discriminator(&mut self, source: &'a Value, at: &str) -> Result<Value> {
         let mut lowered = pick(source, &["propertyName", "mapping"], at)?;
         for (tag, target) in source["mapping"].as_object().into_iter().flatten() {
-            let moves = target.as_str().filter(|target| self.rules.is_second() && target.starts_with("#/"));
+            let moves = target.as_str().filter(|target| target.starts_with("#/"));
             if let Some(Ok(mut moved)) = moves.map(|target| self.reference(target, at)) {
                 lowered["mapping"][tag] = moved["$ref"].take();
             }

@@ -20,54 +20,37 @@ pub static OPERATIONS: &[&::beakr_runtime::Operation] = &[
     &clinic::STEPS,
     &pets::BOOK,
 ];
-/// The servers and security schemes, and what the descriptors leave unsaid.
-pub static API: ::beakr_runtime::Api = {
-    use ::beakr_runtime as rt;
-    const SCHEMES: &[rt::Scheme] = &[
-        rt::Scheme::new("basic", rt::SchemeKind::Basic),
-        rt::Scheme::new("cookie", rt::SchemeKind::Cookie("sid")),
-        rt::Scheme::new("header", rt::SchemeKind::Header("X-Key")),
-        rt::Scheme::new(
-            "oauth",
-            rt::SchemeKind::OAuth2 {
+/// The servers and security schemes.
+pub static API: ::beakr_runtime::Api = ::beakr_runtime::Api {
+    title: "Pets",
+    user_agent: concat!(env!("CARGO_PKG_NAME"), "/", env!("CARGO_PKG_VERSION")),
+    servers: &["https://pets.example/v1"],
+    schemes: &[
+        ::beakr_runtime::Scheme {
+            name: "basic",
+            kind: ::beakr_runtime::SchemeKind::Basic,
+        },
+        ::beakr_runtime::Scheme {
+            name: "cookie",
+            kind: ::beakr_runtime::SchemeKind::Cookie("sid"),
+        },
+        ::beakr_runtime::Scheme {
+            name: "header",
+            kind: ::beakr_runtime::SchemeKind::Header("X-Key"),
+        },
+        ::beakr_runtime::Scheme {
+            name: "oauth",
+            kind: ::beakr_runtime::SchemeKind::OAuth2 {
                 client_credentials: Some("https://pets.example/v1/token"),
                 password: None,
             },
-        ),
-        rt::Scheme::new("query", rt::SchemeKind::Query("key")),
-    ];
-    const DETAILS: &[(&str, rt::Details)] = &[
-        (
-            "clinic.notes",
-            {
-                let mut details = rt::Details::BLANK;
-                details.security = Some(
-                    &[&["header", "cookie"], &["query"], &["basic"], &["oauth"]],
-                );
-                details.scopes = "read";
-                details.accept = Some("application/json, */*;q=0.8");
-                details.page_style = rt::PageStyle::Offset;
-                details.page_size = Some("limit");
-                details
-            },
-        ),
-        (
-            "clinic.steps",
-            {
-                let mut details = rt::Details::BLANK;
-                details.page_style = rt::PageStyle::Number(None);
-                details
-            },
-        ),
-    ];
-    let mut api = rt::Api::BLANK;
-    api.title = "Pets";
-    api.user_agent = concat!(env!("CARGO_PKG_NAME"), "/", env!("CARGO_PKG_VERSION"));
-    api.servers = &["https://pets.example/v1"];
-    api.schemes = SCHEMES;
-    api.default_security = &[];
-    api.operations = DETAILS;
-    api
+        },
+        ::beakr_runtime::Scheme {
+            name: "query",
+            kind: ::beakr_runtime::SchemeKind::Query("key"),
+        },
+    ],
+    default_security: &[],
 };
 impl crate::Client {
     /// clinic

@@ -16,8 +16,6 @@ pub use beakr_runtime as runtime;
 pub const BASE_URL: Option<&str> = Some("https://pets.example/v1");
 /// What the names of this API's environment variables start with.
 pub const ENV_PREFIX: &str = "PETS";
-/// The generator's rules for this crate's names and types.
-pub const EDITION: u8 = 2;
 /// The client. Clones are cheap and share their connections.
 #[derive(Debug, Clone)]
 pub struct Client(runtime::Client);

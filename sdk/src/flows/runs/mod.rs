@@ -62,7 +62,7 @@ pub fn follow(beakr: &Beakr, run_id: &str) -> Rows<RunEvent> {
 
 /// Waits until a run has ended or needs a person. A pause for outside work is waited out.
 pub async fn finished(beakr: &Beakr, run_id: &str, timeout: Duration) -> Result<RunStatusResponse> {
-    let ended = |run: &RunStatusResponse| match &*run.status {
+    let ended = |run: &RunStatusResponse| match run.status.as_str() {
         "pending" | "running" => false,
         "interrupted" => run.interrupt_kind.as_deref() != Some("async_wait"),
         _ => true,
@@ -73,7 +73,7 @@ pub async fn finished(beakr: &Beakr, run_id: &str, timeout: Duration) -> Result<
 /// The error that a run stands for, if it failed or was cancelled.
 pub fn failure(run: &RunStatusResponse) -> Option<Error> {
     let said = |field| run.error.as_ref()?.get(field)?.as_str();
-    let (message, code) = match &*run.status {
+    let (message, code) = match run.status.as_str() {
         "failed" | "error" => ("The run failed.", "run_failed"),
         "cancelled" => ("The run was cancelled.", "run_cancelled"),
         _ => return None,

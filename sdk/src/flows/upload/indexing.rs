@@ -25,8 +25,9 @@ impl Indexing {
 
     /// The same, from the status of its batch.
     pub fn in_batch(file: &ArtifactStatusOut) -> Option<Self> {
-        (!is_under_way(&file.status)).then(|| Self {
-            status: if file.skip_reason.is_some() && file.error.is_none() { "skipped" } else { &file.status }.into(),
+        (!is_under_way(file.status.as_str())).then(|| Self {
+            status: if file.skip_reason.is_some() && file.error.is_none() { "skipped" } else { file.status.as_str() }
+                .into(),
             problem: file.error.clone().or(file.skip_reason.clone()),
             code: file.error_code.clone(),
             duplicate_of: file.duplicate_of.as_ref().map(|original| original.artifact_id.clone()),

@@ -134,7 +134,7 @@ async fn follow_job(beakr: &Beakr, files: &mut [&mut Uploaded], job_id: &str, ti
             None => {
                 file.duplicate_of = original.map(Into::into);
                 file.error = wait::job_failure(&job).filter(|_| original.is_none());
-                file.job_status = Some(if original.is_some() { "succeeded" } else { &job.status }.into());
+                file.job_status = Some(if original.is_some() { "succeeded" } else { job.status.as_str() }.into());
             }
         }
     }

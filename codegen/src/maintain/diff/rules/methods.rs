@@ -3,7 +3,7 @@
 use super::{Direction, Place, Rule, input_path, models};
 use crate::{
     maintain::diff::{Bump, report::code},
-    model::{Audience, Kind, Operation, Output, Shape},
+    model::{Api, Audience, Kind, Operation, Output, Shape},
 };
 
 const RENAMED: Rule = Rule::always("method-renamed", Bump::Major);
@@ -13,7 +13,7 @@ const COMMAND: Rule = Rule::always("command-removed", Bump::Major);
 pub(super) const RULES: &[Rule] = &[RENAMED, SIGNATURE, SETTER, COMMAND];
 
 /// Only this project's contract has commands and pinned arguments, and `ours` says whether this is it.
-pub fn check(place: &mut Place, old: &Operation, new: &Operation, ours: bool) {
+pub fn check(place: &mut Place, api: &Api, old: &Operation, new: &Operation, ours: bool) {
     if old.audience != Audience::Public {
         return;
     }
@@ -36,13 +36,15 @@ pub fn check(place: &mut Place, old: &Operation, new: &Operation, ours: bool) {
             place.report(SETTER, format!("The Rust setter {} no longer sets it.", code(&was.field.ident)));
         }
         if let Some(is) = now {
-            models::retyped(place, &was.field.shape, &is.field.shape);
+            models::retyped(place, api, &was.field.shape, &is.field.shape);
         }
     }
     place.go(Direction::Reply, "reply".into());
     let is_option = |shape: &Shape| shape.nullable && shape.kind != Kind::Any;
     match (&old.output, &new.output) {
-        (Output::Json(was), Output::Json(is)) if is_option(was) == is_option(is) => models::retyped(place, was, is),
+        (Output::Json(was), Output::Json(is)) if is_option(was) == is_option(is) => {
+            models::retyped(place, api, was, is)
+        }
         (was, is) if was != is => place.report(SIGNATURE, "The Rust method returns another type."),
         _ => {}
     }

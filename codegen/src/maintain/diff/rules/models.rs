@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use super::{Direction, Place, Rule, wording};
 use crate::{
-    emit::sdk::{field_type, rust_type},
+    emit::sdk::{field_type, whole_type},
     maintain::diff::{Bump, report::code},
-    model::{Definition, Shape, Type},
+    model::{Api, Definition, Shape, Type},
 };
 
 const ADDED: Rule = Rule::always("model-added", Bump::Minor);
@@ -21,7 +21,7 @@ pub fn added(place: &mut Place, name: &str) {
 }
 
 /// Constructors are held to their arguments only where `names.toml` has `pinned` them.
-pub fn check(place: &mut Place, old: &Type, new: Option<&Type>, pinned: bool) {
+pub fn check(place: &mut Place, api: &Api, old: &Type, new: Option<&Type>, pinned: bool) {
     let name = &old.name;
     let Some(new) = new else {
         return place.report(REMOVED, format!("The Rust type `models::{name}` is gone or has another name."));
@@ -41,21 +41,21 @@ pub fn check(place: &mut Place, old: &Type, new: Option<&Type>, pinned: bool) {
             (_, None) => {
                 place.report(ITEM_REMOVED, format!("`models::{name}::{ident}` is gone or means something else."))
             }
-            (Some(was), Some(Some(is))) => retyped(place, was, is),
+            (Some(was), Some(Some(is))) => retyped(place, api, was, is),
             _ => {}
         }
     }
 }
 
 /// Reports each field of a reply's model that gains or loses its `Option`, which every reader of it sees.
-pub fn options(place: &mut Place, old: &Type, new: &Type) {
+pub fn options(place: &mut Place, api: &Api, old: &Type, new: &Type) {
     let name = &old.name;
     if let (Definition::Struct { fields: before, .. }, Definition::Struct { fields: after, .. }) =
         (&old.definition, &new.definition)
     {
         for (was, is) in before.iter().filter_map(|was| Some((was, after.iter().find(|is| is.name == was.name)?))) {
             place.go(Direction::Reply, format!("{name}.{}", was.ident));
-            let (was, is) = (field_type(old, was), field_type(new, is));
+            let (was, is) = (field_type(api, old, was), field_type(api, new, is));
             if was != is && bare(&was) == bare(&is) {
                 place.report(RETYPED, format!("The Rust type was {} and is now {}.", code(was), code(is)));
             }
@@ -69,11 +69,11 @@ fn bare(spelled: &str) -> String {
 }
 
 /// Reports a value whose Rust type differs by more than an `Option`, which a setter does not show.
-pub fn retyped(place: &mut Place, old: &Shape, new: &Shape) {
-    if old.kind == new.kind && old.limits.format == new.limits.format {
+pub fn retyped(place: &mut Place, api: &Api, old: &Shape, new: &Shape) {
+    if old.kind == new.kind && old.limits.format == new.limits.format && old.integer_enum == new.integer_enum {
         return;
     }
-    let spell = |shape| rust_type(shape).to_string().replace(' ', "");
+    let spell = |shape| whole_type(api, shape).to_string().replace(' ', "");
     let (was, is) = (spell(old), spell(new));
     if bare(&was) != bare(&is) {
         place.report(RETYPED, format!("The Rust type was {} and is now {}.", code(was), code(is)));

@@ -51,11 +51,18 @@ pub static NOTES: rt::Operation = rt::Operation {
     ],
     output: rt::Output::Json,
     paging: Some(rt::Paging {
+        style: rt::PageStyle::Offset,
         cursor: "offset",
+        size: Some("limit"),
         rows: "",
         next: "",
         more: "has_more",
+        total: None,
+        links: false,
     }),
+    security: Some(&[&["header", "cookie"], &["query"], &["basic"], &["oauth"]]),
+    oauth_scopes: "read",
+    accept: Some("application/json, */*;q=0.8"),
     reads: true,
     ..rt::Operation::BLANK
 };
@@ -84,7 +91,6 @@ impl NotesRequest {
     }
 }
 rt::request!(NotesRequest, Json, Vec < models::Note >);
-rt::request_limits!(NotesRequest);
 /// What `GET /notes` says when it fails.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
@@ -120,10 +126,14 @@ pub static STEPS: rt::Operation = rt::Operation {
     ],
     output: rt::Output::Json,
     paging: Some(rt::Paging {
+        style: rt::PageStyle::Number(None),
         cursor: "page",
+        size: None,
         rows: "",
         next: "",
         more: "has_more",
+        total: None,
+        links: false,
     }),
     reads: true,
     ..rt::Operation::BLANK
@@ -148,4 +158,3 @@ impl StepsRequest {
     }
 }
 rt::request!(StepsRequest, Json, Vec < i64 >);
-rt::request_limits!(StepsRequest);

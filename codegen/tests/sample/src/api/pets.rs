@@ -124,7 +124,6 @@ impl ListRequest {
     }
 }
 rt::request!(ListRequest, Json, Vec < models::Pet >);
-rt::request_limits!(ListRequest);
 /// The descriptor of `PATCH /pets/{id}`.
 pub static PATCH_PETS_BY_ID: rt::Operation = rt::Operation {
     id: "pets.patch_pets_by_id",
@@ -176,6 +175,8 @@ pub static PATCH_PETS_BY_ID: rt::Operation = rt::Operation {
         media_type: "application/json",
         required: true,
         shape: rt::Shape::of(rt::Kind::Named(&shapes::Change)),
+        part_types: &[],
+        form_styles: &[],
     }),
     ..rt::Operation::BLANK
 };
@@ -222,7 +223,6 @@ impl PatchPetsByIdRequest {
     }
 }
 rt::request!(PatchPetsByIdRequest, Empty);
-rt::request_limits!(PatchPetsByIdRequest);
 /// The descriptor of `POST /photos`.
 pub static ADD_PHOTO: rt::Operation = rt::Operation {
     id: "pets.add_photo",
@@ -254,6 +254,8 @@ pub static ADD_PHOTO: rt::Operation = rt::Operation {
         media_type: "multipart/form-data",
         required: true,
         shape: rt::Shape::of(rt::Kind::Named(&shapes::PetsAddPhotoBody)),
+        part_types: &[],
+        form_styles: &[],
     }),
     ..rt::Operation::BLANK
 };
@@ -278,7 +280,6 @@ impl AddPhotoRequest {
     }
 }
 rt::request!(AddPhotoRequest, Empty);
-rt::request_limits!(AddPhotoRequest);
 /// The descriptor of `POST /visits`.
 pub static BOOK: rt::Operation = rt::Operation {
     id: "pets.book",
@@ -300,6 +301,8 @@ pub static BOOK: rt::Operation = rt::Operation {
         media_type: "application/x-www-form-urlencoded",
         required: true,
         shape: rt::Shape::of(rt::Kind::Named(&shapes::PetsBookBody)),
+        part_types: &[],
+        form_styles: &[],
     }),
     ..rt::Operation::BLANK
 };
@@ -319,4 +322,3 @@ impl BookRequest {
     }
 }
 rt::request!(BookRequest, Empty);
-rt::request_limits!(BookRequest);
