@@ -11,7 +11,7 @@ use tracing::Instrument;
 use url::Url;
 
 use crate::{
-    Api, Call, Credential, Error, ErrorKind, Middleware, Output, Pool, Reply, Response, Result, Service,
+    Api, BoxFuture, Call, Credential, Error, ErrorKind, Middleware, Output, Pool, Reply, Response, Result, Service,
     exchange::Exchange, keyring::Keyring, oauth::Issuer, reply::Deadline, retry,
 };
 
@@ -225,7 +225,12 @@ impl Client {
         Issuer { api: self.api, base_url: &self.base_url, pool: &self.pool, timeout: self.timeout() }
     }
 
-    async fn send(&self, call: &Call, streaming: bool) -> Result<Success> {
+    /// Boxed, so that it is compiled once, here, and the future of everything that awaits a call stays small.
+    fn send<'a>(&'a self, call: &'a Call, streaming: bool) -> BoxFuture<'a, Result<Success>> {
+        Box::pin(self.within_deadline(call, streaming))
+    }
+
+    async fn within_deadline(&self, call: &Call, streaming: bool) -> Result<Success> {
         self.guard(call)?;
         let operation = &call.operation;
         let mut own_headers = call.own_headers()?;
@@ -236,8 +241,7 @@ impl Client {
         }
         let deadline = call.deadline.or(self.deadline).and_then(Deadline::after);
         let span = tracing::debug_span!("call", operation = operation.id);
-        // Boxed, so that the future of everything that awaits a call stays small.
-        let attempts = Box::pin(self.attempts(call, own_headers, streaming, deadline).instrument(span));
+        let attempts = self.attempts(call, own_headers, streaming, deadline).instrument(span);
         match Deadline::bound(deadline, attempts).await {
             Ok(Success::Open(response)) => Ok(Success::Open(response.until(deadline))),
             Err(error) if error.code() == "deadline_exceeded" && !operation.reads => {

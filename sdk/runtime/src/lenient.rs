@@ -37,7 +37,7 @@ impl<'de> Deserializer<'de> for Lenient<'de> {
     }
 
     fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-        // A struct with a flattened field asks for a map too, and must not be made up from nothing.
+        // A generated struct asks for a map too, and must not be made up from nothing.
         if self.0.is_null() && !(&visitor as &dyn Expected).to_string().starts_with("struct") {
             Value::Object(Default::default()).deserialize_any(visitor)
         } else {
@@ -70,13 +70,6 @@ impl<'de> IntoDeserializer<'de, Error> for Lenient<'de> {
     fn into_deserializer(self) -> Self {
         self
     }
-}
-
-/// Reads `""` as `null`, for an optional time or id that a server leaves blank.
-#[doc(hidden)]
-pub fn or_blank<'de, D: Deserializer<'de>, T: serde::de::DeserializeOwned>(from: D) -> Result<T, D::Error> {
-    let value = <Value as serde::Deserialize>::deserialize(from)?;
-    T::deserialize(if value == "" { Value::Null } else { value }).map_err(serde::de::Error::custom)
 }
 
 /// Decodes JSON text. An error names the field that does not fit.

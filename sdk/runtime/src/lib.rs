@@ -25,8 +25,11 @@ mod oauth;
 mod page;
 mod paging;
 mod pool;
+#[doc(hidden)]
+pub mod record;
 mod reply;
-mod request;
+#[doc(hidden)]
+pub mod request;
 pub mod reqwest;
 mod retry;
 mod rows;
@@ -48,8 +51,6 @@ pub use credential::Credential;
 pub use descriptor::{Body, Field, Kind, Location, Operation, Output, PageStyle, Paging, Security, Shape};
 pub use error::{Error, ErrorKind, Result};
 pub use events::{Event, Events};
-#[doc(hidden)]
-pub use lenient::or_blank;
 pub use middleware::{Middleware, Next};
 pub use model::{Nullable, Secret};
 pub use page::Page;

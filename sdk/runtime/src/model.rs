@@ -60,7 +60,7 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for Nullable<T> {
 /// A key, token or password. `Debug` hides it and there is no `Display`.
 #[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(transparent)]
-pub struct Secret(String);
+pub struct Secret(pub(crate) String);
 
 impl Secret {
     /// The secret itself.
@@ -100,6 +100,7 @@ macro_rules! open_enum {
     ($name:ident $(, $variant:ident = $wire:literal)*) => {
         impl $name {
             /// The value as it is on the wire.
+            #[inline]
             pub fn as_str(&self) -> &str {
                 match self {
                     $(Self::$variant => $wire,)*
@@ -108,6 +109,7 @@ macro_rules! open_enum {
             }
         }
         impl ::std::convert::From<&str> for $name {
+            #[inline]
             fn from(value: &str) -> Self {
                 match value {
                     $($wire => Self::$variant,)*
@@ -127,12 +129,15 @@ macro_rules! open_enum {
                 self.as_str() == *other
             }
         }
+        $crate::data_of!($name, it => $crate::record::View::Text(it.as_str()), Json);
         impl ::std::default::Default for $name {
+            #[inline]
             fn default() -> Self {
                 Self::Unrecognized(::std::string::String::new())
             }
         }
         impl ::std::fmt::Display for $name {
+            #[inline]
             fn fmt(&self, f: &mut ::std::fmt::Formatter<'_>) -> ::std::fmt::Result {
                 f.pad(self.as_str())
             }
@@ -156,6 +161,7 @@ macro_rules! open_enum {
 macro_rules! open_integer_enum {
     ($name:ident $(, $variant:ident = $wire:literal)*) => {
         impl ::std::convert::From<$name> for i64 {
+            #[inline]
             fn from(value: $name) -> Self {
                 match value {
                     $($name::$variant => $wire,)*
@@ -164,6 +170,7 @@ macro_rules! open_integer_enum {
             }
         }
         impl ::std::convert::From<i64> for $name {
+            #[inline]
             fn from(value: i64) -> Self {
                 match value {
                     $($wire => Self::$variant,)*
@@ -171,12 +178,15 @@ macro_rules! open_integer_enum {
                 }
             }
         }
+        $crate::data_of!($name, it => $crate::record::View::of(it), Json);
         impl ::std::default::Default for $name {
+            #[inline]
             fn default() -> Self {
                 Self::from(0)
             }
         }
         impl ::std::fmt::Display for $name {
+            #[inline]
             fn fmt(&self, f: &mut ::std::fmt::Formatter<'_>) -> ::std::fmt::Result {
                 ::std::fmt::Display::fmt(&i64::from(*self), f)
             }

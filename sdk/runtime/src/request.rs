@@ -1,32 +1,59 @@
 //! The methods that every generated request builder shares.
+//!
+//! No `async` block is generated: each would be a type of its own, which the compiler checks and lays out.
+
+use futures_util::FutureExt;
+
+use crate::{BoxFuture, Bytes, Call, Client, Events, Reply, Result};
+
+type Sent<T> = BoxFuture<'static, Result<T>>;
+
+/// Sends `call`, and gives the reply as it is.
+pub fn raw(client: Client, call: Call) -> Sent<Reply> {
+    Box::pin(async move { client.execute(&call).await })
+}
+
+/// Sends `call`, and gives what `read` makes of the reply.
+pub fn send<T: 'static>(client: Client, call: Call, read: fn(Reply) -> Result<T>) -> Sent<T> {
+    Box::pin(raw(client, call).map(move |reply| read(reply?)))
+}
+
+/// Sends `call`, and gives the reply's text.
+pub fn text(client: Client, call: Call) -> Sent<String> {
+    send(client, call, |reply| Ok(reply.text().into()))
+}
+
+/// Sends `call`, and gives the reply's body.
+pub fn bytes(client: Client, call: Call) -> Sent<Bytes> {
+    send(client, call, |reply| Ok(reply.body))
+}
+
+/// Sends `call`, and gives the events as they come.
+pub fn events(client: Client, call: Call) -> Sent<Events> {
+    Box::pin(async move { client.open(&call).await.map(Events::from) })
+}
 
 /// Gives a builder with `client` and `call` fields its per-call options, and makes it awaitable.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! request {
     ($name:ident, Json, $output:ty) => {
-        $crate::request!($name, $output, |client, call| client.execute(&call).await?.decode());
+        $crate::request!($name, $output, |client, call| $crate::request::send(client, call, |reply| reply.decode()));
     };
     ($name:ident, Empty) => {
-        $crate::request!($name, (), |client, call| client.execute(&call).await.map(|_| ()));
+        $crate::request!($name, (), |client, call| $crate::request::send(client, call, |_| Ok(())));
     };
     ($name:ident, Reply) => {
-        $crate::request!($name, $crate::Reply, |client, call| client.execute(&call).await);
+        $crate::request!($name, $crate::Reply, |client, call| $crate::request::raw(client, call));
     };
     ($name:ident, Text) => {
-        $crate::request!($name, ::std::string::String, |client, call| client
-            .execute(&call)
-            .await
-            .map(|reply| reply.text().into()));
+        $crate::request!($name, ::std::string::String, |client, call| $crate::request::text(client, call));
     };
     ($name:ident, Bytes) => {
-        $crate::request!($name, $crate::Bytes, |client, call| client
-            .execute(&call)
-            .await
-            .map(|reply| reply.bytes().clone()));
+        $crate::request!($name, $crate::Bytes, |client, call| $crate::request::bytes(client, call));
     };
     ($name:ident, Events) => {
-        $crate::request!($name, $crate::Events, |client, call| client.open(&call).await.map($crate::Events::from));
+        $crate::request!($name, $crate::Events, |client, call| $crate::request::events(client, call));
     };
     ($name:ident, $output:ty, |$client:ident, $call:ident| $send:expr) => {
         impl $name {
@@ -73,8 +100,8 @@ macro_rules! request {
 
             /// Sends the request and gives the status, headers and bytes without decoding them.
             #[inline]
-            pub async fn raw(self) -> $crate::Result<$crate::Reply> {
-                self.client.execute(&self.call).await
+            pub fn raw(self) -> $crate::BoxFuture<'static, $crate::Result<$crate::Reply>> {
+                $crate::request::raw(self.client, self.call)
             }
         }
 
@@ -85,7 +112,7 @@ macro_rules! request {
             #[inline]
             fn into_future(self) -> Self::IntoFuture {
                 let Self { client: $client, call: $call } = self;
-                ::std::boxed::Box::pin(async move { $send })
+                $send
             }
         }
     };

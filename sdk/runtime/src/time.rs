@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 /// changed. Compare instants by [`timestamp`](Self::timestamp).
 #[derive(Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(transparent)]
-pub struct DateTime(String);
+pub struct DateTime(pub(crate) String);
 
 impl DateTime {
     /// The instant, if the text is a time. One with no offset is read as UTC, and the last day of 9999 gives the latest

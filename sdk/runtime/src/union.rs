@@ -106,7 +106,9 @@ macro_rules! marked_union {
             const __MEMBERS: &[$crate::union::Candidate<Self>] =
                 &[$(($member, |value| $decode(value).map(Self::$variant))),*];
         }
+        $crate::data_of!($name, it => $crate::record::View::of(it), Json);
         impl ::std::default::Default for $name {
+            #[inline]
             fn default() -> Self {
                 Self::Unrecognized($crate::Value::Null)
             }

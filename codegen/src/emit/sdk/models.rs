@@ -5,7 +5,7 @@ use quote::quote;
 
 use super::{
     Options, constructors,
-    types::{bare_type, contains, formatted, is_optional, parameter},
+    types::{bare_type, contains, formatted, is_optional, parameter, requires},
     unions,
 };
 use crate::{
@@ -47,7 +47,7 @@ pub(super) fn emit(api: &Api, options: Options<'_>) -> TokenStream {
         }
     }));
     quote! {
-        use ::beakr_runtime::{self as rt, serde};
+        use ::beakr_runtime as rt;
         use crate::models;
         #(#items)*
     }
@@ -69,10 +69,12 @@ enum Holder {
 }
 
 impl Holder {
-    fn of(owner: &Type, field: &Field) -> Self {
+    fn of(api: &Api, owner: &Type, field: &Field) -> Self {
         let one_way = field.write_only || (field.read_only && owner.sent);
         match (field.required, is_optional(&field.shape)) {
             (true, _) if one_way => Self::OrAbsent,
+            // No finite value has it, so the document means that it may be left out.
+            (true, false) if requires(api, &field.shape, &owner.name) => Self::OrAbsent,
             (true, false) => Self::Plain,
             (false, true) if owner.sent => Self::ThreeState,
             (_, true) => Self::OrNull,
@@ -86,7 +88,7 @@ impl Holder {
 #[cfg(feature = "cli")]
 pub(crate) fn field_type(api: &Api, owner: &Type, field: &Field) -> String {
     let bare = bare_type(api, &field.shape).to_string().replace(' ', "");
-    match Holder::of(owner, field) {
+    match Holder::of(api, owner, field) {
         Holder::Plain | Holder::Defaulted => bare,
         Holder::OrNull | Holder::OrAbsent => format!("Option<{bare}>"),
         Holder::ThreeState => format!("rt::Nullable<{bare}>"),
@@ -102,40 +104,31 @@ fn structure(
     visibility: TokenStream,
 ) -> TokenStream {
     let mut scope = Scope::reserving(&fields.iter().map(|field| field.ident.as_str()).collect::<Vec<_>>());
-    let (mut members, mut setters) = (Vec::new(), Vec::new());
+    let (mut members, mut layout, mut setters) = (Vec::new(), Vec::new(), Vec::new());
     let mut constructor = vec![(quote!(), quote!()); arguments.len()];
     let mut constants = Vec::new();
     for field in fields {
         let (ident, wire, about, holder) =
-            (name(&field.ident), &field.name, docs(&field.docs), Holder::of(owner, field));
+            (name(&field.ident), &field.name, docs(&field.docs), Holder::of(api, owner, field));
         let (parameter, mut value) = parameter(api, &field.shape, &quote!(#ident));
         let mut bare = bare_type(api, &field.shape);
         if contains(api, &field.shape, &owner.name) {
             (bare, value) = (quote!(Box<#bare>), quote!(Box::new(#value)));
         }
-        let (held, value, rule) = match holder {
-            Holder::Plain => (bare, value, quote!()),
-            Holder::Defaulted => (bare, value, quote!(#[serde(default)])),
-            Holder::OrNull => (quote!(Option<#bare>), quote!(Some(#value)), quote!()),
-            Holder::OrAbsent => {
-                (quote!(Option<#bare>), quote!(Some(#value)), quote!(#[serde(skip_serializing_if = "Option::is_none")]))
-            }
-            Holder::ThreeState => (
-                quote!(rt::Nullable<#bare>),
-                quote!(rt::Nullable::Value(#value)),
-                quote!(#[serde(default, skip_serializing_if = "rt::Nullable::is_absent")]),
-            ),
+        let (held, value) = match holder {
+            Holder::Plain | Holder::Defaulted => (bare, value),
+            Holder::OrNull | Holder::OrAbsent => (quote!(Option<#bare>), quote!(Some(#value))),
+            Holder::ThreeState => (quote!(rt::Nullable<#bare>), quote!(rt::Nullable::Value(#value))),
         };
-        let is_parsed = formatted(api, &field.shape).is_some();
-        let blank = match holder {
-            Holder::OrNull | Holder::OrAbsent if is_parsed => {
-                quote!(#[serde(default, deserialize_with = "rt::or_blank")])
-            }
-            Holder::ThreeState if is_parsed => quote!(#[serde(deserialize_with = "rt::or_blank")]),
-            _ => quote!(),
+        let rule = match holder {
+            Holder::Plain => quote!(REQUIRED),
+            Holder::OrNull => quote!(OR_NULL),
+            _ => quote!(OPTIONAL),
         };
-        let rename = (field.ident != *wire).then(|| quote!(#[serde(rename = #wire)]));
-        members.push(quote!(#about #rename #rule #blank pub #ident: #held));
+        let blank = (holder != Holder::Plain && formatted(api, &field.shape).is_some()).then(|| quote!(or_blank));
+        let at = Literal::usize_unsuffixed(members.len());
+        layout.push(quote!(#at #ident = #wire #rule #blank));
+        members.push(quote!(#about pub #ident: #held));
         if let Some(position) = arguments.iter().position(|argument| *argument == field.ident) {
             constructor[position] = (quote!(#ident: #parameter), quote!(#ident: #value));
         } else if let Some(only) = api.definition(&field.shape).and_then(Definition::constant)
@@ -170,15 +163,14 @@ fn structure(
     }
     let (ident, (parameters, values)) = (name(&owner.name), constructor.into_iter().unzip::<_, _, Vec<_>, Vec<_>>());
     quote! {
-        #[derive(Debug, Clone, Default, PartialEq, serde::Serialize, serde::Deserialize)]
-        #[serde(crate = "rt::serde")]
+        #[derive(Debug, Clone, Default, PartialEq)]
         #head
         #visibility struct #ident {
             #(#members,)*
             /// Fields that the contract does not declare.
-            #[serde(flatten)]
             pub extra: rt::Object,
         }
+        rt::record!(#ident #(, #layout)*);
 
         impl #ident {
             /// A value with these fields set.

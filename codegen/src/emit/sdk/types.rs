@@ -88,11 +88,25 @@ pub(super) fn parameter(api: &Api, shape: &Shape, value: &TokenStream) -> (Token
 
 /// Whether `shape` holds `owner` with no list or map between them, so that it needs a `Box`.
 pub(super) fn contains(api: &Api, shape: &Shape, owner: &str) -> bool {
+    reaches(shape, owner, |named| api.types[named].definition.shapes())
+}
+
+/// Whether every value of `shape` holds an `owner`.
+pub(super) fn requires(api: &Api, shape: &Shape, owner: &str) -> bool {
+    reaches(shape, owner, |named| match &api.types[named].definition {
+        Definition::Struct { fields, .. } => {
+            fields.iter().filter(|field| field.required && !field.shape.nullable).map(|field| &field.shape).collect()
+        }
+        _ => Vec::new(),
+    })
+}
+
+fn reaches<'a>(shape: &'a Shape, owner: &str, within: impl Fn(&str) -> Vec<&'a Shape>) -> bool {
     let (mut visited, mut pending) = (std::collections::BTreeSet::new(), vec![shape]);
     while let Some(shape) = pending.pop() {
         match &shape.kind {
             Kind::Named(named) if named == owner => return true,
-            Kind::Named(named) if visited.insert(named) => pending.extend(api.types[named].definition.shapes()),
+            Kind::Named(named) if visited.insert(named) => pending.extend(within(named)),
             _ => {}
         }
     }
