@@ -28,7 +28,7 @@ unpack() {
 
 emit() {
   echo "$1" | grep -Eq "$pattern" || return 0
-  # Afresh, or the crate would keep the names and edition of an earlier run.
+  # Afresh, or the crate would keep the names of an earlier run.
   rm -rf "$work/crates/$1"
   if "$codegen" emit --contract "$2" --out "$work/crates/$1" --name "$1" --member ${cli:+--cli "$1"} \
     --runtime "$root/sdk/runtime" >"$work/logs/$1.emit" 2>"$work/logs/$1.log"; then

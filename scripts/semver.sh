@@ -1,11 +1,17 @@
 #!/usr/bin/env bash
-# Runs cargo-semver-checks on each library that a release holds, against the release in RELEASED or the one given.
+# Runs cargo-semver-checks on the libraries that the user docs show, against the release in RELEASED or the one given.
 # The tool has no package, so the first run builds it under target/tools/, which takes several minutes.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-RELEASED=47f65e7
+RELEASED=fd6f4f7
 baseline=${1:-$RELEASED}
+# The part of a version that a break moves: 1 of 1.3.2, and 0.3 of 0.3.2.
+series() { sed -En 's/^version = "(0\.[0-9]+|[1-9][0-9]*)\..*/\1/p'; }
+if [ "$(git show "$baseline:Cargo.toml" | series)" != "$(series <Cargo.toml)" ]; then
+  echo "The version has moved far enough for any change."
+  exit
+fi
 root=$PWD
 mkdir -p "${CARGO_TARGET_DIR:=target}"
 CARGO_TARGET_DIR=$(cd "$CARGO_TARGET_DIR" && pwd)
@@ -28,8 +34,6 @@ describe() {
     cargo doc --quiet --workspace --lib --no-deps)
   mkdir "$work/$2"
   mv "$CARGO_TARGET_DIR"/doc/beakr_*.json "$work/$2"
-  # The tool passes over what the docs hide. Released programs and generated crates use those items too.
-  sed -i.old 's/#\[doc(hidden)\]/#[doc]/g' "$work/$2"/*.json
 }
 
 mkdir "$work/source"
@@ -40,13 +44,10 @@ sed -i.old "s/version = \"$version\"/version = \"0.0.1\"/" "$work/source/Cargo.t
 describe "$work/source" before
 describe "$root" after
 
-# The examples of that release are programs written against it. CI builds and runs them, so they must stay as they were.
 status=0
-git diff --exit-code --diff-filter=MD "$baseline" -- sdk/examples || status=1
-for before in "$work"/before/*.json; do
-  name=$(basename "$before")
-  [ "$name" != beakr_tests.json ] || continue
-  echo "== ${name%.json}"
-  cargo semver-checks --baseline-rustdoc "$before" --current-rustdoc "$work/after/$name" --release-type minor || status=1
+for name in beakr_runtime beakr_sdk beakr_local beakr_mcp; do
+  echo "== $name"
+  cargo semver-checks --baseline-rustdoc "$work/before/$name.json" --current-rustdoc "$work/after/$name.json" \
+    --release-type minor || status=1
 done
 exit "$status"

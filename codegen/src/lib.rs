@@ -5,7 +5,7 @@
 //! ```
 //!
 //! [`read`] is the only module that knows OpenAPI. Everything after it works on one resolved,
-//! named [`model::Api`], and gives the same output for the same contract in any key order.
+//! named [`model::Api`], and gives the same output for the same contract and names in any key order.
 
 pub mod build;
 pub mod emit;

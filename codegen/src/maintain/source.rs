@@ -49,6 +49,11 @@ impl Source {
     /// Reads the contract for the crate in `dir`, which need not exist yet.
     pub fn read(&self, dir: &Path) -> Result<Reading> {
         let names_file = self.names.clone().unwrap_or_else(|| dir.join(NAMES));
+        // Derived afresh, two arguments of one type could trade places, and every caller would still compile.
+        if !names_file.exists() && dir.join("src/api.rs").exists() {
+            let fix = "To fix: restore it, or make it an empty file and check the order of arguments at each call";
+            return Err(Error::at(names_file.display(), format!("is missing, though the crate was written before. {fix}")));
+        }
         let mut names: Names = if names_file.exists() { read_toml(&names_file)? } else { Names::default() };
         names.shortens = true;
         let place = if is_url(&self.contract) { describe(&self.contract) } else { self.contract.clone() };

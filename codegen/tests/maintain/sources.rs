@@ -54,6 +54,17 @@ fn a_new_crate_takes_the_documents_order_and_keeps_it() {
         assert_has(&source(&scratch, "models"), "until:Option<rt::DateTime>");
     }
     assert_has(&source(&scratch, "models"), "pubfnbuilder()->GeneralLoginBody");
+    std::fs::remove_file(scratch.path("sdk/names.toml")).unwrap();
+    assert_has(&scratch.fails(EMIT), "names.toml: is missing");
+}
+
+#[test]
+fn a_field_that_could_never_end_may_be_left_out() {
+    let scratch = Scratch::empty();
+    let chain = "{required: [next], properties: {next: {$ref: '#/components/schemas/Chain'}}}";
+    scratch.write("api.yaml", format!("{LOGIN}components: {{schemas: {{Chain: {chain}}}}}"));
+    scratch.ok(EMIT);
+    assert_has(&source(&scratch, "models"), "next:Option<Box<models::Chain>>");
 }
 
 #[test]
