@@ -52,7 +52,10 @@ impl Source {
         // Derived afresh, two arguments of one type could trade places, and every caller would still compile.
         if !names_file.exists() && dir.join("src/api.rs").exists() {
             let fix = "To fix: restore it, or make it an empty file and check the order of arguments at each call";
-            return Err(Error::at(names_file.display(), format!("is missing, though the crate was written before. {fix}")));
+            return Err(Error::at(
+                names_file.display(),
+                format!("is missing, though the crate was written before. {fix}"),
+            ));
         }
         let mut names: Names = if names_file.exists() { read_toml(&names_file)? } else { Names::default() };
         names.shortens = true;

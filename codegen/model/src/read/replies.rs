@@ -1,27 +1,21 @@
 //! Reads the ways in which an operation succeeds, and what its method returns.
 
 use super::{
+    lower::{Media, Source},
     media, pointer_segment,
     schemas::{Reader, Site},
 };
 use crate::model::{Kind, Operation, Output, Reply, Shape};
 
-pub(super) fn read<'a>(
-    source: &'a openapiv3::Operation,
-    site: &Site,
-    schemas: &mut Reader<'a>,
-) -> (Vec<Reply>, Output) {
+pub(super) fn read<'a>(source: &'a Source<'a>, site: &Site, schemas: &mut Reader<'a>) -> (Vec<Reply>, Output) {
     let mut listed = Vec::new();
-    for (status, response) in &source.responses.responses {
-        let status = status.to_string();
-        let Some(response) = response.as_item().filter(|_| status.starts_with('2')) else { continue };
-        for (media_type, media) in &response.content {
-            let schema = media.schema.as_ref();
+    for (status, content) in &source.successes {
+        for Media { media_type, schema, .. } in content {
             let json = schemas.is_json(media_type, schema) && !media::streams(media_type);
-            listed.push((status.clone(), Some(media_type), schema, json));
+            listed.push((status.clone(), Some(*media_type), Some(schema), json));
         }
-        if response.content.is_empty() {
-            listed.push((status, None, None, false));
+        if content.is_empty() {
+            listed.push((status.clone(), None, None, false));
         }
     }
     listed.sort_by_key(|(status, media_type, ..)| (status.clone(), *media_type));
@@ -35,15 +29,15 @@ pub(super) fn read<'a>(
                 // `Reply` is kept for the union of them all.
                 let several = listed.iter().any(|other| other.3 && other.2 != Some(*schema));
                 let name = if several { format!("Reply{status}") } else { "Reply".into() };
-                schemas.shape((*schema).into(), &site.child(&name, &step))
+                schemas.shape(schema, &site.child(&name, &step))
             }
             _ => Shape::default(),
         };
         documents.extend(json.then(|| shape.clone()));
-        replies.push(Reply { status: status.clone(), media_type: media_type.cloned(), shape });
+        replies.push(Reply { status: status.clone(), media_type: media_type.map(Into::into), shape });
     }
     let media_types: Vec<_> = replies.iter().filter_map(|reply| reply.media_type.as_deref()).collect();
-    let is_text = |(_, media_type, schema, _): &(_, Option<&String>, Option<&'a _>, _)| {
+    let is_text = |(_, media_type, schema, _): &(_, Option<&str>, Option<&'a _>, _)| {
         let plain = schema.is_some_and(|schema| schemas.is_text(schema));
         media_type.is_none_or(|it| it.starts_with("text/") || (plain && it == "*/*"))
     };
@@ -67,26 +61,20 @@ pub(super) fn read<'a>(
 
 /// Reads the failures that have types, and the items of a stream.
 pub(super) fn read_others<'a>(
-    source: &'a openapiv3::Operation,
+    source: &'a Source<'a>,
     site: &Site,
     operation: &mut Operation,
     schemas: &mut Reader<'a>,
 ) {
-    let mut responses: Vec<_> = source.responses.responses.iter().map(|(code, it)| (code.to_string(), it)).collect();
-    responses.sort_by_key(|(status, _)| status.clone());
-    responses.extend(source.responses.default.iter().map(|response| ("default".into(), response)));
-    for (status, response) in responses {
-        for (media_type, content) in response.as_item().into_iter().flat_map(|response| &response.content) {
-            let Some(schema) = &content.schema else { continue };
-            let step = format!("responses/{status}/content/{}/schema", pointer_segment(media_type));
-            if !status.starts_with('2') {
-                let site = site.child(&format!("Error{}", status.to_uppercase()), &step);
-                let shape = schemas.shape(schema.into(), &site);
-                operation.errors.extend((shape.kind != Kind::Any).then(|| (status.clone(), shape)));
-            } else if media::streams(media_type) && operation.item.is_none() {
-                operation.item = Some(schemas.shape(schema.into(), &site.child("Item", &step)));
-            }
-        }
+    let step = |status, media_type| format!("responses/{status}/content/{}/schema", pointer_segment(media_type));
+    let mut offered = source.successes.iter().flat_map(|(status, content)| content.iter().map(move |it| (status, it)));
+    if let Some((status, stream)) = offered.find(|(_, it)| media::streams(it.media_type)) {
+        operation.item = Some(schemas.shape(&stream.schema, &site.child("Item", &step(status, stream.media_type))));
+    }
+    for (status, schema) in &source.failures {
+        let site = site.child(&format!("Error{}", status.to_uppercase()), &step(status, "application/json"));
+        let shape = schemas.shape(schema, &site);
+        operation.errors.extend((shape.kind != Kind::Any).then(|| (status.clone(), shape)));
     }
 }
 

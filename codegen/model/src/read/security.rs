@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use openapiv3::SecurityRequirement;
 use serde_json::Value;
 
 use super::pointer_segment;
@@ -55,11 +54,15 @@ fn scheme(declared: &Value) -> Option<Scheme> {
     }
 }
 
-pub(super) fn ways(requirements: &[SecurityRequirement]) -> Security {
-    requirements.iter().map(|requirement| requirement.keys().cloned().collect()).collect()
+/// The `security` of a document or an operation, if it has any.
+pub(super) fn ways(owner: &Value) -> Option<Security> {
+    let names = |way: &Value| way.as_object().into_iter().flat_map(|way| way.keys().cloned()).collect();
+    Some(owner["security"].as_array()?.iter().map(names).collect())
 }
 
 /// The scopes of the first way in that names any. The others are alternatives, and asking for more may be refused.
-pub(super) fn scopes(requirements: &[SecurityRequirement]) -> Vec<String> {
-    requirements.iter().flat_map(|way| way.values()).find(|scopes| !scopes.is_empty()).cloned().unwrap_or_default()
+pub(super) fn scopes(owner: &Value) -> Vec<String> {
+    let ways = owner["security"].as_array().into_iter().flatten().filter_map(Value::as_object);
+    let scopes = ways.flat_map(|way| way.values()).filter_map(Value::as_array).find(|scopes| !scopes.is_empty());
+    scopes.into_iter().flatten().filter_map(Value::as_str).map(Into::into).collect()
 }

@@ -3,15 +3,16 @@
 //! A struct or union gets its name when first met and its body later, from a queue, so cycles need
 //! no special case and long chains of references use no stack.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
+use std::{
+    collections::{BTreeMap, BTreeSet, HashMap, VecDeque},
+    sync::LazyLock,
+};
 
-use openapiv3::{AdditionalProperties, OpenAPI, ReferenceOr, Schema};
 use serde_json::Value;
 
 use super::{
-    Names, PRIVATE,
-    facets::{self, Facets, Node},
-    lower::{ENUM_NAMES, UNTYPED},
+    Names,
+    lower::{self, Node, Schema},
     media, pointer_segment, unions,
 };
 use crate::{
@@ -45,12 +46,12 @@ impl Site {
 
 pub(super) struct Reader<'a> {
     names: &'a Names,
-    components: BTreeMap<&'a str, (Node<'a>, String)>,
+    components: BTreeMap<&'a str, (&'a Node<'a>, String)>,
     scope: Scope,
     /// By address; `None` while a schema is being read.
-    seen: HashMap<*const Schema, Option<Shape>>,
+    seen: HashMap<*const Schema<'a>, Option<Shape>>,
     depth: usize,
-    queue: VecDeque<(&'a Schema, Site)>,
+    queue: VecDeque<(&'a Schema<'a>, Site)>,
     pub types: BTreeMap<String, Type>,
     /// The wire names of each struct's fields, as the document orders them.
     orders: HashMap<String, Vec<&'a str>>,
@@ -59,12 +60,10 @@ pub(super) struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(document: &'a OpenAPI, names: &'a Names) -> Self {
+    pub fn new(all: &'a BTreeMap<String, Node<'a>>, names: &'a Names) -> Self {
         let mut scope = Scope::reserving(RESERVED_TYPES);
-        let sorted: BTreeMap<_, _> = document.components.iter().flat_map(|all| &all.schemas).collect();
-        let named =
-            |(key, schema): (&'a String, _)| (key.as_str(), (Node::from(schema), scope.claim(names.type_name(key))));
-        let components: BTreeMap<_, _> = sorted.into_iter().map(named).collect();
+        let named = |(key, node): (&'a String, _)| (key.as_str(), (node, scope.claim(names.type_name(key))));
+        let components = all.iter().map(named).collect();
         let mut reader = Self {
             names,
             components,
@@ -77,9 +76,7 @@ impl<'a> Reader<'a> {
             integer_enums: BTreeMap::new(),
             warnings: Vec::new(),
         };
-        for key in reader.components.keys().copied().collect::<Vec<_>>() {
-            reader.shape(Node::Component(key), &Site::new(String::new(), String::new()));
-        }
+        all.keys().for_each(|key| _ = reader.component(key));
         reader.drain();
         reader
     }
@@ -92,18 +89,18 @@ impl<'a> Reader<'a> {
     }
 
     /// Whether a body is JSON. Its schema counts too: a file is not, and `*/*` may be.
-    pub fn is_json(&self, media_type: &str, schema: Option<&'a ReferenceOr<Schema>>) -> bool {
-        let facets = schema.map(|schema| self.facets(schema.into())).unwrap_or_default();
-        let is_string = facets.type_name == Some("string");
+    pub fn is_json(&self, media_type: &str, schema: &'a Node<'a>) -> bool {
+        let schema = self.resolve(schema);
+        let is_string = schema.type_name == Some("string");
         match media::essence(media_type) {
-            "*/*" | "application/*" => facets.is_typed() && !is_string,
-            _ => media::is_json(media_type) && !(is_string && facets.limits.format.as_deref() == Some("binary")),
+            "*/*" | "application/*" => schema.is_typed() && !is_string,
+            _ => media::is_json(media_type) && !(is_string && schema.limits.format.as_deref() == Some("binary")),
         }
     }
 
-    pub fn is_text(&self, schema: &'a ReferenceOr<Schema>) -> bool {
-        let facets = self.facets(schema.into());
-        facets.type_name == Some("string") && !matches!(facets.limits.format.as_deref(), Some("binary" | "byte"))
+    pub fn is_text(&self, schema: &'a Node<'a>) -> bool {
+        let schema = self.resolve(schema);
+        schema.type_name == Some("string") && !matches!(schema.limits.format.as_deref(), Some("binary" | "byte"))
     }
 
     /// Where the document has this field of the struct that `owner` names.
@@ -115,9 +112,8 @@ impl<'a> Reader<'a> {
     /// Defines every type that has been named so far.
     pub fn drain(&mut self) {
         while let Some((schema, site)) = self.queue.pop_front() {
-            let facets = Facets::of(schema);
             let definition = if self.properties(schema).is_empty() {
-                self.union(schema, &facets, &site)
+                self.union(schema, &site)
             } else {
                 self.structure(schema, &site)
             };
@@ -125,24 +121,20 @@ impl<'a> Reader<'a> {
         }
     }
 
-    pub fn shape(&mut self, node: Node<'a>, site: &Site) -> Shape {
+    pub fn shape(&mut self, node: &'a Node<'a>, site: &Site) -> Shape {
         if self.depth >= MAX_ALIAS_DEPTH {
             return self.untyped(site, "its references go round in a circle or nest too deep");
         }
         self.depth += 1;
         let shape = match node {
-            Node::Component(key) => {
-                let (node, name) = self.components[key].clone();
-                let pointer = format!("#/components/schemas/{}", pointer_segment(key));
-                self.shape(node, &Site { name, pointer, claimed: true })
-            }
-            Node::Inline(schema) => match self.seen.get(&(schema as *const _)) {
+            Node::Component(key) => self.component(key),
+            Node::Inline(schema) => match self.seen.get(&(&**schema as *const _)) {
                 Some(Some(shape)) => shape.clone(),
                 Some(None) => self.untyped(site, "it contains itself without being an object"),
                 None => {
-                    self.seen.insert(schema, None);
+                    self.seen.insert(&**schema, None);
                     let shape = self.first_reading(schema, site);
-                    self.seen.insert(schema, Some(shape.clone()));
+                    self.seen.insert(&**schema, Some(shape.clone()));
                     shape
                 }
             },
@@ -151,28 +143,30 @@ impl<'a> Reader<'a> {
         shape
     }
 
-    fn first_reading(&mut self, schema: &'a Schema, site: &Site) -> Shape {
-        let (facets, data) = (Facets::of(schema), &schema.schema_data);
-        let typed = |nodes: &[Node<'a>]| -> Vec<_> {
-            nodes.iter().copied().filter(|&node| self.facets(node).is_typed()).collect()
-        };
-        let (parts, members) = (typed(&facets.all_of), typed(&facets.either));
+    fn component(&mut self, key: &str) -> Shape {
+        let (node, name) = self.components[key].clone();
+        let pointer = format!("#/components/schemas/{}", pointer_segment(key));
+        self.shape(node, &Site { name, pointer, claimed: true })
+    }
+
+    fn first_reading(&mut self, schema: &'a Schema<'a>, site: &Site) -> Shape {
+        let typed = |nodes: &'a [Node<'a>]| Vec::from_iter(nodes.iter().filter(|node| self.resolve(node).is_typed()));
+        let (parts, members) = (typed(&schema.all_of), typed(&schema.either));
         // An `allOf` that requires more of an object is a new object, though it adds no field.
-        let requires = |rule: &Facets| !rule.required.is_empty();
-        let stricter = requires(&facets)
-            || facets.all_of.iter().map(|&part| self.facets(part)).any(|part| !part.is_typed() && requires(&part));
-        let mut shape = if let Some(reason) = data.extensions.get(UNTYPED) {
-            self.untyped(site, reason.as_str().unwrap_or_default())
-        } else if let ([only], true) = (&parts[..], facets.properties.is_empty() && !stricter) {
-            self.shape(*only, site)
+        let rules = schema.all_of.iter().map(|part| self.resolve(part)).filter(|part| !part.is_typed());
+        let stricter = rules.chain([schema]).any(|rule| !rule.required.is_empty());
+        let mut shape = if let Some(reason) = &schema.untyped {
+            self.untyped(site, reason)
+        } else if let ([only], true) = (&parts[..], schema.properties.is_empty() && !stricter) {
+            self.shape(only, site)
         } else if !self.properties(schema).is_empty() {
             self.enqueue(schema, site)
-        } else if let Some(values) = facets.strings() {
+        } else if let Some(values) = schema.strings() {
             self.enumeration(schema, &values, site)
         } else if let Some(first) = parts.first() {
-            self.shape(*first, site)
-        } else if members.is_empty() || members.len() < facets.either.len() {
-            match self.plain(&facets, site) {
+            self.shape(first, site)
+        } else if members.is_empty() || members.len() < schema.either.len() {
+            match self.plain(schema, site) {
                 Shape { kind: Kind::Any, .. } if !members.is_empty() => {
                     self.untyped(site, "one of its members can be any value")
                 }
@@ -186,61 +180,63 @@ impl<'a> Reader<'a> {
         if nesting(&shape) > MAX_ALIAS_DEPTH {
             shape = self.untyped(site, "its lists and maps nest too deep");
         }
-        shape.nullable |= data.nullable;
-        shape.default = data.default.clone().or(shape.default);
-        let rules = facets.all_of.iter().map(|&part| self.facets(part).limits).chain([facets.limits]);
-        shape.limits = rules.fold(shape.limits, |inner, own| facets::both(own, inner));
-        if !matches!(shape.kind, Kind::Named(_)) && !facets.values.is_empty() {
+        shape.nullable |= schema.nullable;
+        shape.default = schema.default.cloned().or(shape.default);
+        let rules = schema.all_of.iter().map(|part| self.resolve(part)).chain([schema]);
+        shape.limits = rules.fold(shape.limits, |inner, own| lower::both(own.limits.clone(), inner));
+        if !matches!(shape.kind, Kind::Named(_)) && !schema.values.is_empty() {
             if matches!(shape.kind, Kind::Integer | Kind::Any) {
-                self.integer_enumeration(schema, &facets.values, site, &mut shape);
+                self.integer_enumeration(schema, site, &mut shape);
             }
-            shape.limits.values = facets.values;
+            shape.limits.values = schema.values.iter().copied().cloned().collect();
         }
         shape
     }
 
-    fn integer_enumeration(&mut self, schema: &Schema, values: &[Value], site: &Site, shape: &mut Shape) {
-        let numbers: Option<Vec<_>> = values.iter().map(Value::as_i64).collect();
+    fn integer_enumeration(&mut self, schema: &Schema<'_>, site: &Site, shape: &mut Shape) {
+        let numbers: Option<Vec<_>> = schema.values.iter().map(|value| value.as_i64()).collect();
         let Some(numbers) = numbers.filter(|numbers| numbers.len() > 1) else { return };
-        let names = schema.schema_data.extensions.get(ENUM_NAMES).unwrap_or(&Value::Null);
         let (mut scope, mut seen) = (Scope::reserving(&["Unrecognized"]), BTreeSet::new());
         let variant = |(index, number): (usize, i64)| {
-            (scope.claim(ident::camel(names[index].as_str().unwrap_or(&number.to_string()))), number)
+            (
+                scope.claim(ident::camel(
+                    schema.value_names.get(index).and_then(Value::as_str).unwrap_or(&number.to_string()),
+                )),
+                number,
+            )
         };
         let variants =
             numbers.into_iter().enumerate().filter(|(_, number)| seen.insert(*number)).map(variant).collect();
-        let (name, docs) = (self.claim(site).name, schema.schema_data.description.clone().unwrap_or_default());
+        let (name, docs) = (self.claim(site).name, schema.description.unwrap_or_default().into());
         (shape.kind, shape.integer_enum) = (Kind::Integer, Some(name.clone()));
         self.integer_enums.insert(name, IntegerEnum { docs, variants });
     }
 
-    fn plain(&mut self, facets: &Facets<'a>, site: &Site) -> Shape {
-        let implied = facets.items.map(|_| "array").or(facets.additional.map(|_| "object"));
-        Shape::of(match facets.type_name.or(implied) {
+    fn plain(&mut self, schema: &'a Schema<'a>, site: &Site) -> Shape {
+        let implied = schema.items.as_ref().map(|_| "array").or(schema.open.map(|_| "object"));
+        Shape::of(match schema.type_name.or(implied) {
             Some("string") => Kind::String,
             Some("integer") => Kind::Integer,
             Some("number") => Kind::Number,
             Some("boolean") => Kind::Boolean,
             Some("array") => {
-                let item = facets.items.map(|item| self.shape(item, &site.child("Item", "items")));
+                let item = schema.items.as_ref().map(|item| self.shape(item, &site.child("Item", "items")));
                 Kind::List(item.unwrap_or_default().into())
             }
-            Some("object") => Kind::Map(Box::new(match facets.additional {
-                Some(AdditionalProperties::Schema(value)) => {
-                    self.shape((&**value).into(), &site.child("Value", "additionalProperties"))
-                }
-                _ => Shape::default(),
-            })),
+            Some("object") => {
+                let site = site.child("Value", "additionalProperties");
+                Kind::Map(schema.additional.as_ref().map(|value| self.shape(value, &site)).unwrap_or_default().into())
+            }
             Some(unknown) => return self.untyped(site, &format!("{unknown:?} is not a JSON type")),
             None => Kind::Any,
         })
     }
 
     /// A union of strings is an enum or plain text; any other needs a type of its own.
-    fn several(&mut self, schema: &'a Schema, members: &[Node<'a>], site: &Site) -> Shape {
-        let all: Vec<_> = members.iter().map(|&member| self.facets(member)).collect();
-        let nullable = members.iter().filter_map(|&member| self.resolve(member)).any(|each| each.schema_data.nullable);
-        if let Some(lists) = all.iter().map(Facets::strings).collect::<Option<Vec<_>>>() {
+    fn several(&mut self, schema: &'a Schema<'a>, members: &[&'a Node<'a>], site: &Site) -> Shape {
+        let all: Vec<_> = members.iter().map(|member| self.resolve(member)).collect();
+        let nullable = all.iter().any(|member| member.nullable);
+        if let Some(lists) = all.iter().map(|member| member.strings()).collect::<Option<Vec<_>>>() {
             Shape { nullable, ..self.enumeration(schema, &lists.concat(), site) }
         } else if all.iter().all(|member| member.type_name == Some("string") || member.strings().is_some()) {
             Shape { nullable, ..Shape::of(Kind::String) }
@@ -249,7 +245,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn enumeration(&mut self, schema: &Schema, values: &[&str], site: &Site) -> Shape {
+    fn enumeration(&mut self, schema: &Schema<'_>, values: &[&str], site: &Site) -> Shape {
         // Names are claimed in sorted order, so that reordering the values renames nothing.
         let mut scope = Scope::reserving(&["Unrecognized"]);
         let mut idents: BTreeMap<_, _> =
@@ -261,9 +257,8 @@ impl<'a> Reader<'a> {
         Shape::of(Kind::Named(site.name))
     }
 
-    fn structure(&mut self, schema: &'a Schema, site: &Site) -> Definition {
-        let required: BTreeSet<_> =
-            self.parts(schema).iter().flat_map(|part| part.required).map(String::as_str).collect();
+    fn structure(&mut self, schema: &'a Schema<'a>, site: &Site) -> Definition {
+        let required: BTreeSet<_> = self.parts(schema).iter().flat_map(|part| &part.required).copied().collect();
         let mut scope = Scope::reserving(&["new", "extra"]);
         let mut fields = Vec::new();
         for (name, node) in self.properties(schema) {
@@ -273,12 +268,12 @@ impl<'a> Reader<'a> {
                 ident: scope.claim(ident::snake(name)),
                 docs: self.docs(node),
                 required: required.contains(name),
-                read_only: self.resolve(node).is_some_and(|schema| schema.schema_data.read_only),
-                write_only: self.resolve(node).is_some_and(|schema| schema.schema_data.write_only),
+                read_only: self.resolve(node).read_only,
+                write_only: self.resolve(node).write_only,
                 shape: self.shape(node, &site),
             });
         }
-        let closed = matches!(Facets::of(schema).additional, Some(AdditionalProperties::Any(false)));
+        let closed = schema.open == Some(false);
         let order: Vec<_> = self.parts(schema).iter().rev().flat_map(|part| &part.properties).map(|it| it.0).collect();
         let mut needed: Vec<_> = fields.iter().filter(|field| field.required && !field.shape.nullable).collect();
         // `new` fills in a constant by itself.
@@ -294,12 +289,12 @@ impl<'a> Reader<'a> {
         Definition::Struct { fields, arguments, closed }
     }
 
-    fn union(&mut self, schema: &'a Schema, facets: &Facets<'a>, site: &Site) -> Definition {
-        let discriminator = schema.schema_data.discriminator.as_ref();
+    fn union(&mut self, schema: &'a Schema<'a>, site: &Site) -> Definition {
+        let discriminator = schema.discriminator.as_ref();
         let mut scope = Scope::reserving(&["Unrecognized"]);
         let mut members: Vec<Member> = Vec::new();
-        for (index, &node) in facets.either.iter().enumerate() {
-            let title = self.resolve(node).and_then(|member| member.schema_data.title.as_deref());
+        for (index, node) in schema.either.iter().enumerate() {
+            let title = self.resolve(node).title;
             let label = title.map_or_else(|| format!("Variant{}", index + 1), ident::camel);
             let site = site.child(&label, &format!("oneOf/{index}"));
             let shape = self.shape(node, &site);
@@ -315,7 +310,7 @@ impl<'a> Reader<'a> {
                 members.push(Member { ident: scope.claim(ident), shape, tags });
             }
         }
-        Definition::Union { members, tag: discriminator.map(|discriminator| discriminator.property_name.clone()) }
+        Definition::Union { members, tag: discriminator.map(|discriminator| discriminator.property.into()) }
     }
 
     /// The type of a reply that has one of these shapes, depending on its status or media type.
@@ -332,48 +327,45 @@ impl<'a> Reader<'a> {
     }
 
     /// The properties of `schema` and of all that it extends; a later typed one wins.
-    fn properties(&self, schema: &'a Schema) -> BTreeMap<&'a str, Node<'a>> {
+    fn properties(&self, schema: &'a Schema<'a>) -> BTreeMap<&'a str, &'a Node<'a>> {
         let mut merged = BTreeMap::new();
-        for (name, node) in self.parts(schema).into_iter().rev().flat_map(|part| part.properties) {
-            if !merged.contains_key(name) || self.facets(node).is_typed() {
-                merged.insert(name, node);
+        for (name, node) in self.parts(schema).into_iter().rev().flat_map(|part| &part.properties) {
+            if !merged.contains_key(name) || self.resolve(node).is_typed() {
+                merged.insert(*name, node);
             }
         }
         merged
     }
 
     /// `schema` and everything in its `allOf`, at any depth, most specific first.
-    fn parts(&self, schema: &'a Schema) -> Vec<Facets<'a>> {
+    fn parts(&self, schema: &'a Schema<'a>) -> Vec<&'a Schema<'a>> {
         let (mut parts, mut visited, mut pending) = (Vec::new(), BTreeSet::new(), vec![schema]);
         while let Some(schema) = pending.pop() {
-            if visited.insert(schema as *const Schema) {
-                let facets = Facets::of(schema);
-                pending.extend(facets.all_of.iter().filter_map(|&part| self.resolve(part)));
-                parts.push(facets);
+            if visited.insert(schema as *const Schema<'_>) {
+                pending.extend(schema.all_of.iter().map(|part| self.resolve(part)));
+                parts.push(schema);
             }
         }
         parts
     }
 
-    pub fn docs(&self, node: Node<'a>) -> String {
-        self.resolve(node).and_then(|schema| schema.schema_data.description.clone()).unwrap_or_default()
+    pub fn docs(&self, node: &'a Node<'a>) -> String {
+        self.resolve(node).description.unwrap_or_default().into()
     }
 
-    fn facets(&self, node: Node<'a>) -> Facets<'a> {
-        self.resolve(node).map(Facets::of).unwrap_or_default()
-    }
-
-    fn resolve(&self, mut node: Node<'a>) -> Option<&'a Schema> {
+    /// The schema that `node` is or names. Names that go round in a circle name any value.
+    fn resolve(&self, mut node: &'a Node<'a>) -> &'a Schema<'a> {
+        static ANY: LazyLock<Schema<'static>> = LazyLock::new(Schema::default);
         for _ in 0..MAX_ALIAS_DEPTH {
             match node {
-                Node::Inline(schema) => return Some(schema),
-                Node::Component(key) => node = self.components[key].0,
+                Node::Inline(schema) => return schema,
+                Node::Component(key) => node = self.components[&**key].0,
             }
         }
-        None
+        &ANY
     }
 
-    fn enqueue(&mut self, schema: &'a Schema, site: &Site) -> Shape {
+    fn enqueue(&mut self, schema: &'a Schema<'a>, site: &Site) -> Shape {
         let site = self.claim(site);
         let shape = Shape::of(Kind::Named(site.name.clone()));
         self.queue.push_back((schema, site));
@@ -385,13 +377,11 @@ impl<'a> Reader<'a> {
         Site { name, ..site.clone() }
     }
 
-    fn define(&mut self, schema: &Schema, site: &Site, definition: Definition) {
-        let data = &schema.schema_data;
+    fn define(&mut self, schema: &Schema<'_>, site: &Site, definition: Definition) {
         // An inline type is as visible as whatever uses it, which `classify_types` works out.
         let is_component = site.pointer.starts_with("#/components/") && site.pointer.matches('/').count() == 3;
-        let audience =
-            if is_component && !data.extensions.contains_key(PRIVATE) { Audience::Public } else { Audience::Private };
-        let docs = data.description.clone().unwrap_or_default();
+        let audience = if is_component && !schema.private { Audience::Public } else { Audience::Private };
+        let docs = schema.description.unwrap_or_default().into();
         self.types.insert(site.name.clone(), Type { name: site.name.clone(), docs, definition, audience, sent: false });
     }
 

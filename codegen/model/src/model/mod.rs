@@ -79,7 +79,7 @@ impl Api {
     }
 
     /// Works out, for each type, whether it is ever sent and who may see it.
-    pub(crate) fn classify_types(&mut self) {
+    pub fn classify_types(&mut self) {
         let owned = |names: BTreeSet<&str>| names.into_iter().map(String::from).collect::<BTreeSet<_>>();
         let used_by = |audience| {
             let declared: Vec<_> = (self.types.values().filter(|named| named.audience == audience))

@@ -1,6 +1,5 @@
 //! Reads an OpenAPI 3.0 or 3.1 document into the model.
 
-mod facets;
 mod lower;
 mod media;
 mod names;
@@ -13,27 +12,29 @@ mod schemas;
 mod security;
 mod unions;
 
-use openapiv3::OpenAPI;
 use serde_json::Value;
 
+use lower::text;
 pub use names::{Names, Pin};
 use security::servers;
 
 use crate::{Error, Result, ident, model::Api};
-pub(crate) use pointers::{BUNDLED, PRIVATE, pointer_segment};
+pub use pointers::{BUNDLED, PRIVATE, pointer_segment};
 
 /// The operations and types of `document`, with the names that `names` pins and derived ones for the rest.
 pub fn api(document: &Value, names: &Names) -> Result<Api> {
-    let (lowered, mut warnings) = lower::document(document)?;
-    let parsed: OpenAPI = serde_path_to_error::deserialize(lowered).map_err(|e| Error::at(e.path(), e.inner()))?;
-    let (mut schemas, named) = (schemas::Reader::new(&parsed, names), naming::assign(&parsed, names));
+    let lower::Document { operations, components, faults, mut warnings } = lower::document(document)?;
+    if let Some((place, problems)) = faults.join("\n").split_once(": ") {
+        return Err(Error::at(place, problems));
+    }
+    let (mut schemas, named) = (schemas::Reader::new(&components, names), naming::assign(&operations, names));
     let mut api = Api {
-        title: parsed.info.title.clone(),
-        version: parsed.info.version.clone(),
+        title: text(&document["info"]["title"]),
+        version: text(&document["info"]["version"]),
         servers: servers(document),
         schemes: security::schemes(document, &mut warnings),
-        security: security::ways(parsed.security.as_deref().unwrap_or_default()),
-        operations: named.iter().map(|source| operations::read(&parsed, source, &mut schemas)).collect(),
+        security: security::ways(document).unwrap_or_default(),
+        operations: named.iter().map(|source| operations::read(document, source, &mut schemas)).collect(),
         text_formats: names.text.clone(),
         warnings,
         ..Api::default()
@@ -45,8 +46,10 @@ pub fn api(document: &Value, names: &Names) -> Result<Api> {
     schemas.finish(&mut api);
     for (at, source) in named.iter().enumerate() {
         api.operations[at].paging = paging::read(&api, source, &api.operations[at])?;
-        let tag = parsed.tags.iter().find(|tag| ident::snake(&tag.name) == source.area);
-        api.areas.insert(source.area.clone(), tag.and_then(|tag| tag.description.clone()).unwrap_or_default());
+        let mut tags = document["tags"].as_array().into_iter().flatten();
+        let mut about =
+            || tags.find(|tag| ident::snake(&text(&tag["name"])) == source.area).map(|tag| &tag["description"]);
+        api.areas.entry(source.area.clone()).or_insert_with(|| about().map(text).unwrap_or_default());
     }
     api.classify_types();
     Ok(api)

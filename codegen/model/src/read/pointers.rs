@@ -1,12 +1,12 @@
 //! The keys and pointers by which a document is addressed.
 
 /// The extension that marks an operation or schema as undocumented.
-pub(crate) const PRIVATE: &str = "x-beakr-private";
+pub const PRIVATE: &str = "x-beakr-private";
 
 /// The key of a document that holds, by name, what its references reach in other files.
-pub(crate) const BUNDLED: &str = "x-bundled";
+pub const BUNDLED: &str = "x-bundled";
 
 /// Escapes one segment of a JSON pointer.
-pub(crate) fn pointer_segment(name: &str) -> String {
+pub fn pointer_segment(name: &str) -> String {
     name.replace('~', "~0").replace('/', "~1")
 }

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use heck::ToSnakeCase;
-use openapiv3::OpenAPI;
+use serde_json::Value;
 
-use super::{Names, PRIVATE, Pin};
+use super::{Names, PRIVATE, Pin, lower::Source};
 use crate::ident::{self, Scope};
 
 /// Methods and modules that a generated client has already.
@@ -13,9 +13,7 @@ const RESERVED_AREAS: [&str; 6] = ["as_ref", "builder", "clone", "from_env", "ne
 
 /// An operation of the document, with its names.
 pub(super) struct Named<'a> {
-    pub method: &'a str,
-    pub path: &'a str,
-    pub source: &'a openapiv3::Operation,
+    pub source: &'a Source<'a>,
     pub pin: Option<&'a Pin>,
     pub area: String,
     pub name: String,
@@ -23,10 +21,9 @@ pub(super) struct Named<'a> {
     pub short: Option<String>,
 }
 
-pub(super) fn assign<'a>(document: &'a OpenAPI, names: &'a Names) -> Vec<Named<'a>> {
-    let mut all: Vec<_> =
-        document.operations().map(|(path, method, source)| derive(path, method, source, names)).collect();
-    all.sort_by_key(|named| (named.path, named.method));
+pub(super) fn assign<'a>(operations: &'a [Source<'a>], names: &'a Names) -> Vec<Named<'a>> {
+    let mut all: Vec<_> = operations.iter().map(|source| derive(source, names)).collect();
+    all.sort_by_key(|named| (named.source.path, named.source.method));
 
     let mut uses = BTreeMap::<_, usize>::new();
     for command in all.iter().filter_map(|named| named.command.clone()) {
@@ -42,8 +39,9 @@ pub(super) fn assign<'a>(document: &'a OpenAPI, names: &'a Names) -> Vec<Named<'
             if let Some((area, action)) = &mut named.command {
                 let scope = commands.entry(area.clone()).or_default();
                 if (clashes || scope.has(action)) && named.pin.is_none_or(|pin| pin.command.is_none()) {
-                    let literal = named.path.rsplit('/').find(|segment| !segment.starts_with('{')).unwrap_or_default();
-                    *action = ident::kebab(&format!("{action} {literal} {}", named.method));
+                    let literal =
+                        named.source.path.rsplit('/').find(|segment| !segment.starts_with('{')).unwrap_or_default();
+                    *action = ident::kebab(&format!("{action} {literal} {}", named.source.method));
                 }
                 *action = scope.claim(action.clone());
             }
@@ -80,23 +78,22 @@ fn short(area: &str, action: &str) -> String {
     verb.filter(|verb| !verb.contains('-')).unwrap_or(rest).into()
 }
 
-fn derive<'a>(path: &'a str, method: &'a str, source: &'a openapiv3::Operation, names: &'a Names) -> Named<'a> {
+fn derive<'a>(source: &'a Source<'a>, names: &'a Names) -> Named<'a> {
+    let Source { method, path, raw, .. } = source;
     let pin = names.operations.get(&format!("{} {path}", method.to_uppercase()));
     // A name that is blank, or wholly in another script, makes no word, so the route stands in for it.
     let usable = |name: &&str| !ident::kebab(name).is_empty();
-    let tags = || source.tags.iter().map(String::as_str).filter(|tag| *tag != "public");
+    let tags = || raw["tags"].as_array().into_iter().flatten().filter_map(Value::as_str).filter(|tag| *tag != "public");
     let tag = tags().filter(usable).min().or_else(|| tags().next().and(subject(path))).unwrap_or("general");
-    let action = action(path, method, source.operation_id.as_deref().filter(usable));
+    let action = action(path, method, raw["operationId"].as_str().filter(usable));
     let (area, name) = pin.and_then(|pin| pin.method.split_once('.')).unwrap_or((tag, &action));
     let area = ident::snake(area);
     // Deprecation keeps a command from being made, but takes none away from scripts.
-    let offered = (!source.deprecated || pin.is_some_and(|pin| pin.command.is_some()))
-        && !source.extensions.contains_key(PRIVATE)
-        && !["head", "options", "trace"].contains(&method);
+    let offered = (raw["deprecated"] != true || pin.is_some_and(|pin| pin.command.is_some()))
+        && raw.get(PRIVATE).is_none()
+        && !["head", "options", "trace"].contains(method);
     let (group, verb) = pin.and_then(|pin| pin.command.as_ref()?.split_once(' ')).unwrap_or((tag, &action));
     Named {
-        method,
-        path,
         source,
         pin,
         area: if RESERVED_AREAS.contains(&area.as_str()) { format!("{area}_api") } else { area },

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{lower::HINTS, naming::Named, operations};
+use super::{naming::Named, operations};
 use crate::{
     Error, Result,
     model::{Api, Field, Kind, Location, Operation, Output, PageStyle, Paging, Shape},
@@ -54,12 +54,11 @@ enum DeclaredStyle {
 }
 
 pub(super) fn read(api: &Api, named: &Named<'_>, operation: &Operation) -> Result<Option<Paging>> {
-    let extensions = &named.source.extensions;
     let list = match &operation.output {
-        Output::Json(reply) => Some(List { api, operation, reply, links: extensions[HINTS]["links"] == true }),
+        Output::Json(reply) => Some(List { api, operation, reply, links: named.source.links }),
         _ => None,
     };
-    match extensions.get(EXTENSION) {
+    match named.source.raw.get(EXTENSION) {
         None => Ok(list.and_then(|list| list.recognise())),
         Some(Value::Bool(false)) => Ok(None),
         Some(declared) => {

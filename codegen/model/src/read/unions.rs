@@ -2,18 +2,17 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use openapiv3::Discriminator;
-
+use super::lower::Discriminator;
 use crate::{
     ident::Scope,
     model::{Definition, Field, Kind, Member, Shape, Type},
 };
 
 /// The values of the discriminator that choose the component `key`.
-pub(super) fn declared_tags(discriminator: &Discriminator, key: &str) -> Vec<String> {
+pub(super) fn declared_tags(discriminator: &Discriminator<'_>, key: &str) -> Vec<String> {
     let names_it = |target: &str| target == key || target.rsplit('/').next() == Some(key);
     let mapped = discriminator.mapping.iter().filter(|(_, target)| names_it(target));
-    let tags: BTreeSet<_> = mapped.map(|(tag, _)| tag.clone()).collect();
+    let tags: BTreeSet<_> = mapped.map(|(tag, _)| String::from(*tag)).collect();
     if tags.is_empty() { vec![key.trim_end_matches([' ', '#']).into()] } else { tags.into_iter().collect() }
 }
 
