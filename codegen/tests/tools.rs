@@ -21,9 +21,9 @@ fn a_declaration_is_held_to_the_contract() {
     std::fs::create_dir_all(&folder).unwrap();
     let read = |text: &str| {
         std::fs::write(folder.join("mine.toml"), text).unwrap();
-        mcp::read(&api, &folder)
+        mcp::Server::load(&api, &folder)
     };
-    let schema = read(SOUND).unwrap()[0].listing(false)["inputSchema"].take();
+    let schema = read(SOUND).unwrap().tools[0].listing(&mcp::App::default(), false)["inputSchema"].take();
     assert_eq!(schema["properties"]["title"]["type"], "string");
     assert_eq!(schema["properties"]["limit"]["maximum"], 200, "the contract's bound wins");
 
@@ -34,6 +34,10 @@ fn a_declaration_is_held_to_the_contract() {
         ("default = 5", "default = 0", "parameter limit: its default of 0 is outside its limits"),
         ("max = 9000", r#"aliases = ["title"]"#, "two parameters answer to title"),
         ("{ title =", "{ name =", "its example has name, which is not a parameter"),
+        ("max = 9000", r#"replaces = "name""#, "it has no parameter name"),
+        ("example =", "one_of = [\"gone\"]\nexample =", "it has no parameter gone"),
+        ("example =", "prefer = \"projects.get\"\nexample =", "what it prefers must be among its `operations`"),
+        ("title = \"Create a project\"", "", "it needs `title` and `description`"),
         ("example =", "hints = [\"read_only\"]\nexample =", "it is marked read_only, but projects.create is a write"),
     ];
     for (from, to, problem) in faults {
@@ -48,7 +52,8 @@ fn a_write_is_destructive_unless_it_is_declared_additive() {
     for (hints, expected) in [("[]", true), (r#"["idempotent"]"#, true), (r#"["additive"]"#, false)] {
         let folder = tempfile::tempdir().unwrap();
         std::fs::write(folder.path().join("mine.toml"), format!("{SOUND}hints = {hints}")).unwrap();
-        let listing = mcp::read(&api, folder.path()).unwrap()[0].listing(false);
+        let server = mcp::Server::load(&api, folder.path()).unwrap();
+        let listing = server.tools[0].listing(&server.app, false);
         assert_eq!(listing["annotations"]["destructiveHint"], expected, "{hints}");
     }
 }

@@ -8,38 +8,38 @@
 //! ```
 //!
 //! A tool is a declaration in `tools/`, compiled against the contract, with a function in `handlers` if one
-//! request and a template will not do. `beakr-mcp-runtime` runs them, and `service` is Beakr as it sees it.
+//! request and a template will not do. `beakr-mcp-runtime` runs them, and `server` is Beakr as it sees it.
 
+mod answer;
 mod background;
 mod catalog;
 mod handlers;
 mod library;
 mod options;
-mod paging;
 mod parts;
 mod projects;
-mod request;
 mod secrets;
+mod server;
 mod service;
 
-pub use beakr_mcp_runtime::Prompt;
-use beakr_sdk::Result;
-pub use options::{Http, Options, Selection, Updates};
+use beakr_mcp_runtime::{Http, Running};
+pub use catalog::CATALOG;
+pub use options::{Options, Updates};
 use service::Service;
 
-/// Serves one host over standard input and output, until it closes them.
-pub async fn serve_stdio(options: Options) -> Result<()> {
-    let tools = options.tools.0.clone();
-    beakr_mcp_runtime::serve_stdio(Service::start(options, false), tools).await
+/// Serves one host over standard input and output, until it closes them. It must be called within Tokio's runtime.
+pub fn serve_stdio(options: Options) -> Running<'static, ()> {
+    let tools = options.tools.clone();
+    beakr_mcp_runtime::serve_stdio(Service::start(options, false), tools)
 }
 
 /// Serves `/mcp` on `listener` until the future is dropped.
 ///
 /// Nothing of the operator's reaches a caller: not the credential, organization, labels or project.
-pub async fn serve_http(options: Options, listener: tokio::net::TcpListener, http: Http) -> Result<()> {
+pub fn serve_http(options: Options, listener: tokio::net::TcpListener, http: Http) -> Running<'static, ()> {
     let Options { client, tools, cache, updates, prompts, .. } = options;
     let options = Options { cache, updates, prompts, ..Options::new(client.api_key("").org_id("").session("")) };
-    beakr_mcp_runtime::serve_http(Service::start(options, true), tools.0, listener, http.into()).await
+    beakr_mcp_runtime::serve_http(Service::start(options, true), tools, listener, http)
 }
 
 /// The reference of every tool and callable operation, as Markdown.

@@ -1,17 +1,17 @@
-//! Knowledge pages and files as resources, and the slash commands as prompts.
+//! Knowledge pages and files as resources.
 
-use beakr_mcp_runtime::{Collection, Items, Library, Prompt};
+use beakr_mcp_runtime::{Collection, Items, Library, Running};
 use beakr_sdk::{
-    Beakr, BoxFuture, Call, Result, api,
+    Beakr, Call, Result, api,
     models::FileReadOut,
     render::{self, Detail},
 };
 use serde_json::{Value, json};
 
-use crate::{projects::Caller, service::Service};
+use crate::service::Caller;
 
 const PAGE: &str = "page";
-static COLLECTIONS: [Collection; 2] = [
+pub static COLLECTIONS: [Collection; 2] = [
     Collection {
         name: PAGE,
         tool: "knowledge_base",
@@ -34,46 +34,24 @@ const ROWS: usize = 200;
 const LISTS_SEARCHED: usize = 5;
 const MAX_FILE_CHARS: i64 = 400_000;
 
-impl Library<Caller> for Service {
-    fn collections(&self) -> &'static [Collection] {
-        &COLLECTIONS
+impl Library for Caller {
+    fn list<'a>(&'a self, of: &'a Collection, cursor: Option<&'a str>) -> Running<'a, Items> {
+        Box::pin(async move { list(&self.beakr, of.name, self.pinned().await?, cursor, "").await })
     }
 
-    fn prompts(&self) -> &[Prompt] {
-        &self.options.prompts
-    }
-
-    fn list<'a>(
-        &'a self,
-        caller: &'a Caller,
-        of: &'a Collection,
-        cursor: Option<&'a str>,
-    ) -> BoxFuture<'a, Result<Items>> {
-        Box::pin(async move { list(&caller.beakr, of.name, self.pinned(caller).await?, cursor, "").await })
-    }
-
-    fn read<'a>(&'a self, caller: &'a Caller, of: &'a Collection, key: &'a str) -> BoxFuture<'a, Result<String>> {
+    fn read<'a>(&'a self, of: &'a Collection, key: &'a str) -> Running<'a, String> {
         Box::pin(async move {
-            let project = self.pinned(caller).await?;
-            if of.name == PAGE {
-                page(&caller.beakr, key, project).await
-            } else {
-                file(&caller.beakr, key, project).await
-            }
+            let (beakr, project) = (&self.beakr, self.pinned().await?);
+            if of.name == PAGE { page(beakr, key, project).await } else { file(beakr, key, project).await }
         })
     }
 
-    fn suggest<'a>(
-        &'a self,
-        caller: &'a Caller,
-        of: &'a Collection,
-        typed: &'a str,
-    ) -> BoxFuture<'a, Result<Vec<String>>> {
+    fn suggest<'a>(&'a self, of: &'a Collection, typed: &'a str) -> Running<'a, Vec<String>> {
         Box::pin(async move {
-            let (kind, project) = (of.name, self.pinned(caller).await?);
+            let (kind, project) = (of.name, self.pinned().await?);
             let (wanted, mut names, mut cursor) = (typed.to_lowercase(), Vec::new(), None);
             for _ in 0..LISTS_SEARCHED {
-                let (items, next) = list(&caller.beakr, kind, project.clone(), cursor.as_deref(), typed).await?;
+                let (items, next) = list(&self.beakr, kind, project.clone(), cursor.as_deref(), typed).await?;
                 names.extend(
                     items.into_iter().map(|(_, name)| name).filter(|name| name.to_lowercase().contains(&wanted)),
                 );

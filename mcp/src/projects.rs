@@ -6,43 +6,25 @@ use std::{
     time::{Duration, Instant},
 };
 
-use beakr_sdk::{Beakr, Error, ErrorKind, Result, flows::projects, runtime::Client};
+use beakr_sdk::{Beakr, Error, ErrorKind, Result, flows::projects};
 
 /// A server runs for days, and a name can pass to another project.
 const LIFETIME: Duration = Duration::from_secs(300);
 const MAX_ENTRIES: usize = 10_000;
-
-/// A client that acts as one caller.
-pub struct Caller {
-    pub beakr: Beakr,
-    /// Tells callers apart in caches.
-    pub identity: String,
-}
-
-impl AsRef<Client> for Caller {
-    fn as_ref(&self) -> &Client {
-        self.beakr.transport()
-    }
-}
 
 /// Ids by caller and reference: what one token may see says nothing about another.
 #[derive(Default)]
 pub struct Projects(Mutex<HashMap<(String, String), (String, Instant)>>);
 
 impl Projects {
-    /// The id for a name, slug or id. An id is taken on trust.
-    pub async fn resolve(&self, caller: &Caller, reference: &str) -> Result<String> {
-        if projects::is_id(reference) { Ok(reference.into()) } else { self.check(caller, reference).await }
-    }
-
-    /// [`resolve`](Self::resolve), for an id that an agent may have made up: it would read as an empty project.
-    pub async fn check(&self, caller: &Caller, reference: &str) -> Result<String> {
-        let key = (caller.identity.clone(), reference.to_owned());
+    /// The id for a name, slug or id. An id is looked up too: one that an agent made up would read as an empty project.
+    pub async fn check(&self, beakr: &Beakr, identity: &str, reference: &str) -> Result<String> {
+        let key = (identity.to_owned(), reference.to_owned());
         let known = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some((id, _)) = known().get(&key).filter(|(_, found)| found.elapsed() < LIFETIME) {
             return Ok(id.clone());
         }
-        let id = match projects::find(&caller.beakr, reference).await {
+        let id = match projects::find(beakr, reference).await {
             Ok(project) => project.id,
             Err(error) if !projects::is_id(reference) => return Err(error),
             // A key may read a project's Knowledge without being allowed to look the project up.

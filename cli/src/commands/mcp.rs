@@ -2,8 +2,10 @@
 
 use std::{env, sync::Arc, time::Duration};
 
-use beakr_mcp::{Http, Options, Prompt, Updates};
-use beakr_sdk::{Beakr, BoxFuture, Error, Result};
+use beakr_mcp::{CATALOG, Options, Updates};
+use beakr_mcp_runtime::{Http, Prompt, Selection};
+use beakr_sdk::{Beakr, BoxFuture, Error, Result, auth::variable};
+use futures_util::FutureExt;
 use tokio::{sync::Mutex, time::Instant};
 
 use crate::{
@@ -26,13 +28,17 @@ pub async fn serve(cx: &Context, args: args::Mcp) -> Result<()> {
     if args.tools.as_ref().is_some_and(|list| list.trim_matches([',', ' ']).is_empty()) {
         return Err(Error::usage("--tools names no tool.").with_fix("list some, or give `all`"));
     }
-    let tools = args.tools.or_else(|| variable("BEAKR_MCP_TOOLS")).unwrap_or_default().parse()?;
+    let tools = Selection::parse(&CATALOG, &args.tools.or_else(|| variable("BEAKR_MCP_TOOLS")).unwrap_or_default())?;
     // A host shows little of a server that exits, so over stdio each call gives the reason instead.
     let client = match cx.builder().await {
         Ok(client) if cx.globals.request_timeout.is_none() => client.timeout(REQUEST_TIMEOUT),
         Ok(client) => client,
         Err(error) if args.http => return Err(error),
-        Err(error) => return beakr_mcp::serve_stdio(broken(cx, error, tools)).await,
+        Err(error) => {
+            cx.out.warn(&error.to_string());
+            let idle = Options::new(Beakr::builder().writes(cx.globals.writes()));
+            return beakr_mcp::serve_stdio(Options { tools, fault: Some(error), ..idle }).await;
+        }
     };
     let settings = cx.settings()?.clone();
     let mut options = Options::new(client.clone());
@@ -42,16 +48,13 @@ pub async fn serve(cx: &Context, args: args::Mcp) -> Result<()> {
     options.embedded = settings.is_local().then_some(beakr_local::serves);
     options.updates = Some(Arc::new(ThisProgram::default()));
     if args.http {
-        let mut http = Http::default();
-        http.hosts = args.allow_host;
-        http.origins = args.allow_origin;
-        return serve_http(cx, options, args.addr, http).await;
+        return serve_http(cx, options, args.addr, Http { hosts: args.allow_host, origins: args.allow_origin }).await;
     }
     (options.agent, options.run) = (variable("BEAKR_AGENT"), variable("BEAKR_RUN"));
     // Desktop hosts start their servers in the root, which would confine nothing.
     options.directory = env::current_dir().ok().filter(|directory| directory.parent().is_some());
     options.default_project = settings.default_project().map(Into::into);
-    options.pin_project(async move { settings.pinned_project(&client.build().ok()?).await });
+    options.pinned_project = async move { settings.pinned_project(&client.build().ok()?).await }.boxed().shared();
     beakr_mcp::serve_stdio(options).await
 }
 
@@ -59,13 +62,6 @@ pub async fn serve(cx: &Context, args: args::Mcp) -> Result<()> {
 fn prompts() -> Vec<Prompt> {
     let name = |path: &'static str| path.trim_start_matches("commands/").trim_end_matches(".md");
     SKILLS.commands.iter().map(|(path, text)| Prompt::from_command(name(path), text)).collect()
-}
-
-fn broken(cx: &Context, error: Error, tools: beakr_mcp::Selection) -> Options {
-    cx.out.warn(&error.to_string());
-    let mut options = Options::new(Beakr::builder().writes(cx.globals.writes()));
-    (options.tools, options.fault) = (tools, Some(error));
-    options
 }
 
 async fn serve_http(cx: &Context, options: Options, address: Option<String>, http: Http) -> Result<()> {
@@ -105,8 +101,4 @@ impl Updates for ThisProgram {
             Ok(last.insert((Instant::now(), update::install(false).await?.to_string())).1.clone())
         })
     }
-}
-
-fn variable(name: &str) -> Option<String> {
-    env::var(name).ok().filter(|value| !value.trim().is_empty())
 }

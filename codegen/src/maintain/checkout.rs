@@ -73,7 +73,7 @@ impl Checkout {
     }
 
     fn tools<'a>(&self, api: &'a Api) -> Result<Vec<Tool<'a>>> {
-        if self.is_whole() { mcp::read(api, &self.root.join(TOOLS)) } else { Ok(Vec::new()) }
+        if self.is_whole() { Ok(mcp::Server::load(api, &self.root.join(TOOLS))?.tools) } else { Ok(Vec::new()) }
     }
 
     fn declared(&self, api: &Api) -> Declared {

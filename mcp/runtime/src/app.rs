@@ -1,47 +1,48 @@
 //! What an application gives the runtime.
+//!
+//! Both traits are used as objects, so that the protocol's code is compiled here, and not again with each handler.
 
-use std::fmt::Display;
+use std::sync::Arc;
 
-use beakr_runtime::{BoxFuture, Call, Client, Error, Object, Operation, Result, Secret, Writes, reqwest::header};
+use beakr_runtime::{BoxFuture, Call, Client, Error, Object, Result, Secret, Writes, reqwest::header};
 use futures_util::future;
+use tokio::sync::watch;
 
-use crate::{Catalog, Library};
+use crate::{
+    Answer, Answering, Catalog, Collection, Library, Offer, Prompt, Running, Selection, Tool,
+    answer::Text,
+    listing::{Available, Listing},
+};
 
 /// One server. Every session of a process shares it.
-pub trait App: Send + Sync + 'static {
-    /// What acts for one caller.
-    type Client: AsRef<Client> + Send + Sync;
-    /// The result of a tool.
-    type Answer: Default + Display + Send;
-
+pub trait App: Send + Sync {
     /// Its tools and operations.
     fn catalog(&self) -> &'static Catalog;
 
     /// What happens to writes.
     fn writes(&self) -> Writes;
 
-    /// The client for one call. Over HTTP it must hold no credential but the caller's own.
-    fn client(&self, origin: Origin<'_>) -> Result<Self::Client>;
+    /// What acts for one call. Over HTTP it must hold no credential but the caller's own.
+    fn caller(self: Arc<Self>, origin: Origin<'_>) -> Result<Box<dyn Caller>>;
 
-    /// The parts of an answer that the runtime writes.
-    fn parts(answer: &mut Self::Answer) -> Parts<'_>;
-
-    /// Keeps the first `budget` characters of an answer. If that loses any, it says so and gives `hint`.
-    fn cut(answer: &mut Self::Answer, budget: usize, hint: &str);
+    /// An answer with only this content.
+    fn answer(&self, content: String) -> Box<dyn Answer> {
+        Box::new(Text { content, ..Text::default() })
+    }
 
     /// Whether an HTTP caller must bring a bearer token.
     fn needs_token(&self) -> bool {
         true
     }
 
-    /// Whether the API rejects an HTTP caller's token. If that cannot be told, each call will say.
-    fn rejects<'a>(&'a self, _client: &'a Self::Client) -> BoxFuture<'a, bool> {
-        Box::pin(future::ready(false))
+    /// Its kinds of resource, in the order that they are listed. With none, it has only tools.
+    fn collections(&self) -> &'static [Collection] {
+        &[]
     }
 
-    /// Its resources and prompts, if it has any.
-    fn library(&self) -> Option<&dyn Library<Self::Client>> {
-        None
+    /// Its prompts.
+    fn prompts(&self) -> &[Prompt] {
+        &[]
     }
 
     /// What can be offered now. A listing waits for it.
@@ -49,24 +50,9 @@ pub trait App: Send + Sync + 'static {
         Box::pin(future::ready(Offer::default()))
     }
 
-    /// Runs the resolver of this name, which turns what was given, or left out, into what a request needs.
-    fn resolve<'a>(
-        &'a self,
-        _client: &'a Self::Client,
-        name: &'a str,
-        _given: Option<&'a str>,
-    ) -> BoxFuture<'a, Result<Option<String>>> {
-        Box::pin(future::err(Error::failed(format!("This server has no resolver {name}."))))
-    }
-
     /// May change the arguments of the write with this name, and then gives a sentence for its result.
     fn screen(&self, _name: &str, _arguments: &mut Object) -> Option<String> {
         None
-    }
-
-    /// Has the last word on a call that no handler makes.
-    fn prepare<'a>(&'a self, _client: &'a Self::Client, _call: &'a mut Call) -> BoxFuture<'a, Result<()>> {
-        Box::pin(future::ok(()))
     }
 
     /// Whether `error` means that the API lacks the route, so that its tool should leave the listing.
@@ -75,8 +61,60 @@ pub trait App: Send + Sync + 'static {
     }
 }
 
+impl dyn App + '_ {
+    pub(crate) async fn available(&self, is_remote: bool) -> Available {
+        let read_only = self.writes() == Writes::Refuse;
+        Available { catalog: self.catalog(), offer: self.offer().await, read_only, is_remote }
+    }
+}
+
+/// Acts for whoever is calling.
+pub trait Caller: Send + Sync {
+    /// The client that has their credential.
+    fn client(&self) -> &Client;
+
+    /// Whether the API rejects an HTTP caller's token. If that cannot be told, each call will say.
+    fn is_rejected(&self) -> BoxFuture<'_, bool> {
+        Box::pin(future::ready(false))
+    }
+
+    /// Runs the resolver of this name, which turns what was given, or left out, into what a request needs.
+    fn resolve<'a>(&'a self, name: &'a str, _given: Option<&'a str>) -> Running<'a, Option<String>> {
+        Box::pin(future::err(Error::failed(format!("This server has no resolver {name}."))))
+    }
+
+    /// Has the last word on a call that no handler makes.
+    fn prepare<'a>(&'a self, _call: &'a mut Call) -> Running<'a, ()> {
+        Box::pin(future::ok(()))
+    }
+
+    /// Runs the handler of the request's tool.
+    fn handle<'a>(&'a self, request: &'a Request<'a>) -> Answering<'a> {
+        unreachable!("{} has no handler", request.tool.name)
+    }
+
+    /// What reads the server's resources, if it has any.
+    fn library(&self) -> Option<&dyn Library> {
+        None
+    }
+}
+
+/// One call of one tool. The arguments have their declared types and defaults, and are resolved.
+pub struct Request<'a> {
+    /// The tool.
+    pub tool: &'static Tool,
+    /// By their declared names.
+    pub arguments: Object,
+    pub(crate) app: &'a dyn App,
+    pub(crate) caller: &'a dyn Caller,
+    pub(crate) is_remote: bool,
+    pub(crate) given: &'a Selection,
+    /// The session's listing, if its revision lets a call change that.
+    pub(crate) listing: Option<&'a Listing>,
+    pub(crate) progress: &'a watch::Sender<String>,
+}
+
 /// Where a call comes from.
-#[non_exhaustive]
 pub struct Origin<'a> {
     /// The name and version that the host gave.
     pub host: Option<(&'a str, &'a str)>,
@@ -96,43 +134,4 @@ impl Origin<'_> {
 pub(crate) fn bearer(headers: &header::HeaderMap) -> Option<Secret> {
     let (scheme, token) = headers.get(header::AUTHORIZATION)?.to_str().ok()?.trim().split_once(' ')?;
     scheme.eq_ignore_ascii_case("bearer").then(|| token.trim().into())
-}
-
-/// What every answer has.
-pub struct Parts<'a> {
-    /// The result itself.
-    pub content: &'a mut String,
-    /// How much of the whole that is.
-    pub coverage: &'a mut Object,
-    /// Hints at what to do next.
-    pub next: &'a mut Vec<String>,
-}
-
-/// An answer with only this content.
-pub(crate) fn answer<A: App>(content: impl Into<String>) -> A::Answer {
-    let mut answer = A::Answer::default();
-    *A::parts(&mut answer).content = content.into();
-    answer
-}
-
-/// What the API behind a server turns out to have.
-#[non_exhaustive]
-pub struct Offer {
-    /// Whether it serves an operation.
-    pub serves: Box<dyn Fn(&Operation) -> bool + Send + Sync>,
-    /// An operation as the API itself describes it, where that differs from the contract.
-    #[allow(clippy::type_complexity)]
-    pub revise: Box<dyn Fn(&Operation) -> Option<&'static Operation> + Send + Sync>,
-    /// A sentence for the instructions, if a default is pinned. Tools then hide the parameter that it fills.
-    pub pinned: Option<&'static str>,
-    /// The tool whose advice opens the instructions, as some hosts show only their start.
-    pub lead: Option<&'static str>,
-    /// The last sentence of the instructions.
-    pub notice: Option<String>,
-}
-
-impl Default for Offer {
-    fn default() -> Self {
-        Self { serves: Box::new(|_| true), revise: Box::new(|_| None), pinned: None, lead: None, notice: None }
-    }
 }

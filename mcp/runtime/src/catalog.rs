@@ -40,6 +40,7 @@ pub struct Tool {
     /// The operation that can be called only through this tool.
     pub replaces: Option<&'static str>,
     pub parameters: &'static [Parameter],
+    pub one_of: &'static [&'static str],
     /// Fields that are always sent, with their values as JSON.
     pub set: &'static [(&'static str, &'static str)],
     pub budget: usize,
@@ -50,19 +51,31 @@ pub struct Tool {
 
 /// What a tool does.
 #[derive(Debug, Clone, Copy)]
-#[non_exhaustive]
-#[allow(missing_docs)]
 pub enum Run {
     /// It calls the application's function of its name.
     Handler,
-    /// It sends one request, and fills `template` from the reply or, with `empty`, from each of its rows.
-    Request { operation: &'static Operation, template: &'static [&'static str], empty: Option<&'static str> },
+    /// It sends one request, and fills templates from the reply.
+    Declared(&'static Declared),
     /// It is this operation, with an argument for each input.
     Operation(&'static Operation),
     /// It finds tools and operations by the words in `search`.
     Discover,
     /// It runs the tool or operation `name` with `arguments`, if that reads or writes as it does itself.
     ByName,
+}
+
+/// The request of a tool that needs no code, and what it makes of the reply.
+#[derive(Debug)]
+#[allow(missing_docs)]
+pub struct Declared {
+    pub operation: &'static Operation,
+    pub prefer: Option<&'static Operation>,
+    pub show: &'static [&'static str],
+    pub row: &'static [&'static str],
+    pub rows: Option<&'static str>,
+    pub most: Option<usize>,
+    pub empty: &'static str,
+    pub remarks: &'static [&'static str],
 }
 
 /// A compiled parameter.
@@ -78,6 +91,7 @@ pub struct Parameter {
     /// The field of the request that it fills.
     pub field: Option<&'static str>,
     pub resolve: Option<&'static str>,
+    pub replaces: Option<&'static str>,
     /// It holds the arguments of the tool's commands.
     pub commands: bool,
 }

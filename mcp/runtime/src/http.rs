@@ -20,14 +20,13 @@ use serde_json::json;
 use sha2::{Digest, Sha256};
 use tokio::net::TcpListener;
 
-use crate::{Catalog, Handlers, Origin, Selection, app::bearer, session::Session, size};
+use crate::{App, Catalog, Origin, Running, Selection, app::bearer, session::Session, size};
 
 const DEFAULT_PORT: &str = "8765";
 const SESSION_ID: &str = "mcp-session-id";
 
 /// Who may reach an HTTP server.
 #[derive(Debug, Clone, Default)]
-#[non_exhaustive]
 pub struct Http {
     /// `Host` names to answer to, besides loopback and the address listened on.
     pub hosts: Vec<String>,
@@ -49,9 +48,13 @@ pub async fn listen(address: Option<&str>) -> Result<TcpListener> {
 }
 
 /// Serves `/mcp` on `listener` until the future is dropped.
-pub async fn serve_http<A: Handlers>(app: A, tools: Selection, listener: TcpListener, http: Http) -> Result<()> {
+pub fn serve_http(app: Arc<dyn App>, tools: Selection, listener: TcpListener, http: Http) -> Running<'static, ()> {
+    Box::pin(serve(app, tools, listener, http))
+}
+
+async fn serve(app: Arc<dyn App>, tools: Selection, listener: TcpListener, http: Http) -> Result<()> {
     let failed = |cause| Error::new(ErrorKind::Io, format!("Cannot serve HTTP: {cause}."));
-    let (app, own) = (Arc::new(app), listener.local_addr().map_err(failed)?);
+    let own = listener.local_addr().map_err(failed)?;
     let on_loopback = own.ip().is_loopback() || own.ip().is_unspecified();
     let names = ["localhost", if own.is_ipv4() { "127.0.0.1" } else { "[::1]" }];
     let own_origins = names.into_iter().filter(|_| on_loopback).map(|name| format!("http://{name}:{}", own.port()));
@@ -69,8 +72,7 @@ pub async fn serve_http<A: Handlers>(app: A, tools: Selection, listener: TcpList
     let sessions = Arc::new(LocalSessionManager::default());
     let service =
         StreamableHttpService::new(move || Ok(Session::new(app.clone(), tools.clone(), true)), sessions, config);
-    let router =
-        Router::new().route_service("/mcp", service).route_layer(middleware::from_fn_with_state(gate, admit::<A>));
+    let router = Router::new().route_service("/mcp", service).route_layer(middleware::from_fn_with_state(gate, admit));
     match beakr_runtime::server::serve(listener, router).await {}
 }
 
@@ -108,8 +110,8 @@ fn digest(parts: &[&str]) -> String {
     Sha256::digest(parts.join("\n")).iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
-struct Gate<A> {
-    app: Arc<A>,
+struct Gate {
+    app: Arc<dyn App>,
     hosts: Vec<String>,
     seal: Seal,
 }
@@ -123,7 +125,7 @@ fn origin(headers: &HeaderMap, hosts: &[impl AsRef<str>]) -> Option<String> {
 }
 
 /// The API judges a token. It is asked here as well as on each call, so that a host shows a bad key as a 401.
-async fn admit<A: Handlers>(State(gate): State<Arc<Gate<A>>>, mut request: Request, next: Next) -> Response {
+async fn admit(State(gate): State<Arc<Gate>>, mut request: Request, next: Next) -> Response {
     let (app, seal) = (&gate.app, gate.seal);
     let refusal =
         |message: &str| Json(json!({"jsonrpc": "2.0", "id": null, "error": {"code": -32600, "message": message}}));
@@ -138,9 +140,9 @@ async fn admit<A: Handlers>(State(gate): State<Arc<Gate<A>>>, mut request: Reque
         return unauthorized("No bearer token.", false);
     };
     let is_ours = origin(request.headers(), &gate.hosts).is_some();
-    match app.client(Origin { host: None, session: "http", headers: Some(request.headers()) }) {
+    match app.clone().caller(Origin { host: None, session: "http", headers: Some(request.headers()) }) {
         Err(error) if error.kind() == ErrorKind::Auth => return unauthorized(error.message(), true),
-        Ok(client) if is_ours && app.rejects(&client).await => return unauthorized("The token was rejected.", true),
+        Ok(caller) if is_ours && caller.is_rejected().await => return unauthorized("The token was rejected.", true),
         _ => {}
     }
     // Behind a forwarded port, the server's own origin is not the one that it listens on.

@@ -1,9 +1,10 @@
 //! Serves the tools that a generator made from an API contract, over stdio or streamable HTTP. It knows no API.
 //!
 //! The generator compiles the tools to data, in a [`Catalog`]. Whatever belongs to one API (its client, its resolvers
-//! and its handlers) is supplied as an [`App`]; [`Plain`] is the one for an API that needs no code. A call passes
+//! and its handlers) is an [`App`] and its [`Caller`]s; [`Plain`] serves an API that needs no code. A call passes
 //! through `session` (the protocol), `repair` (its arguments) and `run` (its resolvers, its work and its budget).
 
+mod answer;
 mod app;
 mod builtin;
 mod catalog;
@@ -19,13 +20,15 @@ mod run;
 mod session;
 mod size;
 mod stdio;
+mod template;
 
-pub use app::{App, Offer, Origin, Parts};
-pub use catalog::{Catalog, Parameter, Run, Tool};
+pub use answer::{Answer, Answering, Parts, Running};
+pub use app::{App, Caller, Origin, Request};
+pub use catalog::{Catalog, Declared, Parameter, Run, Tool};
 pub use http::{Http, listen, serve_http};
 pub use library::{Collection, Items, Library, Prompt};
 pub use listing::Selection;
 pub use plain::Plain;
 pub use repair::arguments as repair;
-pub use request::{Caller, Handlers, Request, Running};
+pub use revision::Offer;
 pub use stdio::serve_stdio;

@@ -1,6 +1,6 @@
 //! Resources and prompts: what a person attaches or picks, where tools are what a model calls.
 
-use beakr_runtime::{BoxFuture, Error, ErrorKind, Result, text};
+use beakr_runtime::{Error, ErrorKind, Result, text};
 use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use rmcp::{
     ErrorData,
@@ -12,26 +12,22 @@ use rmcp::{
 };
 use serde_json::json;
 
+use crate::Running;
+
 /// The one argument of every prompt, and what stands for it in the text.
 const ARGUMENT: &str = "input";
 const PLACEHOLDER: &str = "$ARGUMENTS";
 
-/// The resources and prompts of a server whose callers act through a `C`.
-pub trait Library<C>: Send + Sync {
-    /// The kinds of resource, in the order that they are listed.
-    fn collections(&self) -> &'static [Collection];
-
-    /// The prompts.
-    fn prompts(&self) -> &[Prompt];
-
+/// The resources that one caller can read.
+pub trait Library: Sync {
     /// One page of a collection.
-    fn list<'a>(&'a self, client: &'a C, of: &'a Collection, cursor: Option<&'a str>) -> BoxFuture<'a, Result<Items>>;
+    fn list<'a>(&'a self, of: &'a Collection, cursor: Option<&'a str>) -> Running<'a, Items>;
 
     /// The text of one resource.
-    fn read<'a>(&'a self, client: &'a C, of: &'a Collection, key: &'a str) -> BoxFuture<'a, Result<String>>;
+    fn read<'a>(&'a self, of: &'a Collection, key: &'a str) -> Running<'a, String>;
 
     /// The keys of a collection that go with what was typed. A prompt's argument is completed from the first.
-    fn suggest<'a>(&'a self, client: &'a C, of: &'a Collection, typed: &'a str) -> BoxFuture<'a, Result<Vec<String>>>;
+    fn suggest<'a>(&'a self, of: &'a Collection, typed: &'a str) -> Running<'a, Vec<String>>;
 }
 
 /// One kind of resource. Its template is `prefix` followed by the variable `name`.
@@ -82,31 +78,41 @@ impl Collection {
     }
 }
 
-/// The protocol's side of a library, with the collections that this host may read.
-pub(crate) struct Shelves<'a, C>(pub &'a dyn Library<C>, pub Vec<&'static Collection>);
+/// The protocol's side of a library.
+pub(crate) struct Offered<'a> {
+    /// Those that this host may read.
+    pub collections: Vec<&'static Collection>,
+    pub prompts: &'a [Prompt],
+    /// The one that a prompt's argument is completed from.
+    pub first: &'static Collection,
+}
 
-impl<C> Shelves<'_, C> {
+impl Offered<'_> {
     pub fn templates(&self) -> ListResourceTemplatesResult {
         let template = |of: &Collection| {
             ResourceTemplate::new(of.template(), of.name).with_description(of.about).with_mime_type(of.mime_type)
         };
-        ListResourceTemplatesResult::with_all_items(self.1.iter().copied().map(template).collect())
+        ListResourceTemplatesResult::with_all_items(self.collections.iter().copied().map(template).collect())
     }
 
     /// A cursor is the place of a collection, a colon, and that collection's own cursor.
-    pub async fn resources(&self, client: &C, cursor: Option<String>) -> Result<ListResourcesResult, ErrorData> {
-        let (all, cursor) = (&self.1, cursor.unwrap_or("0:".into()));
+    pub async fn resources(
+        &self,
+        library: &dyn Library,
+        cursor: Option<String>,
+    ) -> Result<ListResourcesResult, ErrorData> {
+        let (all, cursor) = (&self.collections, cursor.unwrap_or("0:".into()));
         let place = cursor.split_once(':').and_then(|(index, own)| Some((index.parse::<usize>().ok()?, own)));
         let (first, own) =
             place.filter(|(index, _)| *index < all.len().max(1)).ok_or_else(|| invalid("That is not a cursor."))?;
         let mut page = ListResourcesResult::with_all_items(Vec::new()).with_cache_scope(CacheScope::Private);
         for (index, of) in all.iter().enumerate().skip(first) {
-            let (items, next) =
-                match self.0.list(client, of, Some(own).filter(|own| index == first && !own.is_empty())).await {
-                    // A key may be allowed one collection and not another, and a host asks before anyone has signed in.
-                    Err(error) if error.kind() == ErrorKind::Auth || error.status() == Some(403) => continue,
-                    listed => listed.map_err(failure)?,
-                };
+            let (items, next) = match library.list(of, Some(own).filter(|own| index == first && !own.is_empty())).await
+            {
+                // A key may be allowed one collection and not another, and a host asks before anyone has signed in.
+                Err(error) if error.kind() == ErrorKind::Auth || error.status() == Some(403) => continue,
+                listed => listed.map_err(failure)?,
+            };
             page.resources.extend(items.into_iter().map(|(key, name)| {
                 let key = utf8_percent_encode(&key, NON_ALPHANUMERIC).to_string().replace("%2D", "-");
                 Resource::new(format!("{}{key}", of.prefix), text::printable(&name)).with_mime_type(of.mime_type)
@@ -119,12 +125,12 @@ impl<C> Shelves<'_, C> {
         Ok(page)
     }
 
-    pub async fn read(&self, client: &C, uri: &str) -> Result<ReadResourceResult, ErrorData> {
+    pub async fn read(&self, library: &dyn Library, uri: &str) -> Result<ReadResourceResult, ErrorData> {
         let missing = |message: String| ErrorData::resource_not_found(message, Some(json!({"uri": uri})));
-        let found = self.1.iter().copied().find_map(|of| Some((of, uri.strip_prefix(of.prefix)?)));
+        let found = self.collections.iter().copied().find_map(|of| Some((of, uri.strip_prefix(of.prefix)?)));
         let (of, key) =
             found.filter(|(_, key)| !key.is_empty()).ok_or_else(|| missing("No template fits this address.".into()))?;
-        match self.0.read(client, of, &percent_decode_str(key).decode_utf8_lossy()).await {
+        match library.read(of, &percent_decode_str(key).decode_utf8_lossy()).await {
             Ok(content) => {
                 let content = ResourceContents::text(text::printable(&content), uri).with_mime_type(of.mime_type);
                 Ok(ReadResourceResult::new(vec![content]).with_cache_scope(CacheScope::Private))
@@ -137,7 +143,7 @@ impl<C> Shelves<'_, C> {
     }
 
     pub fn prompts(&self) -> ListPromptsResult {
-        let listed = self.0.prompts().iter().map(|prompt| {
+        let listed = self.prompts.iter().map(|prompt| {
             let argument = PromptArgument::new(ARGUMENT).with_required(false);
             let argument = prompt.hint.iter().fold(argument, PromptArgument::with_description);
             model::Prompt::new(&prompt.name, prompt.about.as_ref(), Some(vec![argument]))
@@ -156,17 +162,22 @@ impl<C> Shelves<'_, C> {
         Ok(prompt.about.iter().fold(result, GetPromptResult::with_description))
     }
 
-    pub async fn complete(&self, client: &C, reference: &Reference, typed: &str) -> Result<CompleteResult, ErrorData> {
+    pub async fn complete(
+        &self,
+        library: &dyn Library,
+        reference: &Reference,
+        typed: &str,
+    ) -> Result<CompleteResult, ErrorData> {
         let of = match reference {
-            Reference::Prompt(prompt) => self.named(&prompt.name).map(|_| self.0.collections().first())?,
+            Reference::Prompt(prompt) => self.named(&prompt.name).map(|_| Some(self.first))?,
             Reference::Resource(template) => {
-                let found = self.1.iter().copied().find(|of| of.template() == template.uri);
+                let found = self.collections.iter().copied().find(|of| of.template() == template.uri);
                 Some(found.ok_or_else(|| invalid("There is no such template."))?)
             }
             _ => return Err(invalid("That cannot be completed.")),
         };
-        let mut values = match of.filter(|of| self.1.iter().any(|given| given.name == of.name)) {
-            Some(of) => self.0.suggest(client, of, typed).await.map_err(failure)?,
+        let mut values = match of.filter(|of| self.collections.iter().any(|given| given.name == of.name)) {
+            Some(of) => library.suggest(of, typed).await.map_err(failure)?,
             None => Vec::new(),
         };
         let has_more = values.len() > CompletionInfo::MAX_VALUES;
@@ -175,7 +186,7 @@ impl<C> Shelves<'_, C> {
     }
 
     fn named(&self, name: &str) -> Result<&Prompt, ErrorData> {
-        let found = self.0.prompts().iter().find(|prompt| prompt.name == name);
+        let found = self.prompts.iter().find(|prompt| prompt.name == name);
         found.ok_or_else(|| invalid(format!("No prompt named {name:?}.")))
     }
 }

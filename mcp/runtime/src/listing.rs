@@ -5,9 +5,9 @@ use std::{
     sync::{Mutex, MutexGuard, PoisonError},
 };
 
-use beakr_runtime::{Error, Operation, Result, Writes, text};
+use beakr_runtime::{Error, Operation, Result, text};
 
-use crate::{App, Catalog, Offer, Run, Tool};
+use crate::{Catalog, Offer, Run, Tool};
 
 /// The tools that a host is given. Only these run, with what a search among them offers.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -68,19 +68,15 @@ fn unknown(catalog: &Catalog, name: &str) -> Error {
 /// The tools and operations that one server can run, over one transport.
 pub(crate) struct Available {
     pub catalog: &'static Catalog,
-    offer: Offer,
-    read_only: bool,
-    is_remote: bool,
+    pub offer: Offer,
+    pub read_only: bool,
+    pub is_remote: bool,
 }
 
 impl Available {
-    pub async fn of(app: &impl App, is_remote: bool) -> Self {
-        Self { catalog: app.catalog(), offer: app.offer().await, read_only: app.writes() == Writes::Refuse, is_remote }
-    }
-
     /// The entry of `tool` in a listing.
     pub fn listed(&self, tool: &Tool) -> rmcp::model::Tool {
-        let mut listed = tool.listed(self.is_pinned());
+        let mut listed = tool.listed(self.offer.pinned.is_some());
         let properties = std::sync::Arc::make_mut(&mut listed.input_schema).get_mut("properties");
         properties.into_iter().for_each(|properties| crate::revision::amend_tool(&self.offer, tool, properties));
         listed
@@ -104,10 +100,6 @@ impl Available {
 
     pub fn has(&self, operation: &Operation) -> bool {
         (operation.reads || !self.read_only) && (self.offer.serves)(operation)
-    }
-
-    pub fn is_pinned(&self) -> bool {
-        self.offer.pinned.is_some()
     }
 }
 

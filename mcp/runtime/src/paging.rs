@@ -3,49 +3,55 @@
 use beakr_runtime::{Call, Object, Page, PageStyle, Reply, Result, Value};
 use serde_json::json;
 
-use crate::{App, Request, app::answer};
+use crate::{Answer, Request, Running};
 
 /// Room for the line that says how to go on.
 const HINT_CHARS: usize = 1000;
 
-/// Sends `call` and writes its reply with `show`.
+/// Sends `call`, and writes its reply into `answer` with `show`.
 ///
 /// Cutting a page would lose the rows between the cut and the next page, so one that is over the
 /// budget is asked for again with fewer rows.
-pub async fn page<A: App>(
-    request: &Request<'_, A>,
+pub fn page<'a>(
+    request: &'a Request<'a>,
     mut call: Call,
-    show: impl Fn(&Reply) -> Result<String>,
-) -> Result<A::Answer> {
-    let (client, operation) = (request.caller.transport(), *call.operation());
-    let Some(paging) = operation.paging else { return show(&request.caller.send(&call).await?).map(answer::<A>) };
-    crate::revision::check(request.caller.app, &call).await?;
-    // Past the first, a numbered page of another size would hold other rows.
-    let is_fixed = matches!(paging.style, PageStyle::Number(_)) && call.get(paging.cursor).is_some();
-    let size = paging.size.or(operation.input("limit").map(|field| field.name)).filter(|_| !is_fixed);
-    let (room, mut asked) = (request.tool.budget.saturating_sub(HINT_CHARS), None);
-    loop {
-        let (reply, Page { rows, next, .. }) = client.page(&call).await?;
-        let content = show(&reply)?;
-        let length = content.chars().count();
-        // A server that ignores the size is not asked a third time.
-        if let Some(size) = size.filter(|_| length > room && (2..=asked.unwrap_or(usize::MAX)).contains(&rows.len())) {
-            call.set(size, *asked.insert((rows.len() * room / length).max(1)));
-            continue;
-        }
-        let mut answer = answer::<A>(content);
-        A::cut(&mut answer, room, request.tool.narrow);
-        if let Some(next) = next {
+    show: &'a (dyn Fn(&Reply) -> Result<String> + Sync),
+    answer: &'a mut dyn Answer,
+) -> Running<'a, ()> {
+    Box::pin(async move {
+        let operation = *call.operation();
+        let Some(paging) = operation.paging else {
+            let reply = request.send(call).await?;
+            return show(&reply).map(|content| *answer.parts().content = content);
+        };
+        request.check(&call).await?;
+        // Past the first, a numbered page of another size would hold other rows.
+        let is_fixed = matches!(paging.style, PageStyle::Number(_)) && call.get(paging.cursor).is_some();
+        let size = paging.size.or(operation.input("limit").map(|field| field.name)).filter(|_| !is_fixed);
+        let (room, mut asked) = (request.tool.budget.saturating_sub(HINT_CHARS), None);
+        loop {
+            let (reply, Page { rows, next, .. }) = request.caller.client().page(&call).await?;
+            let content = show(&reply)?;
+            let length = content.chars().count();
+            // A server that ignores the size is not asked a third time.
+            let is_over = length > room && (2..=asked.unwrap_or(usize::MAX)).contains(&rows.len());
+            if let Some(size) = size.filter(|_| is_over) {
+                call.set(size, *asked.insert((rows.len() * room / length).max(1)));
+                continue;
+            }
+            *answer.parts().content = content;
+            answer.cut(room, request.tool.narrow);
+            let Some(next) = next else { return Ok(()) };
             let resized = size.zip(asked).filter(|_| matches!(paging.style, PageStyle::Number(_)));
             let mut changes = following(&call, paging.style, paging.cursor, &next);
             changes.extend(resized.map(|(size, asked)| (size.into(), asked.into())));
-            let parts = A::parts(&mut answer);
+            let parts = answer.parts();
             *parts.content += &hint(request, &changes);
             let coverage = [("returned", json!(rows.len())), ("has_more", json!(true)), ("next_cursor", json!(next))];
             parts.coverage.extend(coverage.map(|(key, value)| (key.into(), value)));
+            return Ok(());
         }
-        return Ok(answer);
-    }
+    })
 }
 
 /// The inputs that ask for the page at `next`, which is a position or a link.
@@ -64,7 +70,7 @@ fn following(call: &Call, style: PageStyle, position: &str, next: &str) -> Objec
     }
 }
 
-fn hint<A: App>(request: &Request<'_, A>, changes: &Object) -> String {
+fn hint(request: &Request<'_>, changes: &Object) -> String {
     let change = |(field, value): (&String, &Value)| {
         let renamed = request.tool.parameters.iter().find(|parameter| parameter.field == Some(field.as_str()));
         format!("{}={value}", renamed.map_or(field.as_str(), |parameter| parameter.name))

@@ -1,10 +1,10 @@
 //! The server of an API that needs no code of its own.
 
-use std::fmt;
+use std::sync::Arc;
 
-use beakr_runtime::{Bearer, Client, Object, Result, Writes, text};
+use beakr_runtime::{Bearer, Client, Result, Writes};
 
-use crate::{App, Catalog, Handlers, Origin, Parts};
+use crate::{App, Caller, Catalog, Origin};
 
 /// Serves a catalog that names no handler and no resolver.
 pub struct Plain {
@@ -23,34 +23,13 @@ impl Plain {
     }
 }
 
-/// The client of one caller.
-pub struct Acting(Client);
-
-impl AsRef<Client> for Acting {
-    fn as_ref(&self) -> &Client {
-        &self.0
-    }
-}
-
-/// A result, with the hints that follow it.
-#[derive(Default)]
-pub struct Text {
-    content: String,
-    coverage: Object,
-    next: Vec<String>,
-}
-
-impl fmt::Display for Text {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&text::printable(if self.content.is_empty() { "(no output)" } else { &self.content }))?;
-        self.next.iter().try_for_each(|hint| write!(f, "\n\nnext: {}", text::printable(hint)))
+impl Caller for Client {
+    fn client(&self) -> &Client {
+        self
     }
 }
 
 impl App for Plain {
-    type Client = Acting;
-    type Answer = Text;
-
     fn catalog(&self) -> &'static Catalog {
         self.catalog
     }
@@ -59,10 +38,10 @@ impl App for Plain {
         self.writes
     }
 
-    fn client(&self, origin: Origin<'_>) -> Result<Acting> {
+    fn caller(self: Arc<Self>, origin: Origin<'_>) -> Result<Box<dyn Caller>> {
         let client = if origin.headers.is_some() { &self.anonymous } else { &self.own }.clone()?;
         let schemes = client.api().schemes;
-        Ok(Acting(match origin.token() {
+        Ok(Box::new(match origin.token() {
             None => client,
             Some(token) if schemes.is_empty() => client.with_service(Bearer(token)),
             Some(token) => (schemes.iter())
@@ -70,21 +49,7 @@ impl App for Plain {
         }))
     }
 
-    fn parts(Text { content, coverage, next }: &mut Text) -> Parts<'_> {
-        Parts { content, coverage, next }
-    }
-
-    fn cut(answer: &mut Text, budget: usize, hint: &str) {
-        if let Some((end, _)) = answer.content.char_indices().nth(budget) {
-            let dropped = answer.content.split_off(end).chars().count();
-            answer.content += &format!("\n\n[truncated: {dropped} more characters]");
-            answer.next.insert(0, hint.into());
-        }
-    }
-
     fn needs_token(&self) -> bool {
         !self.anonymous.as_ref().is_ok_and(|client| client.api().schemes.is_empty())
     }
 }
-
-impl Handlers for Plain {}

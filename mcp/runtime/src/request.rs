@@ -1,60 +1,11 @@
-//! One call of one tool, as a handler sees it.
+//! What a handler can do with its request.
 
-use beakr_runtime::{BoxFuture, Call, Client, Error, Object, Operation, Reply, Result};
-use serde::de::DeserializeOwned;
+use beakr_runtime::{Call, Error, Formats, Operation, Reply, Result};
 use serde_json::Value;
-use tokio::sync::watch;
 
-use crate::{App, Selection, Tool, catalog::generated, listing::Listing, repair, revision};
+use crate::{Request, Running, catalog::generated, repair, revision};
 
-/// Work that has started.
-pub type Running<'a, T> = BoxFuture<'a, Result<T>>;
-
-/// The functions that declarations name. The generator writes this.
-pub trait Handlers: App + Sized {
-    /// Runs the handler of the request's tool.
-    fn handle<'a>(request: &'a Request<'a, Self>) -> Running<'a, Self::Answer> {
-        unreachable!("{} has no handler", request.tool.name)
-    }
-}
-
-/// Whoever is calling.
-pub struct Caller<'a, A: App> {
-    /// The server.
-    pub app: &'a A,
-    /// The client that acts as them.
-    pub client: A::Client,
-    pub(crate) is_remote: bool,
-    pub(crate) given: &'a Selection,
-    /// The session's listing, if its revision lets a call change that.
-    pub(crate) listing: Option<&'a Listing>,
-    pub(crate) progress: watch::Sender<String>,
-}
-
-impl<A: App> Caller<'_, A> {
-    pub(crate) fn transport(&self) -> &Client {
-        self.client.as_ref()
-    }
-
-    /// Checks `call` against the contract, then sends it.
-    pub async fn send(&self, call: &Call) -> Result<Reply> {
-        revision::check(self.app, call).await?;
-        self.transport().execute(call).await
-    }
-}
-
-/// What a handler is given. The arguments have their declared types and defaults, and are resolved.
-#[non_exhaustive]
-pub struct Request<'a, A: App> {
-    /// Whoever is calling.
-    pub caller: &'a Caller<'a, A>,
-    /// The tool.
-    pub tool: &'static Tool,
-    /// By their declared names.
-    pub arguments: Object,
-}
-
-impl<A: App> Request<'_, A> {
+impl Request<'_> {
     /// The argument with this name.
     pub fn get(&self, name: &str) -> Option<&Value> {
         debug_assert!(self.tool.parameter(name).is_some(), "{} declares no {name}", self.tool.name);
@@ -88,9 +39,23 @@ impl<A: App> Request<'_, A> {
         call
     }
 
-    /// Sends [`call`](Self::call) as it is, and decodes the reply.
-    pub async fn fetch<T: DeserializeOwned>(&self, operation: &Operation) -> Result<T> {
-        self.caller.send(&self.call(operation)).await?.json()
+    /// Checks `call` against the contract and, before refusing it, against the server's own description.
+    pub(crate) async fn check(&self, call: &Call) -> Result<()> {
+        let Err(refusal) = call.check(Formats::Ignore) else { return Ok(()) };
+        revision::check(call, (self.app.offer().await.revise)(call.operation()).ok_or(refusal)?)
+    }
+
+    /// Checks `call`, then sends it.
+    pub fn send(&self, call: Call) -> Running<'_, Reply> {
+        Box::pin(async move {
+            self.check(&call).await?;
+            self.caller.client().execute(&call).await
+        })
+    }
+
+    /// Sends [`call`](Self::call) as it is.
+    pub fn fetch(&self, operation: &Operation) -> Running<'_, Reply> {
+        self.send(self.call(operation))
     }
 
     /// The error for arguments that cannot be used, with an example of ones that can.
@@ -100,6 +65,6 @@ impl<A: App> Request<'_, A> {
 
     /// Tells the host how the work is going.
     pub fn report(&self, progress: String) {
-        self.caller.progress.send_replace(progress);
+        self.progress.send_replace(progress);
     }
 }

@@ -3,12 +3,31 @@
 use beakr_runtime::{Call, Field, Formats, Kind, Object, Operation, Result, Shape};
 use serde_json::{Value, json};
 
-use crate::{App, Offer, Parameter, Tool};
+use crate::{Parameter, Tool};
 
-/// Checks `call` against the contract and, before refusing it, against the server's own description.
-pub(crate) async fn check(app: &impl App, call: &Call) -> Result<()> {
-    let Err(refusal) = call.check(Formats::Ignore) else { return Ok(()) };
-    let revised = (app.offer().await.revise)(call.operation()).ok_or(refusal)?;
+/// What the API behind a server turns out to have.
+pub struct Offer {
+    /// Whether it serves an operation.
+    pub serves: Box<dyn Fn(&Operation) -> bool + Send + Sync>,
+    /// An operation as the API itself describes it, where that differs from the contract.
+    #[allow(clippy::type_complexity)]
+    pub revise: Box<dyn Fn(&Operation) -> Option<&'static Operation> + Send + Sync>,
+    /// A sentence for the instructions, if a default is pinned. Tools then hide the parameter that it fills.
+    pub pinned: Option<&'static str>,
+    /// The tool whose advice opens the instructions, as some hosts show only their start.
+    pub lead: Option<&'static str>,
+    /// The last sentence of the instructions.
+    pub notice: Option<String>,
+}
+
+impl Default for Offer {
+    fn default() -> Self {
+        Self { serves: Box::new(|_| true), revise: Box::new(|_| None), pinned: None, lead: None, notice: None }
+    }
+}
+
+/// Checks `call` against `revised`, the server's own description of its operation.
+pub(crate) fn check(call: &Call, revised: &Operation) -> Result<()> {
     let mut same = Call::new(revised);
     call.body().into_iter().for_each(|body| same.merge_body(body));
     for field in revised.inputs {

@@ -3,7 +3,7 @@
 use std::{panic::AssertUnwindSafe, sync::Arc, time::Duration};
 
 use axum::http::request::Parts;
-use beakr_runtime::{Error, ErrorKind, Object, Result, text};
+use beakr_runtime::{Error, ErrorKind, Result, text};
 use futures_util::FutureExt;
 use rmcp::{
     ErrorData, RoleServer, ServerHandler,
@@ -19,10 +19,9 @@ use rmcp::{
 use tokio::sync::watch;
 
 use crate::{
-    Caller, Catalog, Collection, Handlers, Origin, Selection,
-    app::answer,
-    library::{Shelves, failure},
-    listing::{Available, Listing},
+    Answer, App, Caller, Catalog, Collection, Library, Origin, Request, Selection,
+    library::{Offered, failure},
+    listing::Listing,
     run,
 };
 
@@ -31,68 +30,63 @@ const HEARTBEAT: Duration = Duration::from_secs(2);
 const MAX_ERROR_CHARS: usize = 20_000;
 
 type Context = RequestContext<RoleServer>;
+type Outcome = Result<Box<dyn Answer>>;
 
-pub struct Session<A> {
-    app: Arc<A>,
+pub struct Session {
+    app: Arc<dyn App>,
     given: Selection,
     listing: Listing,
     is_remote: bool,
     id: String,
 }
 
-impl<A: Handlers> Session<A> {
-    pub fn new(app: Arc<A>, tools: Selection, is_remote: bool) -> Self {
+impl Session {
+    pub fn new(app: Arc<dyn App>, tools: Selection, is_remote: bool) -> Self {
         let id = format!("{}:{}", if is_remote { "http" } else { "stdio" }, uuid::Uuid::new_v4().simple());
         Self { app, listing: Listing::new(tools.clone()), given: tools, is_remote, id }
     }
 
     async fn instructions(&self) -> String {
-        self.listing.instructions(&Available::of(&*self.app, self.is_remote).await)
+        self.listing.instructions(&self.app.available(self.is_remote).await)
     }
 
-    fn client(&self, context: &Context) -> Result<A::Client> {
+    fn caller(&self, context: &Context) -> Result<Box<dyn Caller>> {
         let headers = context.extensions.get::<Parts>().map(|parts| &parts.headers);
         if self.is_remote && headers.is_none() {
             return Err(Error::new(ErrorKind::Auth, "The request has no bearer token."));
         }
         let host = context.client_info();
         let host = host.as_ref().map(|host| (&*host.name, &*host.version));
-        self.app.client(Origin { host, session: &self.id, headers })
+        self.app.clone().caller(Origin { host, session: &self.id, headers })
     }
 
-    fn shelves(&self) -> Result<Shelves<'_, A::Client>, ErrorData> {
-        let absent = || ErrorData::new(ErrorCode::METHOD_NOT_FOUND, "This server has only tools.", None);
-        let (library, catalog) = (self.app.library().ok_or_else(absent)?, self.app.catalog());
+    fn offered(&self) -> Result<Offered<'_>, ErrorData> {
+        let (all, catalog) = (self.app.collections(), self.app.catalog());
         let is_given = |of: &&Collection| catalog.tool(of.tool).is_some_and(|tool| self.given.allows(catalog, tool));
-        Ok(Shelves(library, library.collections().iter().filter(is_given).collect()))
+        let (first, prompts) = (all.first().ok_or_else(only_tools)?, self.app.prompts());
+        Ok(Offered { collections: all.iter().filter(is_given).collect(), prompts, first })
     }
 
     fn capabilities(&self, lists_change: bool) -> ServerCapabilities {
-        let mut all = match self.app.library() {
-            Some(_) => ServerCapabilities::builder().enable_completions().enable_prompts().enable_resources().build(),
-            None => ServerCapabilities::builder().build(),
+        let mut all = match self.app.collections() {
+            [] => ServerCapabilities::builder().build(),
+            _ => ServerCapabilities::builder().enable_completions().enable_prompts().enable_resources().build(),
         };
         let tools = ServerCapabilities::builder().enable_tools();
         all.tools = if lists_change { tools.enable_tool_list_changed() } else { tools }.build().tools;
         all
     }
 
-    async fn call(
-        &self,
-        name: &str,
-        given: Object,
-        context: &Context,
-        progress: watch::Sender<String>,
-    ) -> Result<A::Answer> {
-        let (app, is_remote) = (&*self.app, self.is_remote);
-        let tool = app.catalog().tool(name).ok_or_else(|| app.catalog().unknown(name))?;
-        let client = self.client(context)?;
+    async fn call(&self, asked: CallToolRequestParams, context: &Context, progress: &watch::Sender<String>) -> Outcome {
+        let (app, is_remote, given) = (&*self.app, self.is_remote, &self.given);
+        let tool = app.catalog().tool(&asked.name).ok_or_else(|| app.catalog().unknown(&asked.name))?;
+        let (caller, arguments) = (&*self.caller(context)?, asked.arguments.unwrap_or_default());
         let listing = Some(&self.listing).filter(|_| may_change_listing(context));
-        run::tool(&Caller { app, client, is_remote, given: &self.given, listing, progress }, tool, given).await
+        run::tool(Request { tool, arguments, app, caller, is_remote, given, listing, progress }).await
     }
 }
 
-impl<A: Handlers> ServerHandler for Session<A> {
+impl ServerHandler for Session {
     fn get_info(&self) -> ServerConfig {
         let Catalog { name, version, .. } = *self.app.catalog();
         ServerConfig::new(self.capabilities(true)).with_server_info(Implementation::new(name, version))
@@ -115,7 +109,7 @@ impl<A: Handlers> ServerHandler for Session<A> {
     }
 
     async fn list_tools(&self, _: Option<PaginatedRequestParams>, _: Context) -> Result<ListToolsResult, ErrorData> {
-        let available = Available::of(&*self.app, self.is_remote).await;
+        let available = self.app.available(self.is_remote).await;
         let tools = self.listing.tools(&available).into_iter().map(|tool| available.listed(tool));
         Ok(ListToolsResult::with_all_items(tools.collect()).with_cache_scope(CacheScope::Private))
     }
@@ -125,7 +119,7 @@ impl<A: Handlers> ServerHandler for Session<A> {
         _: Option<PaginatedRequestParams>,
         _: Context,
     ) -> Result<ListResourceTemplatesResult, ErrorData> {
-        Ok(self.shelves()?.templates())
+        Ok(self.offered()?.templates())
     }
 
     async fn list_resources(
@@ -133,8 +127,9 @@ impl<A: Handlers> ServerHandler for Session<A> {
         page: Option<PaginatedRequestParams>,
         context: Context,
     ) -> Result<ListResourcesResult, ErrorData> {
-        let (shelves, client) = (self.shelves()?, self.client(&context).map_err(failure)?);
-        shelves.resources(&client, page.and_then(|page| page.cursor)).await
+        self.offered()?
+            .resources(library(&*self.caller(&context).map_err(failure)?)?, page.and_then(|page| page.cursor))
+            .await
     }
 
     async fn read_resource(
@@ -142,8 +137,7 @@ impl<A: Handlers> ServerHandler for Session<A> {
         request: ReadResourceRequestParams,
         context: Context,
     ) -> Result<ReadResourceResponse, ErrorData> {
-        let (shelves, client) = (self.shelves()?, self.client(&context).map_err(failure)?);
-        shelves.read(&client, &request.uri).await.map(Into::into)
+        self.offered()?.read(library(&*self.caller(&context).map_err(failure)?)?, &request.uri).await.map(Into::into)
     }
 
     async fn list_prompts(
@@ -151,21 +145,22 @@ impl<A: Handlers> ServerHandler for Session<A> {
         _: Option<PaginatedRequestParams>,
         _: Context,
     ) -> Result<ListPromptsResult, ErrorData> {
-        Ok(self.shelves()?.prompts())
+        Ok(self.offered()?.prompts())
     }
 
     async fn get_prompt(&self, request: GetPromptRequestParams, _: Context) -> Result<GetPromptResponse, ErrorData> {
-        self.shelves()?.prompt(&request.name, &request.arguments.unwrap_or_default()).map(Into::into)
+        self.offered()?.prompt(&request.name, &request.arguments.unwrap_or_default()).map(Into::into)
     }
 
     async fn complete(&self, request: CompleteRequestParams, context: Context) -> Result<CompleteResult, ErrorData> {
-        let (shelves, client) = (self.shelves()?, self.client(&context).map_err(failure)?);
-        shelves.complete(&client, &request.r#ref, &request.argument.value).await
+        self.offered()?
+            .complete(library(&*self.caller(&context).map_err(failure)?)?, &request.r#ref, &request.argument.value)
+            .await
     }
 
     async fn call_tool(&self, request: CallToolRequestParams, context: Context) -> Result<CallToolResponse, ErrorData> {
         let (progress, reports) = watch::channel(format!("Running {}", request.name));
-        let work = self.call(&request.name, request.arguments.unwrap_or_default(), &context, progress);
+        let work = self.call(request, &context, &progress);
         let outcome = tokio::select! {
             // Dropping the work drops its requests, so the API stops too.
             () = context.ct.cancelled() => Err(Error::failed("The call was cancelled.").with_code("cancelled")),
@@ -177,8 +172,16 @@ impl<A: Handlers> ServerHandler for Session<A> {
         if self.listing.take_change() {
             _ = context.peer.notify_tool_list_changed().await;
         }
-        Ok(result::<A>(outcome).into())
+        Ok(result(&*self.app, outcome).into())
     }
+}
+
+fn library(caller: &dyn Caller) -> Result<&dyn Library, ErrorData> {
+    caller.library().ok_or_else(only_tools)
+}
+
+fn only_tools() -> ErrorData {
+    ErrorData::new(ErrorCode::METHOD_NOT_FOUND, "This server has only tools.", None)
 }
 
 /// 2026-07-28 forbids a call from changing the listing.
@@ -201,13 +204,13 @@ async fn report(context: &Context, mut reports: watch::Receiver<String>) -> std:
     std::future::pending().await
 }
 
-fn result<A: Handlers>(outcome: Result<A::Answer>) -> CallToolResult {
-    let success = |answer: A::Answer| CallToolResult::success(vec![ContentBlock::text(answer.to_string())]);
+fn result(app: &dyn App, outcome: Outcome) -> CallToolResult {
+    let success = |answer: Box<dyn Answer>| CallToolResult::success(vec![ContentBlock::text(answer.to_string())]);
     match outcome {
         Ok(answer) => success(answer),
         Err(error) if error.kind() == ErrorKind::DryRun => {
             let preview = text::clip(&error.details().to_string(), MAX_ERROR_CHARS);
-            success(answer::<A>(format!("{}\n\n{preview}", error.message())))
+            success(app.answer(format!("{}\n\n{preview}", error.message())))
         }
         Err(error) => {
             let message = text::clip(error.message(), MAX_ERROR_CHARS);

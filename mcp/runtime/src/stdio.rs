@@ -1,16 +1,20 @@
 //! The transport of a server that its host starts.
 
-use beakr_runtime::{Error, Result};
+use std::sync::Arc;
+
+use beakr_runtime::Error;
 use rmcp::{ServiceExt, service::ServerInitializeError};
 
-use crate::{Handlers, Selection, session::Session};
+use crate::{App, Running, Selection, session::Session};
 
 /// Serves one host over standard input and output, until it closes them.
-pub async fn serve_stdio(app: impl Handlers, tools: Selection) -> Result<()> {
+pub fn serve_stdio(app: Arc<dyn App>, tools: Selection) -> Running<'static, ()> {
     let failed = |cause: &dyn std::fmt::Display| Error::failed(format!("The MCP session ended: {cause}."));
-    match Session::new(std::sync::Arc::new(app), tools, false).serve(rmcp::transport::io::stdio_pipes()).await {
-        Ok(running) => running.waiting().await.map(drop).map_err(|cause| failed(&cause)),
-        Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
-        Err(cause) => Err(failed(&cause)),
-    }
+    Box::pin(async move {
+        match Session::new(app, tools, false).serve(rmcp::transport::io::stdio_pipes()).await {
+            Ok(running) => running.waiting().await.map(drop).map_err(|cause| failed(&cause)),
+            Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
+            Err(cause) => Err(failed(&cause)),
+        }
+    })
 }

@@ -1,5 +1,6 @@
 //! Reading and searching the original files.
 
+use beakr_mcp_runtime::Request;
 use beakr_sdk::{
     Call, Result, api,
     models::FileReadOut,
@@ -10,16 +11,13 @@ use beakr_sdk::{
 use serde_json::{Value, json};
 
 use super::grep_window;
-use crate::{parts, request::Request};
+use crate::{parts, service::Caller};
 
 const MAX_CANDIDATES: usize = 10;
 /// Room for the heading of a file and for the way to go on.
 const FRAME_CHARS: usize = 2000;
 
-pub async fn read_file(request: &Request<'_>) -> Result<Rendered> {
-    if request.get("path").or(request.get("artifact_id")).is_none() {
-        return Err(request.refuse("Give path or artifact_id."));
-    }
+pub async fn read_file(_: &Caller, request: &Request<'_>) -> Result<Rendered> {
     let read = read_within_budget(request).await.map_err(|error| {
         let candidates = error.details()["files"].as_array().filter(|_| error.status() == Some(409));
         match candidates.map(|files| json!(files[..files.len().min(MAX_CANDIDATES)])) {
@@ -45,15 +43,15 @@ pub async fn read_file(request: &Request<'_>) -> Result<Rendered> {
 /// Hidden characters take six times the room once they are escaped, so a text that has many is read in less.
 async fn read_within_budget(request: &Request<'_>) -> Result<FileReadOut> {
     let (call, room) = (request.call(&api::files::READ), request.tool.budget - FRAME_CHARS);
-    let read: FileReadOut = request.caller.send(&call).await?.json()?;
+    let read: FileReadOut = request.send(call.clone()).await?.json()?;
     let escapes = text::printable(&read.text).len() - read.text.len();
     if read.text.chars().count() + escapes <= room {
         return Ok(read);
     }
-    request.caller.send(&call.with("max_chars", room.saturating_sub(escapes).max(room / 6))).await?.json()
+    request.send(call.with("max_chars", room.saturating_sub(escapes).max(room / 6))).await?.json()
 }
 
-pub async fn documents(request: &Request<'_>) -> Result<Rendered> {
+pub async fn documents(_: &Caller, request: &Request<'_>) -> Result<Rendered> {
     // The route declares its arguments only as an object, so they are checked as the command's own.
     let name = request.given("command");
     if let Some(command) = request.tool.commands.iter().find(|command| command.selector.is_some_and(|(_, n)| n == name))
@@ -66,7 +64,7 @@ pub async fn documents(request: &Request<'_>) -> Result<Rendered> {
     let (mut arguments, mut asked) = (request.get("arguments").cloned().unwrap_or(json!({})), usize::MAX);
     // Cutting a reply would lose what lies between the cut and the server's way to go on, so it is asked for less.
     loop {
-        let mut rendered = render::documents(&request.caller.send(&call).await?.json()?);
+        let mut rendered = render::documents(&request.send(call.clone()).await?.json()?);
         grep_window::fit(&mut rendered, budget);
         // The server gave all that it was last asked for, so it cannot know that the agent asked for more.
         if let Some(last) = arguments["end_line"].as_u64().filter(|_| name == "read" && asked < usize::MAX) {

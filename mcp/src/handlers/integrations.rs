@@ -1,5 +1,6 @@
 //! The read-only tools of the user's connected services.
 
+use beakr_mcp_runtime::{Request, paging::lines};
 use beakr_sdk::{
     Error, ErrorKind, Result, api,
     models::{IntegrationToolCallOut, IntegrationToolOut, IntegrationToolOutPage},
@@ -8,17 +9,14 @@ use beakr_sdk::{
 };
 use serde_json::{Value, json};
 
-use crate::{
-    paging::{lines, page},
-    request::Request,
-};
+use crate::{answer::page, service::Caller};
 
 const TEXT_BUDGET: usize = 15_000;
 const SOURCES_BUDGET: usize = 4000;
 const MAX_ARGUMENTS: usize = 8;
 const MAX_SENTENCE_CHARS: usize = 160;
 
-pub async fn integrations(request: &Request<'_>) -> Result<Rendered> {
+pub async fn integrations(cx: &Caller, request: &Request<'_>) -> Result<Rendered> {
     let command = request.given("command");
     let unused: &[_] = match command {
         "list" => &["tool", "arguments"],
@@ -31,7 +29,7 @@ pub async fn integrations(request: &Request<'_>) -> Result<Rendered> {
     match (command, request.text("tool")) {
         ("list", _) => list(request).await,
         (_, None) => Err(request.refuse(format!("{command} needs tool."))),
-        ("describe", Some(name)) => describe(request, name).await,
+        ("describe", Some(name)) => describe(cx, request, name).await,
         _ => call(request).await,
     }
 }
@@ -70,9 +68,9 @@ fn signature(tool: &IntegrationToolOut) -> String {
     format!("- {} {{{}}}: {}", tool.name, shown.join(", "), text::clip(sentence, MAX_SENTENCE_CHARS))
 }
 
-async fn describe(request: &Request<'_>, name: &str) -> Result<Rendered> {
+async fn describe(cx: &Caller, request: &Request<'_>, name: &str) -> Result<Rendered> {
     let call = request.call(&api::integrations::TOOLS).with("limit", 200);
-    let (mut tools, mut others) = (request.beakr().transport().rows::<IntegrationToolOut>(call), Vec::new());
+    let (mut tools, mut others) = (cx.beakr.transport().rows::<IntegrationToolOut>(call), Vec::new());
     while let Some(tool) = tools.try_next().await? {
         if tool.name == name {
             let heading = format!("{name} ({}){}", tool.provider, connections(&tool));
@@ -88,7 +86,7 @@ async fn describe(request: &Request<'_>, name: &str) -> Result<Rendered> {
 }
 
 async fn call(request: &Request<'_>) -> Result<Rendered> {
-    let result: IntegrationToolCallOut = request.fetch(&api::integrations::CALL_TOOL).await?;
+    let result: IntegrationToolCallOut = request.fetch(&api::integrations::CALL_TOOL).await?.json()?;
     if result.is_error {
         let fix = "check the options with the command describe";
         return Err(Error::failed(result.content).with_code("tool_reported_error").with_fix(fix));

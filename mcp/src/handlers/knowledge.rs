@@ -1,5 +1,6 @@
 //! Reading and changing Knowledge, research, and the review of proposals.
 
+use beakr_mcp_runtime::Request;
 use beakr_sdk::{
     Call, Result, api,
     flows::{citations, proposals},
@@ -8,15 +9,15 @@ use beakr_sdk::{
 };
 use serde_json::Value;
 
-use crate::{parts, request::Request};
+use crate::{parts, service::Caller};
 
-pub async fn knowledge_base(request: &Request<'_>) -> Result<Rendered> {
-    let reply = request.caller.send(&door_call(request, &api::knowledge::COMMAND)).await?;
+pub async fn knowledge_base(_: &Caller, request: &Request<'_>) -> Result<Rendered> {
+    let reply = request.send(door_call(request, &api::knowledge::COMMAND)).await?;
     parts::choose(render::door(&reply.json()?, detail(request)), request.get("part"), request.tool.budget)
 }
 
-pub async fn knowledge_base_write(request: &Request<'_>) -> Result<Rendered> {
-    let reply = request.caller.send(&door_call(request, &api::knowledge::WRITE)).await?;
+pub async fn knowledge_base_write(_: &Caller, request: &Request<'_>) -> Result<Rendered> {
+    let reply = request.send(door_call(request, &api::knowledge::WRITE)).await?;
     Ok(render::door(&reply.json()?, Detail::Full))
 }
 
@@ -41,8 +42,8 @@ fn detail(request: &Request<'_>) -> Detail {
     }
 }
 
-pub async fn research(request: &Request<'_>) -> Result<Rendered> {
-    let mut rendered = render::research(&request.fetch(&api::knowledge::RESEARCH).await?, detail(request));
+pub async fn research(_: &Caller, request: &Request<'_>) -> Result<Rendered> {
+    let mut rendered = render::research(&request.fetch(&api::knowledge::RESEARCH).await?.json()?, detail(request));
     // The sources end the content, and must outlive a cut of the answer.
     let is_long = rendered.content.chars().nth(request.tool.budget).is_some();
     if let Some(rule) = rendered.content.rfind("\n\n---\n\n").filter(|_| is_long) {
@@ -51,8 +52,8 @@ pub async fn research(request: &Request<'_>) -> Result<Rendered> {
     Ok(rendered)
 }
 
-pub async fn show_proposal(request: &Request<'_>) -> Result<Rendered> {
-    let mut proposal: Value = request.fetch(&api::knowledge::PROPOSAL).await?;
+pub async fn show_proposal(_: &Caller, request: &Request<'_>) -> Result<Rendered> {
+    let mut proposal: Value = request.fetch(&api::knowledge::PROPOSAL).await?.json()?;
     let mut take = |key| proposal.get_mut(key).map(Value::take);
     // As a part of its own, the hash outlives a cut.
     let hash = take("content_hash").and_then(|hash| hash.as_str().map(String::from));
@@ -63,8 +64,8 @@ pub async fn show_proposal(request: &Request<'_>) -> Result<Rendered> {
     Ok(rendered)
 }
 
-pub async fn accept_proposal(request: &Request<'_>) -> Result<Rendered> {
+pub async fn accept_proposal(cx: &Caller, request: &Request<'_>) -> Result<Rendered> {
     let id = request.given("proposal_id");
-    let accepted = proposals::accept(request.beakr(), id, request.text("reviewed_hash")).await?;
+    let accepted = proposals::accept(&cx.beakr, id, request.text("reviewed_hash")).await?;
     Ok(Rendered::new(render::accepted(id, &accepted)))
 }

@@ -16,7 +16,7 @@ use self::{
     uploads::*,
 };
 
-use crate::service::Service as App;
+use crate::{answer::answer, service::Caller};
 
 include!(concat!(env!("OUT_DIR"), "/handlers.rs"));
 

@@ -1,5 +1,6 @@
 //! The organization: its projects and profiles.
 
+use beakr_mcp_runtime::{Request, paging::lines};
 use beakr_sdk::{
     Result, api,
     models::{KgProfileOut, ProjectOut, ProjectOutPage},
@@ -8,14 +9,11 @@ use beakr_sdk::{
 };
 
 use super::dashed;
-use crate::{
-    paging::{lines, page},
-    request::Request,
-};
+use crate::{answer::page, service::Caller};
 
 const MAX_BUSY_PROJECTS: usize = 5;
 
-pub async fn list_projects(request: &Request<'_>) -> Result<Rendered> {
+pub async fn list_projects(cx: &Caller, request: &Request<'_>) -> Result<Rendered> {
     let projects = page(request, request.call(&api::projects::LIST), |reply| {
         let projects = reply.json::<ProjectOutPage>()?.data;
         let rows = projects.iter().map(|project| {
@@ -25,7 +23,7 @@ pub async fn list_projects(request: &Request<'_>) -> Result<Rendered> {
         });
         Ok(lines(rows, "No projects.") + &building(&projects))
     });
-    let (heading, projects) = tokio::join!(heading(request), projects);
+    let (heading, projects) = tokio::join!(heading(cx), projects);
     projects.map(|mut projects| {
         projects.content.insert_str(0, &heading);
         projects
@@ -33,11 +31,11 @@ pub async fn list_projects(request: &Request<'_>) -> Result<Rendered> {
 }
 
 /// Names the organization, where the installation and the credential allow it.
-async fn heading(request: &Request<'_>) -> String {
+async fn heading(cx: &Caller) -> String {
     let line = |name: &str, slug: &str| {
         format!("Organization: {} ({slug}) -- all of this belongs to it.\n\n", text::one_line(name))
     };
-    request.beakr().organizations().current().await.map(|org| line(&org.name, &org.slug)).unwrap_or_default()
+    cx.beakr.organizations().current().await.map(|org| line(&org.name, &org.slug)).unwrap_or_default()
 }
 
 fn building(projects: &[ProjectOut]) -> String {
@@ -58,14 +56,16 @@ fn building(projects: &[ProjectOut]) -> String {
     if busy.is_empty() { String::new() } else { format!("{warning}{}", busy.concat()) }
 }
 
-pub async fn get_profile(request: &Request<'_>) -> Result<Rendered> {
+pub async fn get_profile(cx: &Caller, request: &Request<'_>) -> Result<Rendered> {
     let operation = match (request.text("profile_type"), request.get("project_id")) {
         (Some("project"), None) => return Err(request.refuse("A project's profile needs project_id.")),
         (Some("org"), _) | (_, None) => &api::knowledge::ORG_PROFILE,
         _ => &api::knowledge::PROJECT_PROFILE,
     };
-    let (heading, profile) = tokio::join!(heading(request), request.fetch::<Option<KgProfileOut>>(operation));
-    let Some(profile) = profile? else { return Ok(Rendered::new(heading + "No profile is set.")) };
+    let (heading, profile) = tokio::join!(heading(cx), request.fetch(operation));
+    let Some(profile) = profile?.json::<Option<KgProfileOut>>()? else {
+        return Ok(Rendered::new(heading + "No profile is set."));
+    };
     let named = |name: &String, kind: &Option<String>, relevance: &Option<String>| {
         let kind = kind.as_ref().filter(|kind| !kind.is_empty()).map(|kind| format!(" ({kind})")).unwrap_or_default();
         format!("{name}{kind}{}", dashed(relevance.as_deref()))

@@ -1,18 +1,16 @@
 //! The user's installed skills.
 
+use beakr_mcp_runtime::{Request, paging::lines};
 use beakr_sdk::{Result, api, flows, models::SkillOutPage, render::Rendered, text};
 
 use super::dashed;
-use crate::{
-    paging::{lines, page},
-    request::Request,
-};
+use crate::{answer::page, service::Caller};
 
 const MAIN_FILE: &str = "SKILL.md";
 
-pub async fn skills(request: &Request<'_>) -> Result<Rendered> {
+pub async fn skills(cx: &Caller, request: &Request<'_>) -> Result<Rendered> {
     if let Some(wanted) = request.text("skill") {
-        return read(request, wanted.trim()).await;
+        return read(cx, wanted.trim()).await;
     }
     page(request, request.call(&api::skills::LIST), |reply| {
         let rows = reply.json::<SkillOutPage>()?.data.into_iter().map(|skill| {
@@ -23,9 +21,9 @@ pub async fn skills(request: &Request<'_>) -> Result<Rendered> {
     .await
 }
 
-async fn read(request: &Request<'_>, wanted: &str) -> Result<Rendered> {
-    let skill = flows::skills::installed(request.beakr(), wanted).await?;
-    let mut files = request.beakr().skills().bundle(&skill.id).await?.files;
+async fn read(cx: &Caller, wanted: &str) -> Result<Rendered> {
+    let skill = flows::skills::installed(&cx.beakr, wanted).await?;
+    let mut files = cx.beakr.skills().bundle(&skill.id).await?.files;
     let mut rendered =
         Rendered::new(files.shift_remove(MAIN_FILE).unwrap_or_else(|| format!("It has no {MAIN_FILE}.")));
     if !files.is_empty() {

@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
+use beakr_mcp_runtime::{Request, paging::lines};
 use beakr_sdk::{
-    Beakr, Error, Result, Writes,
+    Error, Result, Writes,
     flows::{
         projects,
         remember::{self, Note},
@@ -15,11 +16,7 @@ use beakr_sdk::{
 use serde_json::{Value, json};
 use tokio::{sync::watch, task::JoinSet};
 
-use crate::{
-    background::Running,
-    paging::{capped, lines},
-    request::Request,
-};
+use crate::{answer::capped, background::Running, service::Caller};
 
 const MAX_FILES: usize = 500;
 const MAX_LISTED: usize = 50;
@@ -30,16 +27,16 @@ const NOTE_CHARS: usize = 2000;
 const FOREGROUND_TIME: Duration = Duration::from_secs(40);
 const INDEX_TIME: Duration = Duration::from_secs(20);
 
-pub async fn remember(request: &Request<'_>) -> Result<Rendered> {
+pub async fn remember(cx: &Caller, request: &Request<'_>) -> Result<Rendered> {
     let (note, replace) = (
         Note::new(request.given("text"), request.text("title"))?,
         request.get("replace").is_some_and(|on| *on == true),
     );
-    let (project, options) = (notes_project(request).await?, &request.caller.app.options);
+    let (project, options) = (projects::or_personal(&cx.beakr, request.text("project")).await?, &cx.service.options);
     let (cached, has_secrets) = (|upload| options.cache.iter().fold(upload, Upload::cache), note.redacted > 0);
-    let mut saved = note.plan(request.beakr(), &project, replace).await?.save(request.beakr(), cached).await?;
+    let mut saved = note.plan(&cx.beakr, &project, replace).await?.save(&cx.beakr, cached).await?;
     if options.embedded.is_some() {
-        _ = saved.report.wait_indexed(request.beakr(), INDEX_TIME, |_| {}).await;
+        _ = saved.report.wait_indexed(&cx.beakr, INDEX_TIME, |_| {}).await;
     }
     let file = saved.report.into_file()?;
     let heading =
@@ -51,21 +48,22 @@ pub async fn remember(request: &Request<'_>) -> Result<Rendered> {
     Ok(rendered)
 }
 
-pub async fn forget(request: &Request<'_>) -> Result<Rendered> {
-    let notes = remember::find(request.beakr(), &notes_project(request).await?, request.given("title")).await?;
-    remember::forget(request.beakr(), &notes).await?;
+pub async fn forget(cx: &Caller, request: &Request<'_>) -> Result<Rendered> {
+    let notes = remember::find(
+        &cx.beakr,
+        &projects::or_personal(&cx.beakr, request.text("project")).await?,
+        request.given("title"),
+    )
+    .await?;
+    remember::forget(&cx.beakr, &notes).await?;
     let said = notes
         .iter()
         .map(|note| format!("Forgot {}, which said:\n{}", note.path, text::clip(note.markdown.trim(), NOTE_CHARS)));
     Ok(Rendered::new(lines(said, "")))
 }
 
-async fn notes_project(request: &Request<'_>) -> Result<String> {
-    projects::or_personal(request.beakr(), request.text("project")).await
-}
-
-pub async fn upload_files(request: &Request<'_>) -> Result<Rendered> {
-    let server = request.caller.app;
+pub async fn upload_files(cx: &Caller, request: &Request<'_>) -> Result<Rendered> {
+    let server = &cx.service;
     let directory = server.options.directory.as_ref().ok_or_else(|| {
         Error::usage("This server has no directory to read from.")
             .with_fix("start it in the folder that holds the files")
@@ -77,7 +75,7 @@ pub async fn upload_files(request: &Request<'_>) -> Result<Rendered> {
     }
     let upload = Upload::to(project).paths(&paths).confine(directory).skip_credentials(true).max_files(MAX_FILES);
     if server.writes == Writes::Preview {
-        let mut rendered = describe(&upload.preview(request.beakr()).await?);
+        let mut rendered = describe(&upload.preview(&cx.beakr).await?);
         rendered.content.insert_str(0, "Dry run: nothing was sent.\n");
         return Ok(rendered);
     }
@@ -86,7 +84,7 @@ pub async fn upload_files(request: &Request<'_>) -> Result<Rendered> {
     let mut running = earlier.unwrap_or_else(|| {
         let (sender, progress) = watch::channel(Progress::default());
         let mut task = JoinSet::new();
-        task.spawn(send(request, upload.on_progress(move |progress| _ = sender.send_replace(progress))));
+        task.spawn(send(cx, upload.on_progress(move |progress| _ = sender.send_replace(progress))));
         Running { task, progress }
     });
     match tokio::time::timeout(FOREGROUND_TIME, running.finish(request)).await {
@@ -100,10 +98,10 @@ pub async fn upload_files(request: &Request<'_>) -> Result<Rendered> {
     }
 }
 
-fn send(request: &Request<'_>, upload: Upload) -> impl Future<Output = Result<Report>> + use<> {
-    let options = &request.caller.app.options;
+fn send(cx: &Caller, upload: Upload) -> impl Future<Output = Result<Report>> + use<> {
+    let options = &cx.service.options;
     let upload = options.cache.iter().fold(upload, Upload::cache);
-    let (beakr, is_local) = (Beakr::clone(request.beakr()), options.embedded.is_some());
+    let (beakr, is_local) = (cx.beakr.clone(), options.embedded.is_some());
     async move {
         let mut report = upload.send(&beakr).await?;
         if is_local {

@@ -223,7 +223,7 @@ fn conversations_search() {
     let mut host = connect(&mock);
     assert_has(&host.ok("conversations_search", json!({"query": "billing", "limit": 40})), "- Untitled (");
     let ranked = mock.only("GET /v1/conversations/search");
-    assert_eq!(["q", "match", "limit"].map(|name| ranked.query(name).unwrap()), ["billing", "any", "25"]);
+    assert_eq!(["q", "match", "limit"].map(|name| ranked.query(name).unwrap()), ["billing", "any", "40"]);
     host.ok("conversations_search", json!({"query": "billing", "client": "codex", "project": "Sales"}));
     let listed = mock.only("GET /v1/conversations");
     assert_eq!(

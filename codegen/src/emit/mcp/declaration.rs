@@ -3,12 +3,11 @@
 use serde::{Deserialize, Deserializer};
 use serde_json::{Map, Value};
 
-use super::released::Project;
+use crate::model::Operation;
 
 /// `app.toml`: one server, and the conventions of its declarations.
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-#[non_exhaustive]
 pub struct App {
     /// The name of the server, and of its command line.
     pub name: String,
@@ -34,18 +33,19 @@ pub(super) struct Resolver {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct File {
-    /// By default, `eager`.
-    pub tier: Option<Tier>,
+pub(super) struct File<'a> {
     #[serde(default)]
-    pub tool: Vec<Tool>,
+    pub tier: Tier,
+    #[serde(default)]
+    pub tool: Vec<Tool<'a>>,
 }
 
 /// When a tool is listed.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Tier {
     /// In the small listing too.
+    #[default]
     Eager,
     /// Only in the full listing, or once it has been searched for.
     Discovery,
@@ -70,100 +70,118 @@ pub enum Hint {
 /// A tool that the runtime carries out itself.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Builtin {
+pub enum Builtin {
     /// Finds tools and operations by the words in `search`.
     Discover,
     /// Runs the tool or operation `name` with `arguments`: a read if it is `read_only`, else a write, with `confirm`.
     ByName,
 }
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(super) struct Tool {
+/// A tool. Each field that is read is a key of the declaration.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Tool<'a> {
+    /// Its name, which is also that of its handler.
     pub name: String,
+    /// Its name for people.
     pub title: String,
+    /// What it does, for an agent that is choosing.
     pub description: String,
     /// Its sentence in the server's instructions.
-    #[serde(default)]
     pub advice: String,
-    #[serde(default)]
+    /// What a host may assume about it.
     pub hints: Vec<Hint>,
     /// Every operation that it may send, the main one first.
-    #[serde(default)]
     pub operations: Vec<String>,
+    /// One of those, which is sent in place of the main one if it takes every argument and gets all that it requires.
+    pub prefer: Option<String>,
     /// It is listed only where these are served. The default is the main operation.
     pub needs: Option<Vec<String>>,
     /// It acts on the server's own machine, so it is not offered over HTTP.
-    #[serde(default)]
     pub stdio_only: bool,
-    /// Its result, with each `{a.b}` or `{a.b|fallback}` filled from the reply or else the arguments. Of a list of
-    /// pieces, one after the first is left out if it has a gap.
-    #[serde(default, deserialize_with = "pieces")]
+    /// Its result, with each slot filled from the reply or else the arguments. Of a list of pieces, one after the
+    /// first is left out if it has a gap.
+    #[serde(deserialize_with = "pieces")]
     pub show: Vec<String>,
     /// The same, for a line for each row of a list.
-    #[serde(default, deserialize_with = "pieces")]
+    #[serde(deserialize_with = "pieces")]
     pub row: Vec<String>,
+    /// The field of the reply that holds the rows, where the contract does not say.
+    pub rows: Option<String>,
+    /// The most rows to show of a list that has no pages.
+    pub most: Option<usize>,
     /// Its result when there is no row.
     pub empty: Option<String>,
+    /// What the reply says beside its rows. A line that has a gap is left out.
+    pub remarks: Vec<String>,
+    /// What the runtime does in place of a request.
     pub builtin: Option<Builtin>,
     /// A call of its main operation by name runs this tool instead.
-    #[serde(default)]
     pub replaces_operation: bool,
-    /// Its parameters come from a Rust type.
-    #[serde(default)]
-    pub derived: bool,
-    #[serde(default)]
+    /// Its parameters.
     pub parameters: Vec<Parameter>,
+    /// Parameters, of which at least one must have a value.
+    pub one_of: Vec<String>,
     /// Fields that are always sent with these values.
-    #[serde(default)]
     pub set: Map<String, Value>,
     /// Required fields that the handler or the server works out.
-    #[serde(default)]
     pub supplies: Vec<String>,
     /// The most characters of content in a result.
     pub budget: Option<usize>,
     /// How to ask for less, for a result that was cut.
     pub narrow: Option<String>,
     /// The arguments of a typical call.
-    #[serde(default)]
     pub example: Map<String, Value>,
+    /// When it is listed, which its file says.
+    #[serde(skip)]
+    pub tier: Tier,
+    /// Its `operations`, as the contract has them.
+    #[serde(skip)]
+    pub sends: Vec<&'a Operation>,
+    /// The commands of its main operation, if its route serves many.
+    #[serde(skip)]
+    pub commands: Vec<&'a Operation>,
+    /// It was made from an operation, with a parameter for each input.
+    #[serde(skip)]
+    pub generated: bool,
 }
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(super) struct Parameter {
+/// A parameter of a tool. What a declaration leaves out comes from the contract.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Parameter {
+    /// Its name.
     pub name: String,
-    /// The field that it fills, where that has another name.
+    /// The field that it fills; by default the one of its name.
     pub field: Option<String>,
     /// The JSON type of a parameter that fills no field, and is only read by the handler.
     #[serde(rename = "type")]
     pub kind: Option<String>,
     /// Replaces the contract's description.
     pub about: Option<String>,
-    #[serde(default)]
+    /// It must be given.
     pub required: bool,
+    /// The only values that it takes.
     pub values: Option<Vec<String>>,
+    /// The value when it is left out.
     pub default: Option<Value>,
     /// A bound below the contract's.
     pub max: Option<i64>,
     /// The handler splits a long list over several requests, so the contract's bound is not its own.
-    #[serde(default)]
     pub batched: bool,
     /// Other names that agents are known to use for it.
-    #[serde(default)]
     pub aliases: Vec<String>,
     /// The function that turns what was given, or left out, into what the request needs.
     pub resolve: Option<String>,
-    /// With `as_given`, the earlier spelling of `resolve`.
-    pub project: Option<Project>,
-    #[serde(default)]
-    pub as_given: bool,
+    /// The parameter that is set aside when this one is given.
+    pub replaces: Option<String>,
     /// It is left out of the schema while the server has pinned a default.
-    #[serde(default)]
     pub hide_when_pinned: bool,
     /// It holds the arguments of the main operation's commands, which are added to its description.
-    #[serde(default)]
     pub commands: bool,
+    /// Its JSON Schema.
+    #[serde(skip)]
+    pub schema: Value,
 }
 
 /// One string, or a list of them.

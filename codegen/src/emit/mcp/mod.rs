@@ -4,13 +4,11 @@
 
 mod declaration;
 mod reference;
-mod released;
 mod rust;
 mod server;
 mod tool;
 
-pub use declaration::{App, Hint, Tier};
+pub use declaration::{App, Builtin, Hint, Parameter, Tier, Tool};
 pub use reference::reference;
-pub use released::Project;
-pub use server::{Server, emit, read};
-pub use tool::{Parameter, Tool, offered};
+pub use server::Server;
+pub use tool::offered;

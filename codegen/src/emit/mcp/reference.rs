@@ -39,9 +39,9 @@ fn section(tool: &Tool<'_>) -> String {
     });
     let facts = [
         ("Hints", hints.map(String::from).collect::<Vec<_>>()),
-        ("Sends", tool.operations.iter().map(|operation| format!("`{}`", operation.route())).collect()),
+        ("Sends", tool.sends.iter().map(|operation| format!("`{}`", operation.route())).collect()),
         ("Transport", Vec::from_iter(tool.stdio_only.then(|| "stdio only".into()))),
-        ("Budget", vec![format!("{} characters", tool.budget)]),
+        ("Budget", vec![format!("{} characters", tool.budget())]),
         ("Example", vec![format!("`{}`", Value::from(tool.example.clone()))]),
     ];
     let mut text = format!("\n## {}\n\n{}\n\n", tool.name, tool.description);

@@ -4,7 +4,7 @@ use proc_macro2::{Literal, TokenStream};
 use quote::quote;
 use serde_json::Value;
 
-use super::{App, Hint, Parameter, Tier, Tool, declaration::Builtin, offered, tool::Run};
+use super::{App, Builtin, Hint, Parameter, Tier, Tool, offered};
 use crate::{
     emit::{descriptor_path, name, option, schema},
     model::{Api, Operation},
@@ -12,12 +12,12 @@ use crate::{
 
 pub(super) fn catalog(api: &Api, app: &App, tools: &[Tool<'_>]) -> TokenStream {
     let App { name, title, introduction, .. } = app;
-    let by_name = tools.iter().any(|tool| matches!(tool.run, Run::Builtin(_)));
+    let by_name = tools.iter().any(|tool| tool.builtin.is_some());
     let operations = offered(api).filter(|_| by_name).map(|operation| {
         let (path, schema) = (descriptor_path(operation), schema::inputs(api, operation).to_string());
         quote!((&api::#path, #schema))
     });
-    let tools = tools.iter().map(tool);
+    let tools = tools.iter().map(|each| tool(api, app, each));
     quote! {
         use beakr_mcp_runtime as mcp;
 
@@ -34,39 +34,54 @@ pub(super) fn catalog(api: &Api, app: &App, tools: &[Tool<'_>]) -> TokenStream {
     }
 }
 
-pub(super) fn handlers(tools: &[Tool<'_>]) -> TokenStream {
-    let names: Vec<_> = tools.iter().filter(|tool| matches!(tool.run, Run::Handler)).map(|tool| &tool.name).collect();
+pub(super) fn handlers(app: &App, tools: &[Tool<'_>]) -> TokenStream {
+    let names: Vec<_> = tools.iter().filter(|tool| tool.has_handler(app)).map(|tool| &tool.name).collect();
     let functions = names.iter().map(|tool| name(tool));
     quote! {
-        impl beakr_mcp_runtime::Handlers for App {
-            fn handle<'a>(request: &'a beakr_mcp_runtime::Request<'a, Self>) -> beakr_mcp_runtime::Running<'a, Self::Answer> {
-                match request.tool.name {
-                    #(#names => Box::pin(async move { #functions(&request.into()).await }),)*
-                    other => unreachable!("{other} has no handler"),
-                }
+        /// Runs the handler of the request's tool.
+        pub fn handle<'a>(cx: &'a Caller, request: &'a beakr_mcp_runtime::Request<'a>) -> beakr_mcp_runtime::Answering<'a> {
+            match request.tool.name {
+                #(#names => Box::pin(async move { #functions(cx, request).await.map(answer) }),)*
+                other => unreachable!("{other} has no handler"),
             }
         }
     }
 }
 
-fn tool(tool: &Tool<'_>) -> TokenStream {
-    let Tool { name: tool_name, advice, stdio_only, budget, narrow, .. } = tool;
+fn tool(api: &Api, app: &App, tool: &Tool<'_>) -> TokenStream {
+    let Tool { name: tool_name, advice, stdio_only, one_of, show, row, remarks, .. } = tool;
+    let (budget, narrow) = (tool.budget(), tool.narrow.as_deref().unwrap_or("Ask for less to see the rest."));
     let (eager, reads) = (tool.tier == Tier::Eager, tool.hints.contains(&Hint::ReadOnly));
-    let (listing, pinned) = (tool.listing(false).to_string(), tool.listing(true).to_string());
+    let (listing, pinned) = (tool.listing(app, false).to_string(), tool.listing(app, true).to_string());
     let pinned = option(Some(pinned).filter(|pinned| *pinned != listing));
-    let (needs, commands) = (descriptors(&tool.needs), descriptors(&tool.commands));
-    let parameters = tool.parameters.iter().filter(|_| !matches!(tool.run, Run::Operation)).map(parameter);
+    let needs = match &tool.needs {
+        Some(names) => descriptors(names.iter().filter_map(|name| api.operation(name))),
+        None => descriptors(tool.sends.first().copied()),
+    };
+    let commands = descriptors(tool.commands.iter().copied());
+    let parameters = tool.parameters.iter().filter(|_| !tool.generated).map(parameter);
     let set = tool.set.iter().map(|(field, value)| (field, value.to_string())).map(|(f, value)| quote!((#f, #value)));
     let (example, replaces) = (Value::from(tool.example.clone()).to_string(), option(tool.replaced()));
-    let main = tool.operations.first().copied().map(descriptor_path);
-    let run = match &tool.run {
-        Run::Handler => quote!(Handler),
-        Run::Builtin(Builtin::Discover) => quote!(Discover),
-        Run::Builtin(Builtin::ByName) => quote!(ByName),
-        Run::Operation => quote!(Operation(&api::#main)),
-        Run::Request { template, empty } => {
-            let empty = option(empty.as_ref());
-            quote!(Request { operation: &api::#main, template: &[#(#template),*], empty: #empty })
+    let main = tool.sends.first().copied().map(descriptor_path);
+    let run = match tool.builtin {
+        Some(Builtin::Discover) => quote!(Discover),
+        Some(Builtin::ByName) => quote!(ByName),
+        None if tool.has_handler(app) => quote!(Handler),
+        None if tool.generated => quote!(Operation(&api::#main)),
+        None => {
+            let prefer = tool.prefer.as_ref().and_then(|name| api.operation(name)).map(descriptor_path);
+            let (prefer, rows) = (option(prefer.map(|path| quote!(&api::#path))), option(tool.rows.as_ref()));
+            let (most, empty) = (option(tool.most), tool.empty.as_deref().unwrap_or("Nothing to list."));
+            quote!(Declared(&mcp::Declared {
+                operation: &api::#main,
+                prefer: #prefer,
+                show: &[#(#show),*],
+                row: &[#(#row),*],
+                rows: #rows,
+                most: #most,
+                empty: #empty,
+                remarks: &[#(#remarks),*],
+            }))
         }
     };
     quote! {
@@ -82,6 +97,7 @@ fn tool(tool: &Tool<'_>) -> TokenStream {
             commands: #commands,
             replaces: #replaces,
             parameters: &[#(#parameters),*],
+            one_of: &[#(#one_of),*],
             set: &[#(#set),*],
             budget: #budget,
             narrow: #narrow,
@@ -91,8 +107,8 @@ fn tool(tool: &Tool<'_>) -> TokenStream {
     }
 }
 
-fn descriptors(operations: &[&Operation]) -> TokenStream {
-    let paths = operations.iter().copied().map(descriptor_path);
+fn descriptors<'a>(operations: impl IntoIterator<Item = &'a Operation>) -> TokenStream {
+    let paths = operations.into_iter().map(descriptor_path);
     quote!(&[#(&api::#paths),*])
 }
 
@@ -100,7 +116,7 @@ fn parameter(parameter: &Parameter) -> TokenStream {
     let Parameter { name: parameter_name, required, aliases, commands, .. } = parameter;
     let (shape, field) = (shape(&parameter.schema), option(parameter.field.as_ref()));
     let default = option(parameter.default.as_ref().map(Value::to_string));
-    let resolve = option(parameter.resolve.as_ref());
+    let (resolve, replaces) = (option(parameter.resolve.as_ref()), option(parameter.replaces.as_ref()));
     quote! {
         mcp::Parameter {
             name: #parameter_name,
@@ -110,6 +126,7 @@ fn parameter(parameter: &Parameter) -> TokenStream {
             default: #default,
             field: #field,
             resolve: #resolve,
+            replaces: #replaces,
             commands: #commands,
         }
     }

@@ -21,8 +21,10 @@ const MAX_NAME: usize = 64;
 /// An MCP server, ready to be emitted.
 #[derive(Debug)]
 pub struct Server<'a> {
-    app: App,
-    tools: Vec<Tool<'a>>,
+    /// What its `app.toml` says.
+    pub app: App,
+    /// Its tools: the eager tier first, each in declared order.
+    pub tools: Vec<Tool<'a>>,
 }
 
 impl<'a> Server<'a> {
@@ -33,7 +35,7 @@ impl<'a> Server<'a> {
         Self::new(api, app, &Source::in_folder(dir)?)
     }
 
-    /// The tools that `sources` declare: the eager tier first, each in declared order.
+    /// The tools that `sources` declare.
     pub fn new(api: &'a Api, app: App, sources: &[Source]) -> Result<Self> {
         let mut server = Self { app, tools: Vec::new() };
         sources.iter().try_for_each(|source| server.declare(api, source))?;
@@ -42,14 +44,14 @@ impl<'a> Server<'a> {
 
     /// Adds the tools that `source` declares.
     pub fn declare(&mut self, api: &'a Api, source: &Source) -> Result<()> {
-        let file: declaration::File = source.parse()?;
-        for declared in file.tool {
-            let place = format!("{}: tool {}", source.name, declared.name);
-            if self.tools.iter().any(|tool| tool.name == declared.name) {
+        let file: declaration::File<'a> = source.parse()?;
+        for mut tool in file.tool {
+            let place = format!("{}: tool {}", source.name, tool.name);
+            if self.tools.iter().any(|other| other.name == tool.name) {
                 return Err(Error::at(place, "is declared twice"));
             }
-            let tool = Tool::resolve(api, &self.app, file.tier.unwrap_or(super::Tier::Eager), declared);
-            self.tools.push(tool.map_err(|problem| Error::at(place, problem))?);
+            tool.complete(api, &self.app).map_err(|problem| Error::at(place, problem))?;
+            self.tools.push(Tool { tier: file.tier, ..tool });
         }
         self.tools.sort_by_key(|tool| tool.tier);
         Ok(())
@@ -59,9 +61,9 @@ impl<'a> Server<'a> {
     pub fn list_operations(&mut self, api: &'a Api) -> bool {
         let replaced = |id: String| self.tools.iter().any(|tool| tool.replaced() == Some(id.clone()));
         let operations = offered(api).filter(|operation| !replaced(operation.id()));
-        let added: Vec<_> = operations.map(|operation| Tool::of_operation(api, &self.app, operation)).collect();
+        let added: Vec<_> = operations.map(|operation| Tool::of_operation(api, operation)).collect();
         let (all, mut names) = (|| self.tools.iter().chain(&added), BTreeSet::new());
-        let size: usize = all().map(|tool| tool.listing(false).to_string().len() + 1).sum();
+        let size: usize = all().map(|tool| tool.listing(&self.app, false).to_string().len() + 1).sum();
         let fits = size < MAX_LISTING
             && all().all(|tool| tool.name.len() <= MAX_NAME && tool.name.is_ascii() && names.insert(&tool.name));
         if fits {
@@ -70,37 +72,16 @@ impl<'a> Server<'a> {
         fits
     }
 
-    /// Its tools.
-    pub fn tools(&self) -> &[Tool<'a>] {
-        &self.tools
-    }
-
     /// `catalog.rs`, the tools and operations as static data; `handlers.rs`, which runs the function that a tool
     /// names; and `mcp-tools.md`, their reference.
     ///
     /// The module that includes the first provides the SDK's `api`, and its runtime as `rt`. The one that includes
-    /// the second provides the functions, and the runtime's application as `App`.
+    /// the second provides the functions, the `Caller` that they take, and `answer`, which boxes what they give.
     pub fn emit(&self, api: &Api) -> Result<Files> {
-        files(api, &self.app, &self.tools)
+        let mut files = Files::default();
+        files.add_rust("catalog.rs", rust::catalog(api, &self.app, &self.tools))?;
+        files.add_rust("handlers.rs", rust::handlers(&self.app, &self.tools))?;
+        files.0.insert("mcp-tools.md".into(), reference(api, &self.tools));
+        Ok(files)
     }
-}
-
-fn files(api: &Api, app: &App, tools: &[Tool<'_>]) -> Result<Files> {
-    let mut files = Files::default();
-    files.add_rust("catalog.rs", rust::catalog(api, app, tools))?;
-    files.add_rust("handlers.rs", rust::handlers(tools))?;
-    files.0.insert("mcp-tools.md".into(), reference(api, tools));
-    Ok(files)
-}
-
-/// The tools of [`Server::load`].
-///
-/// A tool that says `derived = true` has no parameters until it is given them by [`Tool::derive`].
-pub fn read<'a>(api: &'a Api, dir: &Path) -> Result<Vec<Tool<'a>>> {
-    Ok(Server::load(api, dir)?.tools)
-}
-
-/// [`Server::emit`], for a server with no name.
-pub fn emit(api: &Api, tools: &[Tool<'_>]) -> Result<Files> {
-    files(api, &App::default(), tools)
 }

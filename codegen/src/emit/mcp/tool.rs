@@ -1,165 +1,60 @@
-//! A declaration, resolved against the contract.
+//! Completes a tool from the contract, and refuses one that does not fit it.
 
 use serde_json::{Map, Value, json};
 
-use super::{
-    declaration::{self, App, Builtin, Hint, Tier},
-    released::{self, Project},
-};
+use super::declaration::{App, Hint, Parameter, Tier, Tool};
 use crate::{
     emit::schema,
     ident,
     model::{Api, Audience, Operation},
 };
 
-const NARROW: &str = "Ask for less to see the rest.";
 const USUAL_BUDGET: usize = 20_000;
 const TYPES: [&str; 5] = ["string", "integer", "boolean", "object", "array"];
 
-/// A tool whose operations and fields are known to exist.
-#[derive(Debug)]
-#[non_exhaustive]
-pub struct Tool<'a> {
-    /// Its name, which is also that of its handler.
-    pub name: String,
-    /// Its name for people.
-    pub title: String,
-    /// What it does, for an agent that is choosing.
-    pub description: String,
-    /// Its sentence in the server's instructions.
-    pub advice: String,
-    /// When it is listed.
-    pub tier: Tier,
-    /// What a host may assume about it.
-    pub hints: Vec<Hint>,
-    /// It is not offered over HTTP.
-    pub stdio_only: bool,
-    /// Its parameters come from a Rust type, through [`Tool::derive`].
-    pub derived: bool,
-    /// Every operation that it may send, the main one first.
-    pub operations: Vec<&'a Operation>,
-    /// The operations that the API must serve for it to be listed.
-    pub needs: Vec<&'a Operation>,
-    /// The commands of its main operation, if its route serves many.
-    pub commands: Vec<&'a Operation>,
-    /// Its parameters.
-    pub parameters: Vec<Parameter>,
-    /// Fields that are always sent with these values.
-    pub set: Map<String, Value>,
-    /// The most characters of content in a result.
-    pub budget: usize,
-    /// How to ask for less, for a result that was cut.
-    pub narrow: String,
-    /// The arguments of a typical call.
-    pub example: Map<String, Value>,
-    pub(super) run: Run,
-    pub(super) replaces_operation: bool,
-    tier_key: Option<String>,
-}
-
-/// What a tool does.
-#[derive(Debug)]
-pub(super) enum Run {
-    Handler,
-    Builtin(Builtin),
-    /// Its main operation, shown through a template: of each row if there is an `empty` result.
-    Request {
-        template: Vec<String>,
-        empty: Option<String>,
-    },
-    /// Its main operation, with a parameter for each input.
-    Operation,
-}
-
-/// A parameter of a tool.
-#[derive(Debug, Default)]
-#[non_exhaustive]
-pub struct Parameter {
-    /// Its name.
-    pub name: String,
-    /// Its JSON Schema.
-    pub schema: Value,
-    /// It must be given.
-    pub required: bool,
-    /// The field of the tool's operations that it fills.
-    pub field: Option<String>,
-    /// The value that the tool uses when it is left out.
-    pub default: Option<Value>,
-    /// Other names that are accepted for it.
-    pub aliases: Vec<String>,
-    /// The function that turns what was given, or left out, into what the request needs.
-    pub resolve: Option<String>,
-    /// With `as_given`, the earlier spelling of `resolve`.
-    pub project: Option<Project>,
-    /// What was given is sent as it is.
-    pub as_given: bool,
-    /// It is left out of the schema while the server has pinned a default.
-    pub hide_when_pinned: bool,
-    pub(super) commands: bool,
-}
-
 impl<'a> Tool<'a> {
-    pub(super) fn resolve(api: &'a Api, app: &App, tier: Tier, declared: declaration::Tool) -> Result<Self, String> {
-        if ident::snake(&declared.name) != declared.name {
+    pub(super) fn complete(&mut self, api: &'a Api, app: &App) -> Result<(), String> {
+        if self.name.is_empty() || ident::snake(&self.name) != self.name {
             return Err("its name must be in snake_case".into());
+        } else if self.title.is_empty() || self.description.is_empty() {
+            return Err("it needs `title` and `description`".into());
         }
-        let find = |names: &[String]| -> Result<Vec<_>, String> {
-            names
-                .iter()
-                .map(|name| api.operation(name).ok_or(format!("the contract has no operation {name}")))
-                .collect()
-        };
-        let operations = find(&declared.operations)?;
-        let main = operations.first().copied();
+        let find = |name: &String| api.operation(name).ok_or(format!("the contract has no operation {name}"));
+        self.sends = self.operations.iter().map(find).collect::<Result<_, _>>()?;
+        self.needs.iter().flatten().try_for_each(|name| find(name).map(drop))?;
+        let main = self.sends.first().copied();
+        if main.is_none() && self.builtin.is_none() && !self.has_handler(app) {
+            return Err("it needs `operations`".into());
+        } else if !self.show.is_empty() && !self.row.is_empty() {
+            return Err("it may have `show` or `row`, not both".into());
+        } else if self.prefer.as_ref().is_some_and(|preferred| !self.operations.contains(preferred)) {
+            return Err("what it prefers must be among its `operations`".into());
+        }
         let shares_route =
             |command: &&Operation| command.selector.is_some() && main.is_some_and(|m| m.path == command.path);
-        let run = match (declared.builtin, declared.show, declared.row) {
-            (Some(builtin), ..) => Run::Builtin(builtin),
-            (_, show, row) if show.is_empty() && row.is_empty() && app.handlers => Run::Handler,
-            _ if main.is_none() => return Err("it needs `operations`".into()),
-            (_, template, row) if row.is_empty() => Run::Request { template, empty: None },
-            (_, show, template) if show.is_empty() => {
-                Run::Request { template, empty: declared.empty.or(Some("Nothing to list.".into())) }
-            }
-            _ => return Err("it may have `show` or `row`, not both".into()),
-        };
-        let mut hints = declared.hints;
-        if !hints.iter().any(|hint| [Hint::ReadOnly, Hint::Destructive, Hint::Additive].contains(hint)) {
-            hints.insert(0, Hint::Destructive);
+        self.commands = api.operations.iter().filter(shares_route).collect();
+        if !self.hints.iter().any(|hint| [Hint::ReadOnly, Hint::Destructive, Hint::Additive].contains(hint)) {
+            self.hints.insert(0, Hint::Destructive);
         }
-        let mut tool = Self {
-            name: declared.name,
-            title: declared.title,
-            description: declared.description.trim().into(),
-            advice: declared.advice,
-            tier,
-            hints,
-            stdio_only: declared.stdio_only,
-            derived: declared.derived,
-            needs: declared.needs.as_deref().map_or_else(|| Ok(Vec::from_iter(main)), find)?,
-            commands: api.operations.iter().filter(shares_route).collect(),
-            operations,
-            parameters: Vec::new(),
-            set: declared.set,
-            budget: declared.budget.unwrap_or(USUAL_BUDGET),
-            narrow: declared.narrow.unwrap_or_else(|| NARROW.into()),
-            example: declared.example,
-            run,
-            replaces_operation: declared.replaces_operation,
-            tier_key: app.tier_key.clone(),
-        };
-        for parameter in declared.parameters {
-            let name = parameter.name.clone();
-            let resolved =
-                tool.parameter(api, app, parameter).map_err(|problem| format!("parameter {name}: {problem}"))?;
-            tool.parameters.push(resolved);
+        self.description = self.description.trim().into();
+        for mut parameter in std::mem::take(&mut self.parameters) {
+            let completed = self.complete_parameter(api, app, &mut parameter);
+            completed.map_err(|problem| format!("parameter {}: {problem}", parameter.name))?;
+            self.parameters.push(parameter);
         }
-        tool.check(&declared.supplies)?;
-        Ok(tool)
+        self.check()
+    }
+
+    pub(super) fn has_handler(&self, app: &App) -> bool {
+        app.handlers && !self.generated && self.builtin.is_none() && self.show.is_empty() && self.row.is_empty()
+    }
+
+    pub(super) fn budget(&self) -> usize {
+        self.budget.unwrap_or(USUAL_BUDGET)
     }
 
     /// The tool that is `operation`.
-    pub(super) fn of_operation(api: &'a Api, app: &App, operation: &'a Operation) -> Self {
+    pub(super) fn of_operation(api: &'a Api, operation: &'a Operation) -> Self {
         let inputs = schema::inputs(api, operation);
         let parameter = |(name, schema): (&String, &Value)| Parameter {
             name: name.clone(),
@@ -177,28 +72,17 @@ impl<'a> Tool<'a> {
             name: format!("{}_{}", operation.area.trim_matches('_'), operation.name.trim_matches('_')),
             title: summary.into(),
             description: format!("{summary}. {}", operation.description).trim().into(),
-            advice: String::new(),
-            tier: Tier::Eager,
             hints: hints.into_iter().filter_map(|(hint, holds)| holds.then_some(hint)).collect(),
-            stdio_only: false,
-            derived: false,
-            operations: vec![operation],
-            needs: vec![operation],
-            commands: Vec::new(),
+            sends: vec![operation],
             parameters: inputs["properties"].as_object().into_iter().flatten().map(parameter).collect(),
-            set: Map::new(),
-            budget: USUAL_BUDGET,
-            narrow: NARROW.into(),
-            example: Map::new(),
-            run: Run::Operation,
-            replaces_operation: false,
-            tier_key: app.tier_key.clone(),
+            generated: true,
+            ..Self::default()
         }
     }
 
-    fn parameter(&self, api: &Api, app: &App, declared: declaration::Parameter) -> Result<Parameter, String> {
-        let field = declared.kind.is_none().then(|| declared.field.unwrap_or_else(|| declared.name.clone()));
-        let mut schema = match (&field, declared.kind.as_deref()) {
+    fn complete_parameter(&self, api: &Api, app: &App, declared: &mut Parameter) -> Result<(), String> {
+        declared.field = declared.kind.is_none().then(|| declared.field.take().unwrap_or(declared.name.clone()));
+        let mut schema = match (&declared.field, declared.kind.as_deref()) {
             (Some(field), _) => schema::field(api, self.field(field)?),
             (_, Some("array")) => json!({"type": "array", "items": {"type": "string"}}),
             (_, Some(kind)) if TYPES.contains(&kind) => json!({"type": kind}),
@@ -217,49 +101,32 @@ impl<'a> Tool<'a> {
             }
             schema["default"] = default.clone();
         }
-        if let Some(values) = declared.values {
-            schema["enum"] = values.into();
+        if let Some(values) = &declared.values {
+            schema["enum"] = json!(values);
         }
         if let Some(keys) = schema.as_object_mut().filter(|_| declared.batched) {
             keys.shift_remove("maxItems");
         }
-        let about = declared.about.or(schema["description"].as_str().map(Into::into));
+        let about = declared.about.take().or(schema["description"].as_str().map(Into::into));
         let about = about.ok_or("it needs `about`, as the contract does not describe it")?;
         schema["description"] = if declared.commands { format!("{about} {}", self.signatures()) } else { about }.into();
-        let mut aliases = declared.aliases;
-        let resolve = declared.resolve.or(released::resolver(declared.project, declared.as_given));
-        if let Some(name) = &resolve {
+        declared.schema = schema;
+        if let Some(name) = &declared.resolve {
             let resolver = app.resolver.iter().find(|resolver| resolver.names.contains(name));
-            if resolver.is_none() && !app.name.is_empty() {
-                return Err(format!("the server has no resolver {name}"));
-            }
-            let others = resolver.into_iter().flat_map(|resolver| &resolver.aliases);
-            aliases.extend(others.filter(|alias| **alias != declared.name).cloned());
+            let others = &resolver.ok_or(format!("the server has no resolver {name}"))?.aliases;
+            declared.aliases.extend(others.iter().filter(|alias| **alias != declared.name).cloned());
         }
-        let (project, as_given) = released::keys(resolve.as_deref());
-        Ok(Parameter {
-            name: declared.name,
-            schema,
-            required: declared.required,
-            field,
-            default: declared.default,
-            aliases,
-            resolve,
-            project,
-            as_given,
-            commands: declared.commands,
-            hide_when_pinned: declared.hide_when_pinned,
-        })
+        Ok(())
     }
 
     fn field(&self, name: &str) -> Result<&'a crate::model::Field, String> {
-        let input = self.operations.iter().find_map(|operation| operation.input(name));
+        let input = self.sends.iter().find_map(|operation| operation.input(name));
         input.map(|input| &input.field).ok_or(format!("none of the tool's operations has a field {name}"))
     }
 
     /// The operation that can be called only through this tool.
     pub(super) fn replaced(&self) -> Option<String> {
-        self.operations.first().filter(|_| self.replaces_operation).map(|main| main.id())
+        self.sends.first().filter(|_| self.replaces_operation).map(|main| main.id())
     }
 
     /// `name(required!,optional)` for each command, without the inputs that all of them take.
@@ -274,14 +141,14 @@ impl<'a> Tool<'a> {
         self.commands.iter().map(signature).collect::<Vec<_>>().join(" ")
     }
 
-    fn check(&self, supplies: &[String]) -> Result<(), String> {
-        for name in self.set.keys().chain(supplies) {
+    fn check(&self) -> Result<(), String> {
+        for name in self.set.keys().chain(&self.supplies) {
             self.field(name)?;
         }
         let filled: Vec<_> = self.parameters.iter().flat_map(|p| &p.field).chain(self.set.keys()).collect();
-        let wanted = self.operations.iter().take(1).flat_map(|main| &main.inputs).map(|input| &input.field);
+        let wanted = self.sends.iter().take(1).flat_map(|main| &main.inputs).map(|input| &input.field);
         for field in wanted.filter(|field| field.required) {
-            if !filled.contains(&&field.name) && !supplies.contains(&field.name) {
+            if !filled.contains(&&field.name) && !self.supplies.contains(&field.name) {
                 return Err(format!("nothing fills the required field {}", field.name));
             }
         }
@@ -289,30 +156,21 @@ impl<'a> Tool<'a> {
         if let Some((_, name)) = names.iter().enumerate().find(|(at, name)| names[..*at].contains(name)) {
             return Err(format!("two parameters answer to {name}"));
         }
-        if let Some(key) = self.example.keys().find(|key| !self.derived && !names.contains(key)) {
+        if let Some(key) = self.example.keys().find(|key| !names.contains(key)) {
             return Err(format!("its example has {key}, which is not a parameter"));
         }
-        match self.operations.iter().find(|operation| !operation.traits.reads && self.hints.contains(&Hint::ReadOnly)) {
+        let mut named = self.parameters.iter().flat_map(|parameter| &parameter.replaces).chain(&self.one_of);
+        if let Some(name) = named.find(|name| self.parameters.iter().all(|parameter| parameter.name != **name)) {
+            return Err(format!("it has no parameter {name}"));
+        }
+        match self.sends.iter().find(|operation| !operation.traits.reads && self.hints.contains(&Hint::ReadOnly)) {
             Some(write) => Err(format!("it is marked read_only, but {} is a write", write.id())),
             None => Ok(()),
         }
     }
 
-    /// Takes its parameters from the JSON Schema of a flat struct, in the subset that hosts accept.
-    pub fn derive(&mut self, schema: &Value) {
-        for (name, property) in schema["properties"].as_object().into_iter().flatten() {
-            let kept = ["type", "items", "description"].into_iter();
-            self.parameters.push(Parameter {
-                name: name.clone(),
-                schema: kept.filter_map(|key| Some((key, property.get(key)?.clone()))).collect(),
-                required: schema["required"].as_array().is_some_and(|names| names.contains(&json!(name))),
-                ..Parameter::default()
-            });
-        }
-    }
-
     /// Its entry in `tools/list`, with or without a `pinned` default.
-    pub fn listing(&self, pinned: bool) -> Value {
+    pub fn listing(&self, app: &App, pinned: bool) -> Value {
         let shown = self.parameters.iter().filter(|parameter| !(pinned && parameter.hide_when_pinned));
         let properties: Map<_, _> = shown.clone().map(|p| (p.name.clone(), p.schema.clone())).collect();
         let required: Vec<_> = shown.filter(|parameter| parameter.required).map(|parameter| &parameter.name).collect();
@@ -333,7 +191,7 @@ impl<'a> Tool<'a> {
                 "openWorldHint": has(Hint::OpenWorld),
             },
         });
-        if let Some(key) = &self.tier_key {
+        if let Some(key) = &app.tier_key {
             listing["_meta"] = json!({key: if self.tier == Tier::Eager { "eager" } else { "discovery" }});
         }
         listing

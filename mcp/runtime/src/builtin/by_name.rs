@@ -2,7 +2,7 @@
 
 use beakr_runtime::{Error, Object, Operation, Result, Value};
 
-use crate::{App, Catalog, Request, Tool};
+use crate::{Catalog, Request, Tool};
 
 pub enum Target {
     Tool(&'static Tool),
@@ -10,8 +10,8 @@ pub enum Target {
 }
 
 /// What the request names, with the arguments for it, if it may be run through this tool.
-pub fn target<A: App>(request: &Request<'_, A>) -> Result<(Target, Object)> {
-    let (catalog, name) = (request.caller.app.catalog(), request.given("name").trim());
+pub fn target(request: &Request<'_>) -> Result<(Target, Object)> {
+    let (catalog, name) = (request.app.catalog(), request.given("name").trim());
     let mut arguments = request.get("arguments").and_then(Value::as_object).cloned().unwrap_or_default();
     let operation = catalog.operations.iter().map(|(operation, _)| *operation).find(|operation| operation.id == name);
     let is_misplaced = !request.tool.reads && operation.is_none_or(|operation| operation.input("confirm").is_none());
@@ -33,7 +33,7 @@ pub fn target<A: App>(request: &Request<'_, A>) -> Result<(Target, Object)> {
         return Ok((Target::Tool(tool), arguments));
     }
     let operation = operation.ok_or_else(|| catalog.unknown(name))?;
-    if !request.caller.given.allows_operations(catalog, operation.reads) {
+    if !request.given.allows_operations(catalog, operation.reads) {
         return Err(Catalog::withheld(name));
     }
     through_right_tool(operation.reads)?;

@@ -5,7 +5,7 @@ use std::{borrow::Cow, cmp::Reverse, collections::BTreeMap};
 use beakr_runtime::{Operation, text};
 use serde_json::json;
 
-use crate::{App, Request, Selection, Tool, app::answer, listing::Available, paging::lines};
+use crate::{Answer, Request, Selection, Tool, listing::Available, paging::lines};
 
 /// How many matches are printed with their schemas, and how many more by name.
 const IN_FULL: usize = 6;
@@ -81,10 +81,10 @@ fn has_word(text: &str, start: &str) -> bool {
     text.split(|c: char| !c.is_alphanumeric()).any(|word| word.starts_with(start))
 }
 
-pub async fn search<A: App>(request: &Request<'_, A>) -> A::Answer {
+pub async fn search(request: &Request<'_>) -> Box<dyn Answer> {
     let search = text::clip(request.given("search").trim(), 200).to_lowercase();
-    let available = Available::of(request.caller.app, request.caller.is_remote).await;
-    let (catalog, given) = (available.catalog, request.caller.given);
+    let available = request.app.available(request.is_remote).await;
+    let (catalog, given) = (available.catalog, request.given);
     let tools = available.tools().filter(|tool| given.allows(catalog, tool) && (!tool.eager || tool.name == search));
     let operations = (catalog.operations.iter())
         .filter(|(operation, _)| available.has(operation) && given.allows_operations(catalog, operation.reads));
@@ -96,10 +96,10 @@ pub async fn search<A: App>(request: &Request<'_, A>) -> A::Answer {
         entries = matches(entries, &search);
         results(&entries, request.tool.budget)
     };
-    if let Some(listing) = request.caller.listing {
+    if let Some(listing) = request.listing {
         entries.iter().filter_map(|entry| entry.tool).for_each(|tool| listing.found(tool));
     }
-    answer::<A>(content)
+    request.app.answer(content)
 }
 
 /// The entry with exactly this name, else those that hold the most of the words, best first.

@@ -1,7 +1,7 @@
 //! The tools that need no handler.
 
 pub mod by_name;
+pub mod declared;
 pub mod discover;
 mod inputs;
 pub mod operation;
-pub mod template;

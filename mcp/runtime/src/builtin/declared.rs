@@ -1,0 +1,78 @@
+//! Runs a tool that sends one request and fills its templates from the reply.
+
+use std::sync::OnceLock;
+
+use beakr_runtime::{Error, ErrorKind, Operation, Page, Reply, Result, Value, text};
+
+use super::operation::as_it_came;
+use crate::{
+    Answer, Declared, Request,
+    paging::{lines, page},
+    template,
+};
+
+pub async fn send(request: &Request<'_>, declared: &Declared) -> Result<Box<dyn Answer>> {
+    let operation = declared.prefer.filter(|preferred| fits(request, preferred)).unwrap_or(declared.operation);
+    let mut call = request.call(operation);
+    request.caller.prepare(&mut call).await?;
+    let (most, total) = (declared.most.unwrap_or(usize::MAX), OnceLock::new());
+    let show = |reply: &Reply| match declared {
+        Declared { show: [], row: [], .. } => as_it_came(request, operation, reply),
+        Declared { row: [], show, .. } => {
+            Ok(fill(show, &[&reply.json()?, &request.arguments.clone().into()], str::to_owned))
+        }
+        Declared { row, empty, remarks, .. } => {
+            let (rows, whole) = (rows(operation, declared, reply)?, reply.json()?);
+            total.get_or_init(|| rows.len());
+            let rows = lines(rows.iter().take(most).map(|each| fill(row, &[each], text::one_line)), empty);
+            let remarks = remarks.iter().map(|remark| template::fill(remark, &[&whole], text::one_line));
+            Ok(lines([rows].into_iter().chain(remarks.filter_map(|(line, is_whole)| is_whole.then_some(line))), ""))
+        }
+    };
+    let mut answer = request.app.answer(String::new());
+    page(request, call, &show, &mut *answer).await?;
+    answer.parts().capped(most, total.into_inner().unwrap_or(0), request.tool.narrow);
+    Ok(answer)
+}
+
+/// Whether `operation` takes every argument, and gets every input that it requires.
+fn fits(request: &Request<'_>, operation: &Operation) -> bool {
+    let (call, mut parameters) = (request.call(operation), request.tool.parameters.iter());
+    parameters.all(|it| request.get(it.name).is_none() || it.field.is_none_or(|name| operation.input(name).is_some()))
+        && operation.inputs.iter().all(|field| !field.required || call.value_of(field).is_some())
+}
+
+fn rows(operation: &Operation, declared: &Declared, reply: &Reply) -> Result<Vec<Value>> {
+    let rows = match (declared.rows, operation.paging) {
+        (None, Some(paging)) => {
+            Page::read(reply, &paging)?.rows.into_iter().map(|row| serde_json::from_str(row.get())).collect()
+        }
+        (path, _) => {
+            let whole: Value = reply.json()?;
+            let list = path.into_iter().flat_map(|path| path.split('.')).fold(&whole, |value, key| &value[key]);
+            serde_json::from_value(list.clone()).map(Option::unwrap_or_default)
+        }
+    };
+    rows.map_err(|cause| Error::new(ErrorKind::Decode, format!("Cannot read a row: {cause}.")))
+}
+
+/// Joins the pieces. One after the first is left out if it has a gap.
+fn fill(pieces: &[&str], sources: &[&Value], clean: fn(&str) -> String) -> String {
+    let filled = pieces.iter().map(|piece| template::fill(piece, sources, clean)).enumerate();
+    filled.filter_map(|(index, (piece, is_whole))| (is_whole || index == 0).then_some(piece)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_gap_takes_its_fallback_or_drops_its_piece() {
+        let template = ["- {name}{gone} by {by.login|nobody}", " on {shelf}", " x{count}"];
+        let row = |row| fill(&template, &[&row], text::one_line);
+        assert_eq!(row(json!({"name": "a\n{shelf}", "count": 0})), "- a {shelf} by nobody x0");
+        assert_eq!(row(json!({"name": "a", "by": {"login": "b"}, "shelf": "c"})), "- a by b on c");
+    }
+}
