@@ -2,7 +2,7 @@
 
 use std::{env, process::Command};
 
-use beakr_codegen::emit::cli::Program;
+use beakr_codegen::emit::cli::Cli;
 
 fn main() {
     // The loader reads the whole table of pointers at each start. Packed, it is 3 MiB smaller.
@@ -11,7 +11,7 @@ fn main() {
     }
     beakr_codegen::build::run(beakr_contract::dir(), &["commands"], |snapshot| {
         let api = snapshot.api()?;
-        Program::load(&api, "commands".as_ref())?.emit(&api)
+        Cli::load(&api, "commands".as_ref())?.emit(&api)
     });
 }
 

@@ -7,7 +7,7 @@ mod commands;
 use std::process::ExitCode;
 
 use app::{Context, browser, progress, prose, resolve};
-use beakr_cli_runtime::{command, input, output};
+use beakr_cli_runtime::{View, command, input, output};
 
 fn main() -> ExitCode {
     beakr_local::run_child_if_asked();

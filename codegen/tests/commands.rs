@@ -29,6 +29,8 @@ fn a_declaration_is_held_to_the_contract() {
         (r#"flag = "tag""#, r#"flag = "description""#, "`make`: --description collides with another flag"),
         (r#"short = "t""#, r#"short = "j""#, "`make`: -j collides with another flag"),
         (r#"short = "t""#, r#"conflicts = ["gone"]"#, "`make`: it has no flag `gone`"),
+        ("examples =", "merges = \"projects.read\"\nexamples =", "`make`: the contract has no operation projects.read"),
+        ("examples =", "columns = [{ heading = \"a\" }]\nexamples =", "`make`: unknown field `heading`"),
         (r#"path = "make""#, r#"path = "new make""#, "`new make`: its group is not declared"),
         (r#"path = "make""#, r#"path = "api""#, "`api`: another command or group has this path"),
     ];

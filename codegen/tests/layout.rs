@@ -192,15 +192,11 @@ fn the_runtimes_and_their_emitters_know_no_api() {
     while let Some(path) = pending.pop() {
         if path.is_dir() {
             pending.extend(fs::read_dir(&path).unwrap().map(|entry| entry.unwrap().path()));
-        } else if !path.ends_with("released.rs") {
+        } else {
             let text =
                 OWN.iter().fold(fs::read_to_string(&path).unwrap().to_lowercase(), |text, own| text.replace(own, ""));
-            // The public fields of a released type cannot be renamed.
-            let lines = text.lines().filter(|line| {
-                !line.contains("released::") && !line.contains("option<project>") && line.trim() != "project,"
-            });
             found.extend(
-                lines
+                text.lines()
                     .filter(|line| WORDS.iter().any(|word| line.contains(word)))
                     .map(|line| format!("{}: {line}", path.display())),
             );

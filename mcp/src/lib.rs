@@ -11,7 +11,6 @@
 //! request and a template will not do. `beakr-mcp-runtime` runs them, and `server` is Beakr as it sees it.
 
 mod answer;
-mod background;
 mod catalog;
 mod handlers;
 mod library;

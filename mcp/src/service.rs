@@ -6,12 +6,17 @@ use std::{
     time::Duration,
 };
 
-use beakr_sdk::{Beakr, Builder, Result, Writes, flows::installation::Installation};
+use beakr_sdk::{
+    Beakr, Builder, Result, Writes,
+    flows::{
+        installation::Installation,
+        upload::{Progress, Report},
+    },
+};
 use futures_util::FutureExt;
-use tokio::time::Instant;
+use tokio::{sync::watch, task::JoinSet, time::Instant};
 
 use crate::{
-    background::Background,
     options::{Options, Pending},
     projects::Projects,
 };
@@ -23,10 +28,17 @@ const SURVEY_LIFETIME: Duration = Duration::from_secs(300);
 /// When the installation was asked what it serves, and its answer.
 type Survey = (Instant, Pending<Arc<Installation>>);
 
+/// Dropping it, as a cancelled call does, stops the upload.
+pub struct Uploading {
+    pub task: JoinSet<Result<Report>>,
+    pub progress: watch::Receiver<Progress>,
+}
+
 pub struct Service {
     pub options: Options,
     pub writes: Writes,
-    pub uploads: Background,
+    /// The uploads that outlasted their call, by its arguments.
+    pub uploads: Mutex<HashMap<String, Uploading>>,
     pub is_remote: bool,
     /// When each caller's token was last taken.
     pub accepted: Mutex<HashMap<String, Instant>>,
@@ -41,7 +53,7 @@ impl Service {
         Arc::new(Self {
             // A client that cannot be built sends nothing, and each call says why.
             writes: options.client.clone().build().map_or(Writes::Send, |beakr| beakr.transport().writes()),
-            uploads: Background::default(),
+            uploads: Mutex::default(),
             is_remote,
             projects: Projects::default(),
             accepted: Mutex::default(),

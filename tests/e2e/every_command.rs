@@ -107,6 +107,7 @@ fn every_plain_declared_command_sends_a_valid_request_and_shows_its_reply() {
         mock.reply(route, reply);
     }
     let beakr = sandbox().api(&mock);
+    beakr.write(ID, "# Notes\n");
     let declared: Vec<_> = commands(&beakr.run("schema").json())
         .into_iter()
         .filter(|command| !command["path"].as_str().unwrap().starts_with("api "))

@@ -44,7 +44,7 @@ fn documented_command_lines_send_the_documented_requests() {
         files show ID                                   | GET /artifacts/ID |
         files approve ID                                | POST /artifacts/ID/knowledge/approve |
         files rm ID -y                                  | DELETE /artifacts/ID |
-        integrations ls                                 | GET /integrations |
+        integrations ls                                 | GET /integrations | limit=200
         integrations connect slack                      | POST /integrations/slack/connect | {"scope":"user"}
         integrations connect slack --org                | POST /integrations/slack/connect | {"scope":"org"}
         integrations status ID                          | GET /integrations/ID/status |

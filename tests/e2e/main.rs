@@ -2,6 +2,7 @@
 
 mod api;
 mod auth;
+mod declared;
 mod download;
 mod every_command;
 mod everyday;

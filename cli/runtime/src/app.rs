@@ -5,7 +5,7 @@ use std::{ops::Deref, path::PathBuf};
 use beakr_runtime::{Call, Client, Error, Operation, Reply, Result};
 use futures_util::future::{self, LocalBoxFuture};
 
-use crate::{Arg, Context};
+use crate::{Arg, Context, View};
 
 /// Work that has started on this thread.
 pub type Running<'a, T = ()> = LocalBoxFuture<'a, Result<T>>;
@@ -45,10 +45,10 @@ pub trait App: Deref<Target = Context> + Handlers {
 /// The functions that declarations name. The generator writes this.
 pub trait Handlers {
     /// Runs the flow of the command at `path`.
-    fn flow(&self, path: &str, call: Option<Call>) -> Running<'_>;
+    fn flow(&self, path: &str, call: Option<Call>) -> Running<'_, View>;
 
-    /// Prints `json` with the view of this name.
-    fn view(&self, name: &str, json: &[u8]) -> Result<()>;
+    /// Gives `json` to the view of this name.
+    fn view(&self, name: &str, json: &[u8]) -> Result<View>;
 
     /// Runs the resolver of this name.
     fn resolve(&self, name: &str, given: Option<String>) -> Running<'_, Option<String>>;

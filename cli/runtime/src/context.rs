@@ -15,7 +15,9 @@ use serde_json::{Value, json};
 
 use crate::{
     Command, Globals, Invocation, Program, Role,
-    output::{self, Mode, Output},
+    globals::Mode,
+    output::{self, Output},
+    template,
 };
 
 /// One invocation.
@@ -34,16 +36,15 @@ pub struct Context {
 }
 
 impl Context {
-    pub(crate) fn new(program: &'static Program, Invocation { command, globals, values }: Invocation) -> Self {
+    pub(crate) fn new(program: &'static Program, Invocation { command, mut globals, values }: Invocation) -> Self {
         if globals.verbose {
             log_requests(program);
         }
-        let mut options = globals.output_options();
         // Beside everyday commands, those of the operations are for scripts, which always get JSON.
-        if command.is_raw() && options.mode.is_none_or(|mode| !mode.is_json() && !program.api.is_empty()) {
-            options.mode = Some(Mode::Json);
+        if command.is_raw() && globals.output.is_none_or(|mode| !mode.is_json() && !program.api.is_empty()) {
+            globals.output = Some(Mode::Json);
         }
-        let out = Output::new(program.name(), program.style, options);
+        let out = Output::new(program.name(), program.style, &globals);
         Self { program, command, globals, out, typed: values.clone(), values: values.into(), exit_code: 0.into() }
     }
 
@@ -52,12 +53,13 @@ impl Context {
         self.values().get(key).cloned().unwrap_or_default()
     }
 
-    /// The argument with this role; `null` if it is unset or there is none.
+    /// The value that an argument with this role was given; `null` if there is none.
     pub fn value_for(&self, role: Role) -> Value {
-        self.command.arg_for(role).map(|arg| self.value(arg.key)).unwrap_or_default()
+        let mut values = self.command.args.iter().filter(|arg| arg.role == Some(role)).map(|arg| self.value(arg.key));
+        values.find(|value| !value.is_null() && *value != false).unwrap_or_default()
     }
 
-    /// Whether the switch with this role was given.
+    /// Whether a switch with this role was given.
     pub fn is_on(&self, role: Role) -> bool {
         self.value_for(role) == true
     }
@@ -74,8 +76,14 @@ impl Context {
     }
 
     /// Replaces the value of an argument.
-    pub fn set_value(&self, key: &str, value: Value) {
+    pub(crate) fn set_value(&self, key: &str, value: Value) {
         self.values().insert(key.into(), value);
+    }
+
+    /// `template`, with each slot filled from `reply`, or else from the argument as it was typed.
+    pub(crate) fn fill(&self, template: &str, reply: &Value, clean: fn(&str) -> String) -> String {
+        let (typed, resolved) = (self.typed.clone().into(), self.values().clone().into());
+        template::fill(template, &[reply, &typed, &resolved], clean).0
     }
 
     fn values(&self) -> MutexGuard<'_, Object> {
@@ -85,6 +93,11 @@ impl Context {
     /// Whether a person can be asked something.
     pub fn is_interactive(&self) -> bool {
         io::stdin().is_terminal()
+    }
+
+    /// Whether what is printed reaches a person who can then be asked about it.
+    pub fn can_show_and_ask(&self) -> bool {
+        self.is_interactive() && self.out.mode() == Mode::Human && !self.out.wants_data() && !self.globals.quiet
     }
 
     /// Goes on only with `yes` or a person's consent. A dry run changes nothing, so it asks nothing.
@@ -102,9 +115,23 @@ impl Context {
 
     /// Asks a person a yes-or-no question. Anything but yes is no.
     pub fn ask(&self, question: &str) -> bool {
-        _ = write!(io::stderr(), "{} [y/N] ", text::printable(question));
-        let mut answer = String::new();
-        io::stdin().read_line(&mut answer).is_ok() && ["y", "yes"].contains(&&*answer.trim().to_lowercase())
+        self.prompt(&format!("{question} [y/N] ")).is_some_and(|answer| ["y", "yes"].contains(&&*answer.to_lowercase()))
+    }
+
+    /// Asks a person for a line, and trims it. There is none once their input has ended.
+    pub fn prompt(&self, question: &str) -> Option<String> {
+        _ = write!(io::stderr(), "{}", text::printable(question));
+        Some(io::stdin().lines().next()?.ok()?.trim().into())
+    }
+
+    /// Asks for a secret without showing it, or with no terminal reads standard input.
+    pub fn secret(&self, name: &str) -> Result<String> {
+        if !self.is_interactive() {
+            return Ok(crate::input::text(Path::new("-"))?.trim_end_matches('\n').into());
+        }
+        let terminal = console::Term::stderr();
+        let typed = terminal.write_str(&format!("{name}: ")).and_then(|()| terminal.read_secure_line());
+        typed.map_err(|cause| Error::new(ErrorKind::Io, format!("Cannot read from the terminal: {cause}.")))
     }
 
     /// Stops before a local file is written, under `--dry-run` or `--read-only`, as a request would.

@@ -5,10 +5,7 @@ use std::{ffi::OsString, process::ExitCode};
 use beakr_runtime::{Error, ErrorKind, Object, Result, text};
 use serde_json::json;
 
-use crate::{
-    Context, Globals, Program, Role,
-    output::{Mode, Output},
-};
+use crate::{Context, Globals, Program, Role, View, globals::Mode, output::Output};
 
 /// The exit code that scripts get for `error`.
 fn code(program: &Program, error: &Error) -> u8 {
@@ -24,7 +21,7 @@ fn code(program: &Program, error: &Error) -> u8 {
 /// Ends a command that ran.
 pub fn report(cx: &Context, result: Result<()>) -> ExitCode {
     let result = match result {
-        Err(held) if held.kind() == ErrorKind::DryRun => preview(&cx.out, &held),
+        Err(held) if held.kind() == ErrorKind::DryRun => preview(cx, &held),
         other => other.and_then(|()| cx.out.check_fields(cx.command.operation.is_some_and(|main| main.reads))),
     };
     match result.and_then(|()| cx.out.finish()) {
@@ -48,24 +45,16 @@ pub fn unparsed(program: &Program, refusal: &clap::Error, words: &[OsString]) ->
     globals.output = (has("--json") || has("-j")).then_some(Mode::Json).or(globals.output);
     let message = refusal.render().to_string();
     let first = message.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
-    Output::new(program.name(), program.style, globals.output_options())
+    Output::new(program.name(), program.style, &globals)
         .error_data(&envelope(program, &Error::usage(text::one_line(first))));
     2.into()
 }
 
-fn preview(out: &Output, held: &Error) -> Result<()> {
+fn preview(cx: &Context, held: &Error) -> Result<()> {
     let write = held.details();
-    out.note(held.message());
     let shown: Object =
         [("dry_run".into(), true.into())].into_iter().chain(write.as_object().cloned().unwrap_or_default()).collect();
-    out.show(&shown, || {
-        if let (Some(method), Some(url)) = (write["method"].as_str(), write["url"].as_str()) {
-            out.text(&format!("{method} {url}"));
-        }
-        if !write["body"].is_null() {
-            out.text(&format!("{:#}", write["body"]));
-        }
-    })
+    cx.print(View::of(&shown).note(held.message()).request(write))
 }
 
 fn describe(program: &Program, error: &Error) -> String {

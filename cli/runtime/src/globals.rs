@@ -5,18 +5,43 @@ use std::{collections::BTreeMap, time::Duration};
 use beakr_runtime::Writes;
 use clap::{ArgMatches, builder::PossibleValuesParser, value_parser};
 
-use crate::{
-    Program,
-    output::{self, Mode},
-};
+use crate::Program;
+
+/// The format of standard output.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Mode {
+    /// Tables and prose.
+    Human,
+    /// A tab-separated line for each object.
+    Compact,
+    /// One JSON document.
+    Json,
+    /// A line of JSON for each row.
+    Jsonl,
+}
+
+impl Mode {
+    /// Each, with its name.
+    pub const ALL: [(&str, Self); 4] =
+        [("human", Self::Human), ("compact", Self::Compact), ("json", Self::Json), ("jsonl", Self::Jsonl)];
+
+    /// The one with this name.
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.iter().find(|(known, _)| *known == name).map(|(_, mode)| *mode)
+    }
+
+    /// Whether it is either kind of JSON.
+    pub fn is_json(self) -> bool {
+        matches!(self, Self::Json | Self::Jsonl)
+    }
+}
 
 /// The global flags, with the environment's defaults applied.
 #[derive(Debug, Clone, Default)]
-#[non_exhaustive]
 #[allow(missing_docs, reason = "each field is the flag of its name")]
 pub struct Globals {
     /// The format that was asked for, if one was.
-    pub output: Option<Mode>,
+    pub(crate) output: Option<Mode>,
     pub fields: Vec<String>,
     pub jq: Option<String>,
     pub quiet: bool,
@@ -117,10 +142,6 @@ impl Globals {
     /// Whether this switch of the program's own was given.
     pub fn has(&self, flag: &str) -> bool {
         self.switches.contains(&flag)
-    }
-
-    pub(crate) fn output_options(&self) -> output::Options {
-        output::Options { mode: self.output, fields: self.fields.clone(), jq: self.jq.clone(), quiet: self.quiet }
     }
 
     /// What happens to a write.

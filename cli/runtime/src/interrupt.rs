@@ -5,13 +5,19 @@ use std::{
     sync::atomic::{AtomicBool, Ordering},
 };
 
-use beakr_runtime::unfinished;
+use beakr_runtime::{Error, Result, unfinished};
 
 static LEFT_TO_COMMAND: AtomicBool = AtomicBool::new(false);
 
 /// For a command that listens for these signals itself, and ends in its own way.
 pub fn leave_to_command() {
     LEFT_TO_COMMAND.store(true, Ordering::Relaxed);
+}
+
+/// The next of these signals, for such a command. It listens from now on, so that none is missed.
+pub fn next() -> Result<impl Future<Output = i32>> {
+    leave_to_command();
+    exit_code_of_next_signal().map_err(|cause| Error::failed(format!("Cannot listen for signals: {cause}.")))
 }
 
 /// Listens from now on, on a thread of its own, since the command's may be blocked on a prompt.

@@ -13,7 +13,6 @@ use crate::{Arg, Command, Gaps, Globals, Kind, Node, Program, candidates};
 
 /// A command with its arguments as they were typed.
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct Invocation {
     /// The command.
     pub command: &'static Command,

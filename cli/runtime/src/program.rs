@@ -67,14 +67,17 @@ impl Program {
 
     fn lacks(&self, node: &Node, serves: fn(&Operation) -> bool) -> bool {
         let cannot_run = |command: &Command| match command.operation {
-            Some(main) if !command.flow => !serves(main),
+            Some(main) if command.flow.is_none() => !serves(main),
             main => {
-                let others = self.routes.iter().copied().filter(|route| command.uses.contains(&route.id));
-                let all: Vec<_> = main.into_iter().chain(others).collect();
+                let all: Vec<_> = main.into_iter().chain(command.uses.iter().filter_map(|id| self.route(id))).collect();
                 !all.is_empty() && !all.into_iter().any(serves)
             }
         };
         node.command().is_none_or(cannot_run) && node.listed().all(|child| self.lacks(child, serves))
+    }
+
+    pub(crate) fn route(&self, id: &str) -> Option<&'static Operation> {
+        self.routes.iter().copied().find(|route| route.id == id)
     }
 
     /// A program with no commands.

@@ -2,13 +2,13 @@
 
 use std::process::ExitCode;
 
-use beakr_runtime::{Error, ErrorKind, Result};
+use beakr_runtime::{Error, ErrorKind, Result, text};
 use serde_json::Value;
 
 use crate::{
     App, Builtin, Context, Program, Role,
     builtin::{completion, help, request},
-    command::{bind, plain, raw, template},
+    command::{bind, plain, raw},
     exit, parse,
 };
 
@@ -42,7 +42,7 @@ async fn command(cx: &dyn App) -> Result<()> {
     cx.out.check()?;
     let call = bind::call(cx).await?;
     if let Some(question) = command.confirm {
-        let mut question = template::fill(cx, question, &Value::Null, false);
+        let mut question = cx.fill(question, &Value::Null, text::one_line);
         // A write that would be refused or only previewed needs no question.
         if let Some(call) = call.as_ref().filter(|_| command.is_single_request()) {
             let client = cx.client().await?;
@@ -60,7 +60,7 @@ async fn command(cx: &dyn App) -> Result<()> {
         (Some(Builtin::Completions), _) => completion::script(cx),
         (Some(Builtin::Request), _) => request::send(cx).await,
         (None, Some(call)) if command.generated => raw::send(cx, call).await,
-        (None, Some(call)) if !command.flow => plain::send(cx, call).await,
-        (None, call) => cx.flow(command.path, call).await,
+        (None, Some(call)) if command.flow.is_none() => plain::send(cx, call).await,
+        (None, call) => cx.print(cx.flow(command.path, call).await?),
     }
 }

@@ -4,7 +4,7 @@
 //! holds its command as one string of JSON, which is read only if the command is named.
 
 use beakr_runtime::{Field, Operation};
-use serde::{Deserialize, Deserializer};
+use serde::Deserialize;
 use serde_json::Value;
 
 /// One word of the tree: a group, a command, or both.
@@ -48,7 +48,6 @@ impl Node {
 /// A compiled declaration.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-#[non_exhaustive]
 #[allow(missing_docs)]
 pub struct Command {
     pub path: &'static str,
@@ -62,14 +61,21 @@ pub struct Command {
     pub set: beakr_runtime::Object,
     pub uses: Vec<&'static str>,
     pub one_of: Vec<&'static str>,
+    pub lacking: Option<&'static str>,
+    pub prefer: Option<&'static str>,
+    pub merges: Option<&'static str>,
     pub confirm: Option<&'static str>,
-    #[serde(deserialize_with = "slice")]
-    pub columns: &'static [&'static str],
-    pub done: Option<&'static str>,
+    pub rows: Option<&'static str>,
+    pub columns: Vec<Column>,
+    pub line: Vec<&'static str>,
+    pub show: Option<&'static str>,
+    pub empty: Option<&'static str>,
     pub remarks: Vec<&'static str>,
+    pub done: Option<&'static str>,
     pub next: Option<&'static str>,
     pub view: Option<&'static str>,
-    pub flow: bool,
+    pub always: bool,
+    pub flow: Option<&'static str>,
     pub builtin: Option<Builtin>,
     pub generated: bool,
 }
@@ -80,14 +86,9 @@ impl Command {
         self.operation?.inputs.get(arg.input?)
     }
 
-    /// The argument that has this role.
-    pub fn arg_for(&self, role: Role) -> Option<&Arg> {
-        self.args.iter().find(|arg| arg.role == Some(role))
-    }
-
     /// Whether it does no more than send its operation and show the reply.
     pub fn is_single_request(&self) -> bool {
-        !self.flow && self.builtin.is_none()
+        self.flow.is_none() && self.builtin.is_none()
     }
 
     /// Whether it prints replies as they came.
@@ -96,10 +97,17 @@ impl Command {
     }
 }
 
+/// A column of a table, or a field of a record.
+#[derive(Debug, Deserialize)]
+#[allow(missing_docs)]
+pub struct Column {
+    pub label: &'static str,
+    pub text: Option<&'static str>,
+}
+
 /// A compiled argument.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-#[non_exhaustive]
 #[allow(missing_docs)]
 pub struct Arg {
     pub key: &'static str,
@@ -152,7 +160,6 @@ impl Arg {
 /// What an argument takes.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
-#[non_exhaustive]
 #[allow(missing_docs)]
 pub enum Kind {
     #[default]
@@ -168,7 +175,6 @@ pub enum Kind {
 /// What an argument means to this runtime, which never goes by a name.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
 #[allow(missing_docs)]
 pub enum Role {
     NeverFails,
@@ -176,6 +182,7 @@ pub enum Role {
     Body,
     RawBody,
     Attachment,
+    Contents,
     Consent,
     AllPages,
     RowLimit,
@@ -185,7 +192,6 @@ pub enum Role {
 /// A command that this runtime carries out itself.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
 #[allow(missing_docs)]
 pub enum Builtin {
     Help,
@@ -197,8 +203,4 @@ pub enum Builtin {
 
 pub(crate) fn literal(json: &str) -> Value {
     serde_json::from_str(json).expect("the generator wrote this JSON")
-}
-
-fn slice<'de, D: Deserializer<'de>>(deserializer: D) -> Result<&'de [&'de str], D::Error> {
-    Ok(Vec::deserialize(deserializer)?.leak())
 }

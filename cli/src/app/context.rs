@@ -5,6 +5,7 @@ use std::{ops::Deref, path::PathBuf, sync::OnceLock};
 use beakr_sdk::{
     Beakr, Builder, Result,
     auth::{Overrides, Settings},
+    flows::installation::Installation,
 };
 use tokio::sync::OnceCell;
 
@@ -66,6 +67,11 @@ impl Context {
         self.beakr.get_or_try_init(async || self.builder().await?.build()).await
     }
 
+    /// What the installation says of itself.
+    pub async fn installation(&self) -> Result<Installation> {
+        Ok(Installation::load(self.beakr().await?, Some(&self.cache()?)).await)
+    }
+
     /// The settings of [`beakr`](Self::beakr), for a command that needs a client of its own.
     pub async fn builder(&self) -> Result<Builder> {
         self.builder_for(self.settings()?).await
@@ -82,10 +88,5 @@ impl Context {
             builder = builder.retries(retries);
         }
         if settings.is_local() { self.engine.connect(settings, builder).await } else { Ok(builder) }
-    }
-
-    /// Waits for the work that the embedded engine has taken on.
-    pub async fn finish(&self) -> Result<()> {
-        self.engine.finish(self).await
     }
 }

@@ -6,7 +6,6 @@ use beakr_cli_runtime::{App, Arg, Gaps, Program, Running, output::Style};
 use beakr_sdk::{
     Call, Error, ErrorKind, Reply, Result,
     auth::{Overrides, Settings},
-    flows::installation::Installation,
     runtime::{Client, Operation},
     text,
 };
@@ -66,7 +65,7 @@ impl App for Context {
             if self.settings().ok()?.is_local() {
                 return None;
             }
-            Installation::load(self.beakr().await.ok()?, self.cache().ok().as_deref()).await.revise(operation)
+            self.installation().await.ok()?.revise(operation)
         })
     }
 
@@ -97,7 +96,7 @@ impl App for Context {
 
     fn finish(&self) -> Running<'_> {
         Box::pin(async {
-            let finished = Context::finish(self).await;
+            let finished = self.engine.finish(self).await;
             update::notice(self).await;
             finished
         })

@@ -133,6 +133,22 @@ pub fn labelled(label: &str, words: &str, width: usize) -> String {
     textwrap::fill(&words, options.initial_indent(&label).subsequent_indent(&under))
 }
 
+/// `count` with its noun, in the plural unless it is one.
+pub fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// Those of `parts` that have any text, with `between` them.
+pub fn joined(parts: impl IntoIterator<Item = String>, between: &str) -> String {
+    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(between)
+}
+
+/// Each of `parts` that has any text, from the start of a line.
+pub fn stacked(parts: impl IntoIterator<Item = String>) -> String {
+    let ended = |part: String| if part.is_empty() || part.ends_with('\n') { part } else { part + "\n" };
+    parts.into_iter().map(ended).collect()
+}
+
 /// A unified diff in colour.
 pub fn diff(diff: &str) -> String {
     let paint = |line: &str| match line.chars().next() {

@@ -4,7 +4,7 @@
 
 use beakr_sdk::{
     Call, Error, Result,
-    flows::{installation::Installation, organization, projects, trash, tree},
+    flows::{organization, projects, trash, tree},
 };
 use serde_json::Value;
 
@@ -70,8 +70,7 @@ pub async fn file_or_trashed(cx: &Context, given: Option<String>) -> Resolved {
         Err(error) if error.code() == "file_not_found" => error,
         found => return found,
     };
-    let beakr = cx.beakr().await?;
-    let installation = Installation::load(beakr, Some(&cx.cache()?)).await;
+    let (beakr, installation) = (cx.beakr().await?, cx.installation().await?);
     let removed = trash::list(beakr, &installation, looked_in(cx).await?.as_deref()).await.unwrap_or_default();
     match trash::find(&removed, &given.unwrap_or_default()) {
         Err(error) if error.code() == "file_not_found" => Err(missing),
@@ -89,7 +88,7 @@ pub async fn folder(cx: &Context, given: Option<String>) -> Resolved {
 pub async fn proposal(cx: &Context, given: Option<String>) -> Resolved {
     let Some(start) = given.as_deref().filter(|given| tree::is_id_prefix(given)) else { return Ok(given) };
     let pending = cx.beakr().await?.knowledge().proposals().status("pending").limit(200).into_call();
-    by_prefix(cx, "proposal", start, pending).await
+    by_prefix(cx, "proposal", start, pending.with("project_id", cx.value("project"))).await
 }
 
 /// The conversation with this id, or whose id starts so.

@@ -5,16 +5,16 @@ use std::path::Path;
 use beakr_local::{Contents, Restoration};
 use beakr_sdk::{Result, flows::copying};
 
-use crate::{Context, args};
+use crate::{Context, View, args, prose};
 
-pub async fn save(cx: &Context, args: args::LocalBackup) -> Result<()> {
+pub async fn save(cx: &Context, args: args::LocalBackup) -> Result<View> {
     let file = Path::new(&args.file);
     cx.guard_file(file)?;
     let contents = beakr_local::backup(cx.settings()?.home().path(), file)?;
-    cx.out.show(&contents, || cx.out.text(&format!("Saved {} in {}.", listed(&contents), file.display())))
+    Ok(View::of(&contents).text(format!("Saved {} in {}.", listed(&contents), file.display())))
 }
 
-pub async fn restore(cx: &Context, args: args::LocalRestore) -> Result<()> {
+pub async fn restore(cx: &Context, args: args::LocalRestore) -> Result<View> {
     let home = cx.settings()?.home().path();
     let database = beakr_local::database_path(home);
     let restoration = Restoration::prepare(home, Path::new(&args.file))?;
@@ -26,10 +26,10 @@ pub async fn restore(cx: &Context, args: args::LocalRestore) -> Result<()> {
     }
     copying::forget_local(cx.settings()?)?;
     restoration.apply(home)?;
-    cx.out.show(&contents, || cx.out.text(&format!("Restored {}.", listed(&contents))))
+    Ok(View::of(&contents).text(format!("Restored {}.", listed(&contents))))
 }
 
 fn listed(Contents { projects, files, pages, conversations, .. }: &Contents) -> String {
     let counts = [(projects, "project"), (files, "file"), (pages, "page"), (conversations, "conversation")];
-    counts.map(|(count, noun)| format!("{count} {noun}{}", if *count == 1 { "" } else { "s" })).join(", ")
+    counts.map(|(count, noun)| prose::counted(*count as u64, noun)).join(", ")
 }

@@ -7,41 +7,37 @@ use beakr_sdk::{
     render,
 };
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, value::RawValue};
 
 use crate::{
-    Context, args, command,
+    Context, View, args, command,
     commands::{kb::door, research::hits::Layout},
-    output::Mode,
+    prose,
 };
 
 /// Lines of files are shown as they are, at a terminal too.
-pub fn lines(cx: &Context, reply: Value) -> Result<()> {
+pub fn lines(cx: &Context, reply: Value) -> Result<View> {
     let rendered = render::documents(&reply);
-    cx.out.text(&rendered.content);
-    door::say_if_partial(cx, &rendered);
-    Ok(())
+    Ok(door::say_if_partial(cx, View::default().text(&rendered.content), &rendered))
 }
 
-pub async fn grep(cx: &Context, args: args::DocumentsGrep) -> Result<()> {
-    let reply = cx.beakr().await?.execute(command::check(&args.call)?).await?;
-    door::with_records(cx, &reply, |found: DocumentsResult| found.matches())
+pub fn grep(cx: &Context, reply: Box<RawValue>) -> Result<View> {
+    door::with_records(cx, &reply, lines, |found: DocumentsResult| found.matches())
 }
 
-pub async fn list(cx: &Context, args: args::DocumentsLs) -> Result<()> {
-    let reply = cx.beakr().await?.execute(command::check(&args.call)?).await?;
-    door::with_records(cx, &reply, |found: DocumentsResult| found.entries())
+pub fn list(cx: &Context, reply: Box<RawValue>) -> Result<View> {
+    door::with_records(cx, &reply, lines, |found: DocumentsResult| found.entries())
 }
 
-pub fn search(cx: &Context, reply: Value) -> Result<()> {
+pub fn search(cx: &Context, reply: Value) -> Result<View> {
     let results = Vec::<DocumentsSearchResult>::deserialize(&reply["results"]).unwrap_or_default();
-    if cx.out.mode() != Mode::Human || results.is_empty() {
+    if results.is_empty() {
         return lines(cx, reply);
     }
-    let layout = Layout::new(cx, cx.value("query").as_str().unwrap_or_default());
-    cx.out.styled(&results.iter().map(|found| layout.file(found, usize::MAX)).collect::<Vec<_>>().join("\n\n"));
-    door::say_if_partial(cx, &render::documents(&reply));
-    Ok(())
+    let (layout, rendered) =
+        (Layout::new(cx, cx.value("query").as_str().unwrap_or_default()), render::documents(&reply));
+    let files = move |_| prose::joined(results.iter().map(|found| layout.file(found, usize::MAX)), "\n\n");
+    Ok(door::say_if_partial(cx, View::default().prose(&rendered.content, files), &rendered))
 }
 
 pub async fn read(cx: &Context, args: args::DocumentsRead) -> Result<()> {

@@ -3,7 +3,6 @@
 //! The hub's own crate would bring a second storage protocol along, for what are a few plain downloads.
 
 use std::{
-    env,
     fs::{self, File},
     io::Write,
     path::{Path, PathBuf},
@@ -57,11 +56,8 @@ impl Download {
             return Err(Error::usage(format!("\"{name}\" is not the name of a model."))
                 .with_fix("give OWNER/MODEL, or leave out --download to use a folder"));
         }
-        let hub = env::var(VARIABLE).ok().filter(|hub| !hub.is_empty()).unwrap_or("https://huggingface.co".into());
-        let address =
-            Url::parse(&format!("{}/{owner}/{model}/resolve/main/", hub.trim_end_matches('/'))).ok().filter(is_secure);
-        let address = address
-            .ok_or_else(|| Error::usage(format!("{VARIABLE} is not usable.")).with_fix("give an https:// address"))?;
+        let hub = variable(VARIABLE).unwrap_or("https://huggingface.co".into());
+        let address = secure_address(&hub, &format!("{owner}/{model}/resolve/main/"), VARIABLE)?;
         Ok(Self { name: model.into(), address, pool: Pool::default() })
     }
 
@@ -168,6 +164,13 @@ impl Download {
     }
 }
 
+/// The address of `path` on a server to download from, which the environment may have named in `variable`.
+pub fn secure_address(server: &str, path: &str, variable: &str) -> Result<Url> {
+    let url = Url::parse(&format!("{}/{path}", server.trim_end_matches('/'))).ok().filter(is_secure);
+    url.ok_or_else(|| Error::usage(format!("{variable} is not usable.")).with_fix("give an https:// address"))
+}
+
+/// The checksums come from the same place as the files, so the connection is what is trusted.
 fn is_secure(url: &Url) -> bool {
     url.scheme() == "https" || url.scheme() == "http" && Pool::is_loopback(url)
 }

@@ -2,42 +2,35 @@
 
 use std::path::Path;
 
+use beakr_cli_runtime::interrupt;
 use beakr_local::{Engine, model};
-use beakr_sdk::{Error, Result, Writes, auth::Config};
+use beakr_sdk::{Result, Writes, auth::Config};
 use serde_json::json;
 
 use super::hub::{Download, USUAL_MODEL};
-use crate::{Context, app::engine::embedding, args, output};
+use crate::{Context, View, app::engine::embedding, args, output};
 
-pub async fn choose(cx: &Context, args: args::LocalUse) -> Result<()> {
+pub async fn choose(cx: &Context, args: args::LocalUse) -> Result<View> {
     let (state, home) = (cx.settings()?.home(), cx.settings()?.account().folder());
-    match args.state.as_deref() {
-        None => {}
-        Some(state) => {
-            cx.guard_file(&home.join("config.json"))?;
-            Config::update(home, |config| match state {
-                "on" => config.set(Config::LOCAL, true),
-                _ => config.remove(Config::LOCAL),
-            })?;
-        }
+    if let Some(state) = &args.state {
+        cx.guard_file(&home.join("config.json"))?;
+        Config::update(home, |it| if state == "on" { it.set(Config::LOCAL, true) } else { it.remove(Config::LOCAL) })?;
     }
     let (saved, database) = (Config::load(home)?.is_on(Config::LOCAL), beakr_local::database_path(state.path()));
     if cx.settings_for(None, false)?.is_local() != saved {
         cx.out.warn("BEAKR_LOCAL or an API address in the environment overrides this in the current shell.");
     }
-    cx.out.show(&json!({"local": saved, "database": database.to_string_lossy()}), || match saved {
-        true => cx.out.text(&format!("Commands use the local engine, in {}.", database.display())),
-        false => cx.out.text("Commands use the local engine only with --local."),
-    })
+    Ok(View::of(&json!({"local": saved, "database": database.to_string_lossy()})).text(match saved {
+        true => format!("Commands use the local engine, in {}.", database.display()),
+        false => "Commands use the local engine only with --local.".into(),
+    }))
 }
 
 pub async fn serve(cx: &Context, args: args::LocalServe) -> Result<()> {
     let home = cx.settings()?.home().path();
     // Its clients can write, whatever this process has promised.
     cx.guard_file(&beakr_local::database_path(home))?;
-    let deaf = |cause| Error::failed(format!("Cannot listen for signals: {cause}."));
-    beakr_cli_runtime::interrupt::leave_to_command();
-    let stopped = stop_signal().map_err(deaf)?;
+    let stopped = interrupt::next()?;
     let engine = Engine::start(home, args.port as u16)?;
     let (url, key) = (engine.url(), engine.api_key());
     if cx.out.wants_data() {
@@ -49,33 +42,14 @@ pub async fn serve(cx: &Context, args: args::LocalServe) -> Result<()> {
     cx.out.finish()?;
     stopped.await;
     // Embedding can take minutes, so a second signal leaves it for later.
-    let again = stop_signal().map_err(deaf)?;
+    let again = interrupt::next()?;
     tokio::select! {
         finished = engine.finish_with(embedding(cx)) => finished,
-        () = again => Ok(()),
+        _ = again => Ok(()),
     }
 }
 
-/// Listens from now on, so that a signal that follows the first line of output is never missed.
-#[cfg(unix)]
-fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
-    use tokio::signal::unix::{SignalKind, signal};
-    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
-    Ok(async move {
-        tokio::select! {
-            _ = interrupt.recv() => {}
-            _ = terminate.recv() => {}
-        }
-    })
-}
-
-#[cfg(windows)]
-fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
-    let mut interrupt = tokio::signal::windows::ctrl_c()?;
-    Ok(async move { _ = interrupt.recv().await })
-}
-
-pub async fn model(cx: &Context, args: args::LocalModel) -> Result<()> {
+pub async fn model(cx: &Context, args: args::LocalModel) -> Result<View> {
     let home = cx.settings()?.home().path();
     if args.dir.is_some() || args.download || args.off || args.resume {
         cx.guard_file(&beakr_local::database_path(home))?;
@@ -94,35 +68,27 @@ pub async fn model(cx: &Context, args: args::LocalModel) -> Result<()> {
         // An engine that finds passages waiting starts the process that embeds them.
         Engine::start(home, 0)?.finish().await?;
     }
-    cx.out.show(&status, || match &status.model {
+    let (done, all) = (status.embedded, status.embedded + status.waiting);
+    let view = View::of(&status).text(match &status.model {
         Some(name) => {
-            let (done, all) = (status.embedded, status.embedded + status.waiting);
-            cx.out.text(&format!("Local search goes by keywords and meaning, with {name}."));
-            cx.out.text(&format!("Passages embedded: {done} of {all}."));
+            format!("Local search goes by keywords and meaning, with {name}.\nPassages embedded: {done} of {all}.")
         }
-        None => cx.out.text("Local search goes by keywords alone."),
-    })?;
-    if status.waiting > 0 {
-        cx.out.next("local model --resume");
-    }
-    Ok(())
+        None => "Local search goes by keywords alone.".into(),
+    });
+    Ok(view.when(status.waiting > 0, |view| view.next_verbatim("local model --resume")))
 }
 
-pub async fn export(cx: &Context, args: args::LocalExport) -> Result<()> {
+pub async fn export(cx: &Context, args: args::LocalExport) -> Result<View> {
     let (dir, preview) = (Path::new(&args.dir), cx.globals.writes() == Writes::Preview);
     if !preview {
         cx.guard_file(dir)?;
     }
     let projects = beakr_local::export(cx.settings()?.home().path(), dir, !preview)?;
-    cx.out.show(&projects, || {
-        let rows: Vec<_> = projects.iter().map(|project| json!(project)).collect();
-        cx.out.rows(&rows, &["project", "path", "files", "pages"]);
-    })?;
-    if preview {
-        cx.out.note("Dry run: nothing was written.");
-    } else if let Some(first) = projects.first() {
+    let next = projects.first().filter(|_| !preview).map(|first| {
         let (path, name) = (output::quote(&first.path.to_string_lossy()), output::quote(&first.project));
-        cx.out.next(&format!("upload {path} -P {name} --api-url URL"));
-    }
-    Ok(())
+        format!("upload {path} -P {name} --api-url URL")
+    });
+    Ok(View::declared(&projects)
+        .when(preview, |it| it.note("Dry run: nothing was written."))
+        .each(next, View::next_verbatim))
 }

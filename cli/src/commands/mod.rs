@@ -9,7 +9,6 @@ mod hub;
 pub mod integrations;
 pub mod interviews;
 pub mod kb;
-pub mod keys;
 pub mod local;
 pub mod mcp;
 pub mod organization;
@@ -20,6 +19,5 @@ pub mod setup;
 pub mod skills;
 pub mod transfer;
 pub mod update;
-pub mod workflows;
 
 pub(crate) use crate::app::{resolve, views};

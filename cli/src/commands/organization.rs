@@ -1,31 +1,9 @@
-//! The organization, its policy, and the credentials that it issues.
+//! The credentials that the organization issues.
 
-use beakr_sdk::{Error, Result, files, models::ServiceKeyCreated, runtime::Object};
+use beakr_sdk::{Error, Result, files, models::ServiceKeyCreated};
 use serde_json::{Value, json};
 
-use crate::{Context, args, command};
-
-pub async fn show(cx: &Context, args: args::OrgShow) -> Result<()> {
-    match args.org {
-        Some(id) => command::show(cx, &cx.beakr().await?.organizations().get(id).raw().await?),
-        None => command::send(cx, args.call).await,
-    }
-}
-
-/// The route replaces the whole policy, so what the flags leave out is carried over.
-pub async fn set_policy(cx: &Context, args: args::OrgPolicySet) -> Result<()> {
-    let mut call = args.call;
-    if call.body().is_none() {
-        return Err(Error::usage("Name at least one part of the policy to change."));
-    }
-    let current: Object = cx.beakr().await?.organizations().auth_policy(args.org_id).await?;
-    for field in call.operation().inputs.iter().filter(|field| field.location.in_body()) {
-        if let (None, Some(value)) = (call.value_of(field), current.get(field.name)) {
-            call.put(field, value.clone());
-        }
-    }
-    command::send(cx, call).await
-}
+use crate::{Context, View, args, command};
 
 pub async fn mint_key(cx: &Context, args: args::OrgServiceAccountsKey) -> Result<()> {
     let Some(path) = args.credentials_file else { return command::send(cx, args.call).await };
@@ -59,5 +37,5 @@ pub async fn mint_key(cx: &Context, args: args::OrgServiceAccountsKey) -> Result
     shown["key"].take();
     shown["credentials_file"] = json!(path);
     cx.out.note(&format!("Saved the key in {}. Point BEAKR_SERVICE_ACCOUNT_FILE at it.", path.display()));
-    cx.out.show(&shown, || cx.out.record(&shown, cx.command.columns))
+    cx.print(View::declared(&shown))
 }

@@ -15,7 +15,7 @@ use super::{
 use crate::{
     Error, Result,
     emit::{
-        cli::{Arg, Cli},
+        cli::{App, Arg, Cli},
         mcp::{self, Tool},
         reference,
     },
@@ -69,7 +69,7 @@ impl Checkout {
     }
 
     fn commands(&self, api: &Api) -> Result<Cli> {
-        if self.is_whole() { Cli::load(api, &self.root.join(COMMANDS)) } else { Cli::generated(api) }
+        if self.is_whole() { Cli::load(api, &self.root.join(COMMANDS)) } else { Cli::new(api, App::default(), &[]) }
     }
 
     fn tools<'a>(&self, api: &'a Api) -> Result<Vec<Tool<'a>>> {

@@ -53,7 +53,7 @@ fn a_new_operation_gets_its_method_command_and_schema() {
     let methods = &sdk::emit(&api, OPTIONS).unwrap().0["api/widgets.rs"];
     assert_has(methods, "pub fn create_widget(self, name: impl Into<String>) -> CreateWidgetRequest");
     assert_has(methods, "pub fn size(mut self, size: i64) -> Self");
-    let cli = Cli::generated(&api).unwrap();
+    let cli = Cli::new(&api, Default::default(), &[]).unwrap();
     let command = cli.commands.iter().find(|command| command.path == "api widgets create-widget").unwrap();
     let flags: Vec<_> = command.args.iter().flat_map(|arg| arg.spellings()).collect();
     assert!(["--name", "--size"].iter().all(|&flag| flags.contains(&flag.into())), "{flags:?}");

@@ -1,6 +1,6 @@
 //! Puts notes and local files into a project.
 
-use std::time::Duration;
+use std::{sync::PoisonError, time::Duration};
 
 use beakr_mcp_runtime::{Request, paging::lines};
 use beakr_sdk::{
@@ -16,7 +16,10 @@ use beakr_sdk::{
 use serde_json::{Value, json};
 use tokio::{sync::watch, task::JoinSet};
 
-use crate::{answer::capped, background::Running, service::Caller};
+use crate::{
+    answer::capped,
+    service::{Caller, Uploading},
+};
 
 const MAX_FILES: usize = 500;
 const MAX_LISTED: usize = 50;
@@ -80,19 +83,20 @@ pub async fn upload_files(cx: &Caller, request: &Request<'_>) -> Result<Rendered
         return Ok(rendered);
     }
     let key = json!([project, paths]).to_string();
-    let earlier = server.uploads.take(&key);
+    let uploads = || server.uploads.lock().unwrap_or_else(PoisonError::into_inner);
+    let earlier = uploads().remove(&key);
     let mut running = earlier.unwrap_or_else(|| {
         let (sender, progress) = watch::channel(Progress::default());
         let mut task = JoinSet::new();
         task.spawn(send(cx, upload.on_progress(move |progress| _ = sender.send_replace(progress))));
-        Running { task, progress }
+        Uploading { task, progress }
     });
     match tokio::time::timeout(FOREGROUND_TIME, running.finish(request)).await {
         Ok(report) => conclude(&report?),
         Err(_) => {
             let mut rendered = Rendered::new(format!("The upload continues in the background: {}.", running.status()));
             rendered.next.push("Call upload_files again with the same arguments to wait for its result.".into());
-            server.uploads.keep(key, running);
+            uploads().insert(key, running);
             Ok(rendered)
         }
     }
@@ -112,7 +116,7 @@ fn send(cx: &Caller, upload: Upload) -> impl Future<Output = Result<Report>> + u
     }
 }
 
-impl Running {
+impl Uploading {
     fn status(&self) -> String {
         let Progress { files, files_done, .. } = *self.progress.borrow();
         format!("{files_done} of {files} files sent")

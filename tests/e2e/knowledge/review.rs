@@ -7,10 +7,23 @@ use super::*;
 #[test]
 fn show_ends_with_the_hash_and_colours_the_diff_for_a_person() {
     let (_mock, sandbox) = start();
-    let piped = sandbox.run(&format!("kb proposals show {PROPOSAL} -P ignored")).ok();
+    let piped = sandbox.run(&format!("kb proposals show {PROPOSAL}")).ok();
     assert!(piped.ends_with(&format!(" # Acme\n-Basic\n+Pro\ncontent_hash={HASH}\n")), "{piped}");
     let coloured = sandbox.env("CLICOLOR_FORCE", "1").run(&format!("kb proposals show {PROPOSAL} --output human")).ok();
     assert!(coloured.contains("\u{1b}[31m-Basic\u{1b}[0m\n\u{1b}[32m+Pro\u{1b}[0m\n"), "{coloured}");
+}
+
+#[test]
+fn show_looks_for_the_start_of_an_id_in_the_project_that_is_named() {
+    const LIST: &str = "GET /v1/knowledge/wiki/proposals";
+    let (mock, sandbox) = start();
+    mock.reply(LIST, page_of(json!([proposal()])));
+    for (flag, project) in [(format!("-P {PROJECT}"), Some(PROJECT)), (String::new(), None)] {
+        mock.clear();
+        sandbox.run(&format!("kb proposals show {} {flag}", &PROPOSAL[..8])).ok();
+        assert_eq!(mock.only(LIST).query("project_id"), project);
+        assert!(mock.only(SHOW).path.ends_with(PROPOSAL));
+    }
 }
 
 #[test]

@@ -224,6 +224,14 @@ fn conversations_search() {
     assert_has(&host.ok("conversations_search", json!({"query": "billing", "limit": 40})), "- Untitled (");
     let ranked = mock.only("GET /v1/conversations/search");
     assert_eq!(["q", "match", "limit"].map(|name| ranked.query(name).unwrap()), ["billing", "any", "40"]);
+    let hit =
+        json!({"id": "c", "kind": "thread", "updated_at": "2026-05-02T09:00:00Z", "evidence": "a\nb".repeat(300)});
+    mock.reply("GET /v1/conversations/search", json!({"data": [hit], "match_strength": "weak"}));
+    let excerpt = &"a b".repeat(300)[..497];
+    assert_eq!(
+        host.ok("conversations_search", json!({"query": "billing"})),
+        format!("- Untitled (thread, 2026-05-02, id: c)\n  Excerpt: {excerpt}...\nBest match: weak")
+    );
     host.ok("conversations_search", json!({"query": "billing", "client": "codex", "project": "Sales"}));
     let listed = mock.only("GET /v1/conversations");
     assert_eq!(

@@ -2,10 +2,12 @@
 
 use std::path::Path;
 
-use beakr_runtime::{Call, Error, Formats, Operation, Part, Result};
+use beakr_runtime::{Call, Error, Formats, Object, Operation, Part, Result};
 use serde_json::Value;
 
 use crate::{App, Arg, Builtin, Context, Kind, Role, input, tree::literal};
+
+const LACKING: &str = "This command needs more to go on.";
 
 /// The call of the command's operation, if it has one. `cx` is left holding the final values.
 pub async fn call(cx: &dyn App) -> Result<Option<Call>> {
@@ -46,11 +48,40 @@ pub async fn call(cx: &dyn App) -> Result<Option<Call>> {
     for (name, value) in command.set.iter().filter(|(name, _)| call.get(name).is_none()).collect::<Vec<_>>() {
         call.set(name, value);
     }
+    if let Some(preferred) = command.prefer.and_then(|id| cx.program.route(id)) {
+        let other = same_inputs(preferred, &call);
+        if preferred.inputs.iter().all(|field| !field.required || other.value_of(field).is_some()) {
+            call = other;
+        }
+    }
+    if let Some(read) = command.merges.and_then(|id| cx.program.route(id)) {
+        merge(cx, read, &mut call).await?;
+    }
     cx.prepare(&mut call);
     if command.is_single_request() {
         check(&call).map_err(|error| advise(cx, error))?;
     }
     Ok(Some(call))
+}
+
+/// A call of `operation`, with those of its inputs that `call` has.
+fn same_inputs(operation: &Operation, call: &Call) -> Call {
+    let given = operation.inputs.iter().filter_map(|field| Some((field.name, call.get(field.name)?)));
+    given.fold(Call::new(operation), |other, (name, value)| other.with(name, value))
+}
+
+/// Fills what the body leaves out with what `read` says is there now.
+async fn merge(cx: &dyn App, read: &Operation, call: &mut Call) -> Result<()> {
+    if call.body().is_none() {
+        return Err(Error::usage(cx.command.lacking.unwrap_or(LACKING)));
+    }
+    let current: Object = cx.client().await?.execute(&same_inputs(read, call)).await?.json()?;
+    for field in call.operation().inputs.iter().filter(|field| field.location.in_body()) {
+        if let (None, Some(value)) = (call.value_of(field), current.get(field.name)) {
+            call.put(field, value.clone());
+        }
+    }
+    Ok(())
 }
 
 /// Refuses a call that breaks the contract. A flow uses it on what it has added.
@@ -64,8 +95,10 @@ fn require_one(cx: &Context) -> Result<()> {
     if alternatives.is_empty() || alternatives.iter().any(|flags| flags.split('+').all(is_given)) {
         return Ok(());
     }
-    let each: Vec<_> = alternatives.iter().map(|flags| format!("--{}", flags.replace('+', " with --"))).collect();
-    Err(Error::usage("This command needs more to go on.").with_fix(format!("pass {}", each.join(" or "))))
+    let mut each: Vec<_> = alternatives.iter().map(|flags| format!("--{}", flags.replace('+', " with --"))).collect();
+    let last = each.pop().unwrap_or_default();
+    let fix = if each.is_empty() { format!("pass {last}") } else { format!("pass {} or {last}", each.join(", ")) };
+    Err(Error::usage(cx.command.lacking.unwrap_or(LACKING)).with_fix(fix))
 }
 
 /// Makes `--data` the body, for flags to be laid over.
@@ -99,8 +132,11 @@ fn is_set(value: &Value) -> bool {
     !value.is_null() && value.as_array().is_none_or(|each| !each.is_empty())
 }
 
-/// Reads a JSON argument.
+/// Reads an argument that is JSON, or that names a file of text.
 fn read(cx: &Context, arg: &Arg) -> Result<()> {
+    if let (Some(Role::Contents), Some(path)) = (arg.role, cx.value(arg.key).as_str()) {
+        cx.set_value(arg.key, input::text(Path::new(path))?.into());
+    }
     let shape = cx.command.field(arg).map(|field| &field.shape);
     if arg.kind == Kind::Json {
         let takes_text = shape.is_some_and(|shape| shape.check("", &"text".into(), Formats::Ignore).is_ok());
@@ -171,7 +207,7 @@ fn put(cx: &Context, arg: &Arg, call: &mut Call) -> Result<()> {
     if let Some(mut path) = arg.into.map(|path| path.split('.')) {
         let name = path.next().unwrap_or_default();
         let mut outer = call.get(name).cloned().unwrap_or_default();
-        *path.fold(&mut outer, |value, key| &mut value[key]) = given.clone();
+        *path.fold(&mut outer, |value, key| &mut value[cx.fill(key, &Value::Null, str::to_owned)]) = given.clone();
         call.set(name, outer);
     }
     if let (Some(Role::RawBody), Some(given)) = (arg.role, given.as_str()) {

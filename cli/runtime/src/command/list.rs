@@ -1,37 +1,17 @@
 //! Lists: how many pages to read, and how to say that more remain.
 
-use beakr_runtime::{Call, PageStyle, Reply, Result};
-use serde_json::{Value, value::RawValue};
+use beakr_runtime::{Call, PageStyle, Reply, Result, text};
+use serde_json::value::RawValue;
 
-use super::template::{fields_in, fill};
-use crate::{
-    App, Arg, Context, Role,
-    output::{self, value::decode},
-};
-
-/// Shows the rows of a declared list command.
-pub(super) async fn show(cx: &dyn App, call: Call) -> Result<()> {
-    let (rows, cursor) = fetch(cx, call).await?;
-    if let Some(json) = rows {
-        match cx.command.view {
-            _ if cx.out.wants_data() => cx.out.raw_json(&json)?,
-            Some(view) => cx.view(view, &json)?,
-            None => cx.out.rows(&decode::<Vec<_>>(&json)?, cx.command.columns),
-        }
-    }
-    if let Some(cursor) = cursor.filter(|_| !cx.out.is_closed()) {
-        more(cx, &cursor);
-    }
-    Ok(())
-}
+use crate::{App, Arg, Context, Role, output, template};
 
 /// Reads as many pages as the flags ask for, and gives their rows as one JSON array, with the cursor
 /// of what remains. Under `--output jsonl` the rows are printed as they come, and none are kept.
 ///
 /// A page size that is set in the call means one page of that size. Otherwise every page is
 /// read, up to `--limit` rows.
-pub async fn fetch(cx: &dyn App, mut call: Call) -> Result<(Option<Vec<u8>>, Option<String>)> {
-    let everything = cx.is_on(Role::AllPages);
+pub(super) async fn fetch(cx: &dyn App, mut call: Call) -> Result<(Option<Vec<u8>>, Option<String>)> {
+    let (everything, streams) = (cx.is_on(Role::AllPages), cx.out.streams() && !cx.command.always);
     let transport = cx.client().await?;
     let size_input = call.operation().input(call.operation().paging.and_then(|paging| paging.size).unwrap_or("limit"));
     let sized = size_input.is_some_and(|field| call.value_of(field).is_some());
@@ -59,7 +39,7 @@ pub async fn fetch(cx: &dyn App, mut call: Call) -> Result<(Option<Vec<u8>>, Opt
             cx.out.warn("More rows follow. To see them, raise --limit or pass --all.");
         }
         wanted = wanted.saturating_sub(page.rows.len() as u64);
-        if cx.out.streams() {
+        if streams {
             cx.out.json_lines(page.rows.iter().map(|row| row.get().as_bytes()))?;
         } else {
             append(&mut json, &page.rows);
@@ -78,15 +58,14 @@ pub async fn fetch(cx: &dyn App, mut call: Call) -> Result<(Option<Vec<u8>>, Opt
         }
     }
     json.push(b']');
-    Ok(((!cx.out.streams()).then_some(json), cursor))
+    Ok(((!streams).then_some(json), cursor))
 }
 
 /// Tells a person what the first page says beside its rows.
 fn remark(cx: &Context, templates: &[&str], reply: &Reply) -> Result<()> {
     for template in templates {
-        let reply: Value = reply.json()?;
-        if fields_in(template).all(|name| !output::plain_text(output::lookup(&reply, name)).is_empty()) {
-            cx.out.note(&fill(cx, template, &reply, false));
+        if let (remark, true) = template::fill(template, &[&reply.json()?], text::one_line) {
+            cx.out.note(&remark);
         }
     }
     Ok(())
@@ -116,7 +95,7 @@ pub fn same_line(changes: &[(String, String)]) -> String {
 }
 
 /// Says how to continue.
-fn more(cx: &Context, cursor: &str) {
+pub(super) fn more(cx: &Context, cursor: &str) {
     let resumes = |arg: &&Arg| {
         let position = cx.command.operation.and_then(|operation| operation.paging).map(|paging| paging.cursor);
         arg.role == Some(Role::Resume) || cx.command.field(arg).is_some_and(|field| Some(field.name) == position)

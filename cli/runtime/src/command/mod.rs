@@ -5,10 +5,9 @@ mod list;
 pub(crate) mod plain;
 pub(crate) mod raw;
 mod sink;
-pub(crate) mod template;
 
 pub use bind::check;
-pub use list::{fetch, same_line};
+pub use list::same_line;
 pub use plain::{send, show};
 
 pub use crate::output::value::decode;

@@ -7,7 +7,7 @@ use std::{
 
 use beakr_runtime::{Error, Result, unfinished::Unfinished};
 
-use crate::{Context, Role};
+use crate::{Context, Role, View};
 
 /// Where bytes go: standard output, or a file that gets its name only once it is whole.
 pub(super) struct Sink<'a> {
@@ -42,6 +42,7 @@ impl<'a> Sink<'a> {
     pub fn close(self) -> Result<()> {
         let Some((path, file)) = self.file else { return Ok(()) };
         file.persist(&path).map_err(|cause| Error::io("write", &path, cause.error))?;
-        self.cx.out.data(&serde_json::json!({"path": path, "bytes": self.bytes}))
+        let saved = serde_json::json!({"path": path, "bytes": self.bytes});
+        self.cx.print(View::of(&saved).record(saved, &["path", "bytes"]))
     }
 }

@@ -11,7 +11,7 @@ use super::{
 const MAX_COLUMNS: usize = 7;
 
 /// The rows of a list, or of an envelope around one.
-pub(super) fn rows_of(value: &Value) -> Option<&Vec<Value>> {
+pub(crate) fn rows_of(value: &Value) -> Option<&Vec<Value>> {
     value.as_array().or_else(|| ["data", "items", "results"].iter().find_map(|key| value[key].as_array()))
 }
 

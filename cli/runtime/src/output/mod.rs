@@ -7,9 +7,11 @@ mod streams;
 mod style;
 mod table;
 pub(crate) mod value;
+pub(crate) mod view;
 
 pub use compact::cell;
-pub use streams::{Mode, Options, Output};
+pub(crate) use compact::rows_of;
+pub use streams::Output;
 pub use style::Style;
 pub use table::wrapped as wrapped_table;
-pub use value::{lookup, plain_text, quote};
+pub use value::{cells, lookup, plain_text, quote};

@@ -6,66 +6,20 @@
 use std::{
     io::{self, IsTerminal, Write},
     sync::{
-        Arc, Mutex, OnceLock,
+        Mutex, OnceLock,
         atomic::{AtomicBool, Ordering},
     },
 };
 
 use beakr_runtime::{Error, Result, text};
 use console::style;
-use serde::Serialize;
 use serde_json::Value;
 
-use super::{Style, compact, fields::Seen, json, lookup, plain_text, table, value::decode};
+use super::{Style, cells, compact, fields::Seen, json, lookup, plain_text, table, value::decode};
+use crate::{Globals, globals::Mode};
 
-/// The format of standard output.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Mode {
-    /// Tables and prose.
-    Human,
-    /// A tab-separated line for each object.
-    Compact,
-    /// One JSON document.
-    Json,
-    /// A line of JSON for each row.
-    Jsonl,
-}
-
-impl Mode {
-    /// Each, with its name.
-    pub const ALL: [(&str, Self); 4] =
-        [("human", Self::Human), ("compact", Self::Compact), ("json", Self::Json), ("jsonl", Self::Jsonl)];
-
-    /// The one with this name.
-    pub fn named(name: &str) -> Option<Self> {
-        Self::ALL.iter().find(|(known, _)| *known == name).map(|(_, mode)| *mode)
-    }
-
-    /// Whether it is either kind of JSON.
-    pub fn is_json(self) -> bool {
-        matches!(self, Self::Json | Self::Jsonl)
-    }
-}
-
-/// What a person asked of the output.
-#[derive(Debug, Clone, Default)]
-#[non_exhaustive]
-pub struct Options {
-    /// The format; by default, the one that suits standard output.
-    pub mode: Option<Mode>,
-    /// The only fields to print.
-    pub fields: Vec<String>,
-    /// A filter for the JSON.
-    pub jq: Option<String>,
-    /// Print nothing but errors and warnings.
-    pub quiet: bool,
-}
-
-/// The program's output streams. Clones share them.
-#[derive(Clone)]
-pub struct Output(Arc<Inner>);
-
-struct Inner {
+/// The program's output streams.
+pub struct Output {
     program: &'static str,
     style: &'static Style,
     mode: Mode,
@@ -79,7 +33,8 @@ struct Inner {
 
 impl Output {
     /// The streams of the program with this name.
-    pub fn new(program: &'static str, style: &'static Style, Options { mode, fields, jq, quiet }: Options) -> Self {
+    pub(crate) fn new(program: &'static str, style: &'static Style, asked: &Globals) -> Self {
+        let Globals { output: mode, fields, jq, quiet, .. } = asked.clone();
         let mode = match mode {
             Some(mode) if mode.is_json() => mode,
             _ if jq.is_some() => Mode::Json,
@@ -87,7 +42,7 @@ impl Output {
             None if io::stdout().is_terminal() => Mode::Human,
             None => Mode::Compact,
         };
-        Self(Arc::new(Inner {
+        Self {
             program,
             style,
             mode,
@@ -97,27 +52,27 @@ impl Output {
             used: false.into(),
             seen: Mutex::default(),
             failure: OnceLock::new(),
-        }))
+        }
     }
 
     /// Refuses a `--jq` filter that does not compile, before anything is sent.
     pub fn check(&self) -> Result<()> {
-        self.0.jq.as_deref().map_or(Ok(()), |filter| json::compile(filter).map(drop))
+        self.jq.as_deref().map_or(Ok(()), |filter| json::compile(filter).map(drop))
     }
 
     /// The format of standard output.
-    pub fn mode(&self) -> Mode {
-        self.0.mode
+    pub(crate) fn mode(&self) -> Mode {
+        self.mode
     }
 
     /// Whether the data itself was asked for, so that a command's own rendering does not apply.
     pub fn wants_data(&self) -> bool {
-        self.mode().is_json() || !self.0.fields.is_empty()
+        self.mode().is_json() || !self.fields.is_empty()
     }
 
     /// Whether only a part of the data was asked for, with `--fields` or `--jq`.
     pub fn picks(&self) -> bool {
-        self.0.jq.is_some() || !self.0.fields.is_empty()
+        self.jq.is_some() || !self.fields.is_empty()
     }
 
     /// Whether the rows of a list are printed as they arrive.
@@ -127,7 +82,7 @@ impl Output {
 
     /// Whether a person is watching standard error, so that progress is worth drawing.
     pub fn shows_progress(&self) -> bool {
-        !self.0.quiet && io::stderr().is_terminal()
+        !self.quiet && io::stderr().is_terminal()
     }
 
     /// The columns of the terminal.
@@ -139,25 +94,11 @@ impl Output {
             .max(20)
     }
 
-    /// Prints `data` if [`wants_data`](Self::wants_data), and otherwise calls `render`.
-    pub fn show(&self, data: &impl Serialize, render: impl FnOnce()) -> Result<()> {
-        if self.wants_data() {
-            return self.raw_json(&serde_json::to_vec(data).map_err(|cause| Error::failed(cause.to_string()))?);
-        }
-        render();
-        Ok(())
-    }
-
-    /// Prints `data` in the generic form of the current mode.
-    pub fn data(&self, data: &Value) -> Result<()> {
-        self.show(data, || self.record(data, &[]))
-    }
-
     /// Prints JSON with every digit and key as it is, after `--fields` and `--jq`.
     pub fn raw_json(&self, json: &[u8]) -> Result<()> {
         self.note_fields(json);
-        if self.mode().is_json() || self.0.fields.is_empty() {
-            self.write(&json::document(json, &self.0.fields, self.0.jq.as_deref(), self.streams())?);
+        if self.mode().is_json() || self.fields.is_empty() {
+            self.write(&json::document(json, &self.fields, self.jq.as_deref(), self.streams())?);
         } else {
             self.chosen_fields(&decode(json)?);
         }
@@ -167,19 +108,19 @@ impl Output {
     /// Prints each JSON value on a line of its own, after `--fields` and `--jq`.
     pub fn json_lines<'a>(&self, values: impl IntoIterator<Item = &'a [u8]>) -> Result<()> {
         let values = values.into_iter().inspect(|json| self.note_fields(json));
-        self.write(&json::lines(values, &self.0.fields, self.0.jq.as_deref())?);
+        self.write(&json::lines(values, &self.fields, self.jq.as_deref())?);
         Ok(())
     }
 
     fn note_fields(&self, json: &[u8]) {
-        if let Some(mut seen) = self.0.seen.lock().ok().filter(|_| !self.0.fields.is_empty()) {
-            seen.note(json, &self.0.fields);
+        if let Some(mut seen) = self.seen.lock().ok().filter(|_| !self.fields.is_empty()) {
+            seen.note(json, &self.fields);
         }
     }
 
     /// Warns of a name in `--fields` that nothing had. If that is all of them, a command that only `reads` has failed.
     pub(crate) fn check_fields(&self, reads: bool) -> Result<()> {
-        match self.0.seen.lock().ok().and_then(|seen| seen.missing(&self.0.fields)) {
+        match self.seen.lock().ok().and_then(|seen| seen.missing(&self.fields)) {
             Some((error, true)) if reads => return Err(error),
             Some((error, _)) => self.warn(&error.to_string()),
             None => {}
@@ -187,48 +128,28 @@ impl Output {
         Ok(())
     }
 
-    /// Prints a list: a table of `columns` for a person, else a compact line for each row.
-    pub fn rows(&self, rows: &[Value], columns: &[&str]) {
-        match self.mode() {
-            Mode::Human if rows.is_empty() => self.note("Nothing to list."),
-            Mode::Human => self.styled(&table::of_objects(self.0.style, rows, columns, self.width())),
-            _ => self.text(&rows.iter().map(|row| self.compact_line(row)).collect::<Vec<_>>().join("\n")),
-        }
-    }
-
     /// Prints any reply: its `columns` (or every field) for a person, else its compact lines.
-    pub fn record(&self, value: &Value, columns: &[&str]) {
+    pub(crate) fn record(&self, value: &Value, columns: &[&str]) {
         match (self.mode(), compact::rows_of(value)) {
-            (Mode::Human, Some(rows)) => self.rows(rows, columns),
-            (Mode::Human, None) => self.styled(&table::card(self.0.style, value, columns, self.width())),
-            _ => self.text(&compact::lines(self.0.style, value).join("\n")),
+            (Mode::Human, Some(rows)) if rows.is_empty() => self.note("Nothing to list."),
+            (Mode::Human, Some(rows)) => self.styled(&table::of_objects(self.style, rows, columns, self.width())),
+            (Mode::Human, None) => self.styled(&table::card(self.style, value, columns, self.width())),
+            _ => self.text(&compact::lines(self.style, value).join("\n")),
         }
     }
 
     /// The line that stands for `value` in a pipe.
     pub fn compact_line(&self, value: &Value) -> String {
-        compact::line(self.0.style, value)
-    }
-
-    /// Prints a table for a person, fitted to the terminal.
-    pub fn table(&self, headers: &[&str], rows: Vec<Vec<String>>) {
-        self.styled(&table::fit(self.0.style, headers, rows, self.width()));
-    }
-
-    /// Prints one tab-separated line, with the whitespace in each cell collapsed.
-    pub fn cells(&self, cells: impl IntoIterator<Item = impl AsRef<str>>) {
-        self.text(&cells.into_iter().map(|cell| text::one_line(cell.as_ref())).collect::<Vec<_>>().join("\t"));
+        compact::line(self.style, value)
     }
 
     fn chosen_fields(&self, value: &Value) {
-        let fields: Vec<_> = self.0.fields.iter().map(String::as_str).collect();
+        let fields: Vec<_> = self.fields.iter().map(String::as_str).collect();
         let rows = compact::rows_of(value).map_or(std::slice::from_ref(value), Vec::as_slice);
-        let cells =
-            rows.iter().map(|row| fields.iter().map(|field| plain_text(lookup(row, field))).collect::<Vec<_>>());
-        if self.mode() == Mode::Human {
-            self.table(&fields, cells.collect())
-        } else {
-            cells.for_each(|row| self.cells(row))
+        let rows = rows.iter().map(|row| fields.iter().map(|field| plain_text(lookup(row, field))).collect::<Vec<_>>());
+        match self.mode() {
+            Mode::Human => self.styled(&table::fit(self.style, &fields, rows.collect(), self.width())),
+            _ => rows.for_each(|row| self.text(&cells(row))),
         }
     }
 
@@ -238,7 +159,7 @@ impl Output {
     }
 
     /// [`text`](Self::text) for what holds colour codes. The caller has made the rest printable.
-    pub fn styled(&self, text: &str) {
+    pub(crate) fn styled(&self, text: &str) {
         if !text.is_empty() {
             self.write(format!("{text}{}", if text.ends_with('\n') { "" } else { "\n" }).as_bytes());
         }
@@ -258,14 +179,14 @@ impl Output {
     pub fn next(&self, line: &str) {
         match self.mode() {
             _ if self.wants_data() => {}
-            Mode::Human => self.note(&format!("Next: {} {line}", self.0.program)),
-            _ => self.text(&format!("next: {} {line}", self.0.program)),
+            Mode::Human => self.note(&format!("Next: {} {line}", self.program)),
+            _ => self.text(&format!("next: {} {line}", self.program)),
         }
     }
 
     /// Tells a person something, on standard error.
     pub fn note(&self, message: &str) {
-        if !self.0.quiet {
+        if !self.quiet {
             _ = writeln!(io::stderr(), "{}", text::printable(message));
         }
     }
@@ -282,32 +203,32 @@ impl Output {
 
     /// Gives a script the failure as JSON, unless it has already been given a document.
     pub fn error_data(&self, error: &Value) {
-        if self.mode().is_json() && self.0.jq.is_none() && !self.0.used.load(Ordering::Relaxed) {
+        if self.mode().is_json() && self.jq.is_none() && !self.used.load(Ordering::Relaxed) {
             self.write(&json::document(error.to_string().as_bytes(), &[], None, self.streams()).unwrap_or_default());
         }
     }
 
     /// Whether standard output has stopped taking text.
     pub fn is_closed(&self) -> bool {
-        self.0.failure.get().is_some()
+        self.failure.get().is_some()
     }
 
     /// Fails if output was lost for any reason but a reader that had seen enough.
     pub fn finish(&self) -> Result<()> {
-        match self.0.failure.get().filter(|failure| failure.kind() != io::ErrorKind::BrokenPipe) {
+        match self.failure.get().filter(|failure| failure.kind() != io::ErrorKind::BrokenPipe) {
             Some(failure) => Err(Error::failed(format!("Cannot write to standard output: {failure}."))),
             None => Ok(()),
         }
     }
 
     fn write(&self, bytes: &[u8]) {
-        if self.0.quiet || self.is_closed() {
+        if self.quiet || self.is_closed() {
             return;
         }
-        self.0.used.store(true, Ordering::Relaxed);
+        self.used.store(true, Ordering::Relaxed);
         let mut stdout = io::stdout().lock();
         if let Err(failure) = stdout.write_all(bytes).and_then(|()| stdout.flush()) {
-            _ = self.0.failure.set(failure);
+            _ = self.failure.set(failure);
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Values as text, and text as values.
 
-use beakr_runtime::{Error, ErrorKind, Result};
+use beakr_runtime::{Error, ErrorKind, Result, text};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
@@ -16,6 +16,11 @@ pub fn plain_text(value: &Value) -> String {
         Value::Null => String::new(),
         other => other.to_string(),
     }
+}
+
+/// One tab-separated line, with the whitespace in each cell collapsed.
+pub fn cells(cells: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    cells.into_iter().map(|cell| text::one_line(cell.as_ref())).collect::<Vec<_>>().join("\t")
 }
 
 /// One word of a shell command, on one line.

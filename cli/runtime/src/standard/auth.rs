@@ -1,12 +1,10 @@
 //! `auth login`, `auth logout` and `auth status`.
 
-use std::path::Path;
-
-use beakr_runtime::{Credential, Error, ErrorKind, Result, Scheme, SchemeKind};
+use beakr_runtime::{Credential, Error, Result, Scheme, SchemeKind};
 use serde_json::json;
 
 use super::{Standard, saved};
-use crate::input;
+use crate::View;
 
 impl Standard {
     /// Saves a credential. Its secret is asked for, or read from standard input, so that no history keeps it.
@@ -15,7 +13,7 @@ impl Standard {
         scheme: Option<String>,
         username: Option<String>,
         client_id: Option<String>,
-    ) -> Result<()> {
+    ) -> Result<View> {
         let takes = |scheme: &Scheme| match scheme.kind {
             SchemeKind::OAuth2 { client_credentials, password } => {
                 (username.is_none() || password.is_some()) && (client_id.is_none() || client_credentials.is_some())
@@ -49,13 +47,12 @@ impl Standard {
             self.out.warn(&format!("{} is set, and is used in its place.", scheme.variable(&self.program.prefix())));
         }
         let path = home.join(saved::FILE);
-        self.out.show(&json!({"scheme": scheme.name, "address": address, "path": path}), || {
-            self.out.note(&format!("Saved {} for {address} in {}.", scheme.name, path.display()))
-        })
+        let said = format!("Saved {} for {address} in {}.", scheme.name, path.display());
+        Ok(View::of(&json!({"scheme": scheme.name, "address": address, "path": path})).say(said))
     }
 
     /// Forgets what was saved for this address: for one scheme, or for all.
-    pub fn logout(&self, scheme: Option<String>) -> Result<()> {
+    pub fn logout(&self, scheme: Option<String>) -> Result<View> {
         let (named, address, home) =
             (self.named(scheme.as_deref())?, self.anonymous()?.base_url().to_string(), self.home()?);
         let mut removed: Vec<_> = saved::read(&home, &address)?.into_keys().collect();
@@ -64,21 +61,21 @@ impl Standard {
             self.guard_file(&home.join(saved::FILE))?;
             saved::change(&home, &address, |saved| saved.retain(|name, _| !removed.contains(name)))?;
         }
-        self.out.show(&json!({"address": address, "removed": removed}), || match &removed[..] {
-            [] => self.out.note(&format!("Nothing was saved for {address}.")),
-            names => self.out.note(&format!("Removed {} for {address}.", names.join(", "))),
-        })
+        Ok(View::of(&json!({"address": address, "removed": removed})).say(match &removed[..] {
+            [] => format!("Nothing was saved for {address}."),
+            names => format!("Removed {} for {address}.", names.join(", ")),
+        }))
     }
 
     /// Says where the credential of each scheme comes from. It sends nothing.
-    pub fn status(&self) -> Result<()> {
+    pub fn status(&self) -> Result<View> {
         let client = self.anonymous()?;
         let rows = self.credentials(&client)?.into_iter().map(|(scheme, held)| {
             let (variable, status) = (scheme.variable(&self.program.prefix()), held.map_or("none", |(_, source)| source));
             json!({"scheme": scheme.name, "status": status, "variable": variable, "address": client.base_url().as_str()})
         });
-        let rows: Vec<_> = rows.collect();
-        self.out.show(&rows, || self.out.rows(&rows, &["scheme", "status", "variable", "address"]))
+        let rows: serde_json::Value = rows.collect();
+        Ok(View::of(&rows).record(rows, &["scheme", "status", "variable", "address"]))
     }
 
     /// The scheme with this name, or with none, all of them.
@@ -97,13 +94,7 @@ impl Standard {
     }
 
     fn secret(&self, prompt: &str) -> Result<String> {
-        let secret = if self.is_interactive() {
-            let terminal = console::Term::stderr();
-            let typed = terminal.write_str(&format!("{prompt}: ")).and_then(|()| terminal.read_secure_line());
-            typed.map_err(|cause| Error::new(ErrorKind::Io, format!("Cannot read from the terminal: {cause}.")))?
-        } else {
-            input::text(Path::new("-"))?.trim_end_matches('\n').into()
-        };
+        let secret = self.cx.secret(prompt)?;
         if secret.trim().is_empty() || secret.contains('\n') {
             return Err(Error::usage("The secret must be one line.").with_fix("type it, or pipe it to standard input"));
         }

@@ -6,24 +6,22 @@ use beakr_sdk::{
 };
 use serde_json::{Value, json};
 
-use crate::{Context, args, output::Mode};
+use crate::{Context, View, args, output};
 
-pub async fn list(cx: &Context, _: args::AuthAccounts) -> Result<()> {
+pub async fn list(cx: &Context, _: args::AuthAccounts) -> Result<View> {
     let home = Home::from_env()?;
     // The chosen one may have been deleted, which is when this list is most needed.
     let current = cx.settings().ok().map(Settings::account);
     let rows = Account::all(&home)?.into_iter().map(|account| describe(&account, current == Some(&account)));
     let rows = rows.collect::<Result<Vec<_>>>()?;
-    cx.out.show(&rows, || match cx.out.mode() {
-        Mode::Human => cx.out.rows(&rows, &["name", "api", "current"]),
-        _ => rows.iter().for_each(|row| {
-            let cells = ["name", "api"].map(|key| row[key].as_str().unwrap_or_default());
-            cx.out.cells(cells.into_iter().chain((row["current"] == true).then_some("current")));
-        }),
-    })
+    let line = |row: &Value| {
+        let said = ["name", "api"].map(|key| row[key].as_str().unwrap_or_default());
+        output::cells(said.into_iter().chain((row["current"] == true).then_some("current")))
+    };
+    Ok(View::declared(&rows).piped(rows.iter().map(line)))
 }
 
-pub async fn switch(cx: &Context, args: args::AuthSwitch) -> Result<()> {
+pub async fn switch(cx: &Context, args: args::AuthSwitch) -> Result<View> {
     let home = Home::from_env()?;
     let account = Account::named(&home, &args.name)?;
     cx.guard_file(&home.join("account"))?;
@@ -34,7 +32,7 @@ pub async fn switch(cx: &Context, args: args::AuthSwitch) -> Result<()> {
     }
     let row = describe(&account, true)?;
     let api = row["api"].as_str().unwrap_or_default();
-    cx.out.show(&row, || cx.out.text(&format!("Commands now use the account {} ({api}).", account.name())))
+    Ok(View::of(&row).text(format!("Commands now use the account {} ({api}).", account.name())))
 }
 
 fn describe(account: &Account, current: bool) -> Result<Value> {

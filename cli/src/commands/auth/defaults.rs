@@ -1,13 +1,11 @@
 //! The project and organization that are saved in `config.json`.
 
-use std::io::{self, Write};
-
 use beakr_sdk::{Error, Result, auth::Config, flows::projects, models::ProjectOut, text};
 use serde_json::json;
 
-use crate::{Context, args};
+use crate::{Context, View, args};
 
-pub async fn set_scope(cx: &Context, args: args::AuthSetScope) -> Result<()> {
+pub async fn set_scope(cx: &Context, args: args::AuthSetScope) -> Result<View> {
     let project = match &args.project {
         _ if args.clear => None,
         Some(reference) => Some(projects::resolve(cx.beakr().await?, reference).await?),
@@ -16,7 +14,7 @@ pub async fn set_scope(cx: &Context, args: args::AuthSetScope) -> Result<()> {
     save(cx, cx.settings()?.default_project_key(), "project", project.as_deref())
 }
 
-pub async fn set_org(cx: &Context, args: args::AuthSetOrg) -> Result<()> {
+pub async fn set_org(cx: &Context, args: args::AuthSetOrg) -> Result<View> {
     let org = args.org.trim();
     if org.is_empty() || !org.bytes().all(|byte| byte.is_ascii_graphic()) {
         return Err(
@@ -26,17 +24,16 @@ pub async fn set_org(cx: &Context, args: args::AuthSetOrg) -> Result<()> {
     save(cx, "org_id", "organization", Some(org))
 }
 
-pub async fn clear_org(cx: &Context, _: args::AuthClearOrg) -> Result<()> {
+pub async fn clear_org(cx: &Context, _: args::AuthClearOrg) -> Result<View> {
     save(cx, "org_id", "organization", None)
 }
 
-fn save(cx: &Context, key: &str, what: &str, value: Option<&str>) -> Result<()> {
+fn save(cx: &Context, key: &str, what: &str, value: Option<&str>) -> Result<View> {
     let home = cx.settings()?.account().folder();
     cx.guard_file(&home.join("config.json"))?;
     Config::update(home, |config| config.set(key, value))?;
-    cx.out.show(&json!({key.trim_start_matches("local_"): value}), || {
-        cx.out.text(&value.map_or(format!("No {what} is saved now."), |value| format!("Saved the {what} {value}.")));
-    })
+    let said = value.map_or(format!("No {what} is saved now."), |value| format!("Saved the {what} {value}."));
+    Ok(View::of(&json!({key.trim_start_matches("local_"): value})).text(said))
 }
 
 /// Asks a person to choose a project. With no terminal it fails, and `fix` says how to name one.
@@ -50,10 +47,8 @@ pub(super) async fn pick_project(cx: &Context, fix: &str) -> Result<ProjectOut> 
     }
     let list: String =
         (1..).zip(&all).map(|(number, project)| format!("{number:>3}  {}\n", text::one_line(&project.name))).collect();
-    _ = write!(io::stderr(), "{}Project (number or name): ", text::printable(&list));
-    let mut answer = String::new();
-    io::stdin().read_line(&mut answer).map_err(super::unanswered)?;
-    match (answer.trim(), answer.trim().parse::<usize>().ok().and_then(|number| all.get(number.checked_sub(1)?))) {
+    let answer = cx.prompt(&format!("{list}Project (number or name): ")).unwrap_or_default();
+    match (&*answer, answer.parse::<usize>().ok().and_then(|number| all.get(number.checked_sub(1)?))) {
         ("", _) => Err(Error::failed("Cancelled.").with_code("cancelled")),
         (_, Some(numbered)) => Ok(numbered.clone()),
         (name, None) => projects::pick(&all, name).cloned(),

@@ -8,9 +8,9 @@ use beakr_sdk::{
     flows::projects,
 };
 
-use crate::{Context, args};
+use crate::{Context, View, args};
 
-pub async fn run(cx: &Context, args: args::Init) -> Result<()> {
+pub async fn run(cx: &Context, args: args::Init) -> Result<View> {
     let directory = std::env::current_dir().map_err(|cause| Error::io("find", "the working directory", cause))?;
     if auth::user_home().is_ok_and(|home| home.canonicalize().ok() == Path::canonicalize(&directory).ok()) {
         return Err(Error::usage("Your home directory cannot be bound: its .beakr folder holds your settings.")
@@ -42,10 +42,7 @@ pub async fn run(cx: &Context, args: args::Init) -> Result<()> {
     }
     let mut data = binding.to_json();
     data["path"] = binding.path().display().to_string().into();
-    cx.out.show(&data, || {
-        let capture = if binding.capture { "on" } else { "off" };
-        cx.out
-            .text(&format!("Bound this directory to {} ({}). Session capture is {capture}.", project.name, project.id));
-        cx.next("upload PATH");
-    })
+    let capture = if binding.capture { "on" } else { "off" };
+    let said = format!("Bound this directory to {} ({}). Session capture is {capture}.", project.name, project.id);
+    Ok(View::of(&data).text(said).next("upload PATH"))
 }

@@ -9,9 +9,9 @@ use beakr_sdk::{
 };
 use serde_json::{Value, json};
 
-use crate::{Context, args, browser};
+use crate::{Context, View, args, browser};
 
-pub async fn create(cx: &Context, args: args::KeysCreate) -> Result<()> {
+pub async fn create(cx: &Context, args: args::KeysCreate) -> Result<View> {
     let settings = cx.settings()?;
     if settings.is_local() {
         return Err(Error::usage("The local engine has no web app, and needs no key.").with_fix("leave out --local"));
@@ -37,7 +37,7 @@ pub async fn create(cx: &Context, args: args::KeysCreate) -> Result<()> {
     }
     let opened = !args.no_browser && !cx.globals.dry_run && browser::open(&url);
     cx.out.note(if opened { "Create the key in the page that opened:" } else { "Create the key at:" });
-    cx.out.show(&json!({"url": url, "opened": opened}), || cx.out.text(&url))
+    Ok(View::of(&json!({"url": url, "opened": opened})).text(url))
 }
 
 fn days(given: &str) -> Result<u16> {

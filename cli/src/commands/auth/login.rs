@@ -1,6 +1,6 @@
 //! `auth login` and `auth dev`.
 
-use std::{io::Write, path::Path};
+use std::io::Write;
 
 use beakr_sdk::{
     Beakr, DEFAULT_BASE_URL, DevIdentity, Error, ErrorKind, Result, Secret,
@@ -10,7 +10,7 @@ use beakr_sdk::{
 use serde_json::{Value, json};
 
 use super::{server_settings, user_name};
-use crate::{Context, args, browser, input};
+use crate::{Context, View, args, browser};
 
 const SANDBOX_URL: &str = "https://api-sandbox.thebeakr.com";
 const DEV_URL: &str = "http://localhost:8000";
@@ -28,14 +28,14 @@ pub struct SignedIn {
     place: Place,
 }
 
-pub async fn run(cx: &Context, args: args::AuthLogin) -> Result<()> {
+pub async fn run(cx: &Context, args: args::AuthLogin) -> Result<View> {
     let hosted = args.env.as_deref().map(|env| if env == "sandbox" { SANDBOX_URL } else { DEFAULT_BASE_URL });
     let named = cx.globals.api_url.as_deref().or(hosted);
     let settings = server_settings(cx, named)?;
     cx.guard_file(&settings.account().folder().join("credentials"))?;
     let (method, name) = match args.api_key {
         Some(key) => (Method::Key(checked_key(&key)?), "api_key"),
-        None if args.with_api_key => (Method::Key(checked_key(&read_key(cx)?)?), "api_key"),
+        None if args.with_api_key => (Method::Key(checked_key(&cx.secret("API key (not shown)")?)?), "api_key"),
         None if args.device => (Method::Device, "device"),
         None => (Method::Browser { open: !args.no_browser }, "browser"),
     };
@@ -56,7 +56,7 @@ pub async fn run(cx: &Context, args: args::AuthLogin) -> Result<()> {
         "org": me["personal_org"]["name"],
         "credential_store": place,
     });
-    cx.out.show(&data, || cx.out.text(&format!("Signed in to {} as {}.", settings.base_url(), user_name(&me))))
+    Ok(View::of(&data).text(format!("Signed in to {} as {}.", settings.base_url(), user_name(&me))))
 }
 
 /// Gets a login, tries it, and only then saves it over the previous one.
@@ -109,14 +109,6 @@ async fn obtain(beakr: &Beakr, method: Method) -> Result<Login> {
     }
 }
 
-fn read_key(cx: &Context) -> Result<String> {
-    if !cx.is_interactive() {
-        return input::text(Path::new("-"));
-    }
-    let terminal = console::Term::stderr();
-    terminal.write_str("API key (not shown): ").and_then(|()| terminal.read_secure_line()).map_err(super::unanswered)
-}
-
 fn checked_key(given: &str) -> Result<Secret> {
     let fix = "pipe the key alone to `beakr auth login --with-api-key`";
     match given.trim() {
@@ -128,7 +120,7 @@ fn checked_key(given: &str) -> Result<Secret> {
     }
 }
 
-pub async fn dev(cx: &Context, args: args::AuthDev) -> Result<()> {
+pub async fn dev(cx: &Context, args: args::AuthDev) -> Result<View> {
     let settings = server_settings(cx, Some(cx.globals.api_url.as_deref().unwrap_or(DEV_URL)))?;
     settings.builder().build()?;
     cx.guard_file(&settings.account().folder().join("config.json"))?;
@@ -136,5 +128,5 @@ pub async fn dev(cx: &Context, args: args::AuthDev) -> Result<()> {
     identity.display_name = args.name;
     settings.sign_in_as_developer(identity).await?;
     let data = json!({"signed_in": true, "base_url": settings.base_url(), "method": "dev", "identity": args.email});
-    cx.out.show(&data, || cx.out.text(&format!("Acting as {} at {}.", args.email, settings.base_url())))
+    Ok(View::of(&data).text(format!("Acting as {} at {}.", args.email, settings.base_url())))
 }

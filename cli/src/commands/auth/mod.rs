@@ -8,15 +8,15 @@ pub mod login;
 pub mod status;
 
 use beakr_sdk::{
-    Error, ErrorKind, Result, TokenProvider,
+    Error, Result, TokenProvider,
     auth::{self, Cleared, Credential, Settings},
     models::MeOut,
 };
 use serde_json::{Value, json};
 
-use crate::{Context, args, output::Mode};
+use crate::{Context, View, args};
 
-pub async fn logout(cx: &Context, args: args::AuthLogout) -> Result<()> {
+pub async fn logout(cx: &Context, args: args::AuthLogout) -> Result<View> {
     let settings = server_settings(cx, None)?;
     cx.guard_file(&settings.account().folder().join("credentials"))?;
     let done = settings.sign_out(args.all).await?;
@@ -29,18 +29,14 @@ pub async fn logout(cx: &Context, args: args::AuthLogout) -> Result<()> {
     let (scope, from) = if args.all { ("all", "every API") } else { (settings.base_url(), settings.base_url()) };
     let data =
         json!({"logged_out": true, "scope": scope, "outcome": done.outcome, "tokens_revoked": done.tokens_revoked});
-    cx.out.show(&data, || {
-        cx.out.text(&match done.outcome {
-            Cleared::Absent => format!("No login was saved for {from}."),
-            Cleared::ClearedLocally => {
-                format!("Signed out of {from}. The keychain was out of reach; its copy is ignored.")
-            }
-            _ => format!("Signed out of {from}."),
-        });
-    })
+    Ok(View::of(&data).text(match done.outcome {
+        Cleared::Absent => format!("No login was saved for {from}."),
+        Cleared::ClearedLocally => format!("Signed out of {from}. The keychain was out of reach; its copy is ignored."),
+        _ => format!("Signed out of {from}."),
+    }))
 }
 
-pub async fn token(cx: &Context, args: args::AuthToken) -> Result<()> {
+pub async fn token(cx: &Context, args: args::AuthToken) -> Result<View> {
     let rejected = args.rejected_sha256.map(|digest| digest.to_lowercase());
     if rejected.as_ref().is_some_and(|hex| hex.len() != 64 || !hex.bytes().all(|digit| digit.is_ascii_hexdigit())) {
         return Err(Error::usage("--rejected-sha256 takes 64 hexadecimal digits.").with_code("invalid_argument"));
@@ -59,17 +55,13 @@ pub async fn token(cx: &Context, args: args::AuthToken) -> Result<()> {
         "source": credential.source(),
         "kind": kind(&credential),
     });
-    cx.out.show(&data, || cx.out.text(token.expose()))
+    Ok(View::of(&data).text(token.expose()))
 }
 
-pub fn whoami(cx: &Context, me: MeOut) -> Result<()> {
+pub fn whoami(cx: &Context, me: MeOut) -> Result<View> {
     let (user, name) = (&me.user, me.user.display_name.as_ref().unwrap_or(&me.user.identity_name));
-    if cx.out.mode() == Mode::Human {
-        cx.out.text(&format!("{name} <{}> at {}", user.primary_email, cx.settings()?.identity()));
-    } else {
-        cx.out.cells([&user.id, name, &format!("email={}", user.primary_email)]);
-    }
-    Ok(())
+    let said = format!("{name} <{}> at {}", user.primary_email, cx.settings()?.identity());
+    Ok(View::default().line(said, [&user.id, name, &format!("email={}", user.primary_email)]))
 }
 
 fn kind(credential: &Credential) -> &'static str {
@@ -95,8 +87,4 @@ fn server_settings(cx: &Context, address: Option<&str>) -> Result<Settings> {
 /// What to call the person in a reply to `GET /v1/me`.
 pub fn user_name(me: &Value) -> &str {
     ["primary_email", "display_name", "id"].iter().find_map(|key| me["user"][key].as_str()).unwrap_or("an unnamed user")
-}
-
-fn unanswered(cause: std::io::Error) -> Error {
-    Error::new(ErrorKind::Io, format!("Cannot read the answer: {cause}."))
 }

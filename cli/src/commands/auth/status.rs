@@ -8,18 +8,17 @@ use beakr_sdk::{
 use jiff::{Timestamp, tz::TimeZone};
 use serde_json::json;
 
-use crate::{Context, args};
+use crate::{Context, View, args};
 
-pub async fn run(cx: &Context, _: args::AuthStatus) -> Result<()> {
+pub async fn run(cx: &Context, _: args::AuthStatus) -> Result<View> {
     let settings = cx.settings()?;
     if settings.is_local() {
         let data = json!({"signed_in": true, "base_url": settings.identity(), "source": "local"});
-        return cx.out.show(&data, || cx.out.text("Using the local engine, which needs no sign-in."));
+        return Ok(View::of(&data).text("Using the local engine, which needs no sign-in."));
     }
     let credential = match settings.credential().await {
-        Err(error) if error.code() == "not_authenticated" && cx.out.wants_data() => {
-            cx.out.data(&json!({"signed_in": false, "base_url": settings.base_url()}))?;
-            return Err(error);
+        Err(error) if error.code() == "not_authenticated" => {
+            return Ok(View::of(&json!({"signed_in": false, "base_url": settings.base_url()})).ending(Err(error)));
         }
         found => found?,
     };
@@ -37,20 +36,16 @@ pub async fn run(cx: &Context, _: args::AuthStatus) -> Result<()> {
         "org_id": login.and_then(|login| login.org_id.clone()).or(settings.org_id()),
         "project_id": settings.default_project(),
     });
-    cx.out.show(&data, || {
-        cx.out.text(&format!("Signed in to {} with {}.", settings.base_url(), describe(&credential, place)));
-        let lines = [
-            ("The access token expires, and is refreshed, at", data["expires_at"].as_f64().and_then(moment)),
-            ("The sign-in expires at", data["refresh_expires_at"].as_f64().and_then(moment)),
-            ("The account is", Some(settings.account()).filter(|it| !it.is_default()).map(|it| it.name().into())),
-            ("The organization is", data["org_id"].as_str().map(Into::into)),
-            ("The saved project is", settings.default_project().map(Into::into)),
-        ];
-        lines
-            .iter()
-            .filter_map(|(lead, value)| Some(format!("{lead} {}.", value.as_ref()?)))
-            .for_each(|line| cx.out.text(&line));
-    })
+    let lines = [
+        ("The access token expires, and is refreshed, at", data["expires_at"].as_f64().and_then(moment)),
+        ("The sign-in expires at", data["refresh_expires_at"].as_f64().and_then(moment)),
+        ("The account is", Some(settings.account()).filter(|it| !it.is_default()).map(|it| it.name().into())),
+        ("The organization is", data["org_id"].as_str().map(Into::into)),
+        ("The saved project is", settings.default_project().map(Into::into)),
+    ];
+    let lines = lines.iter().filter_map(|(lead, value)| Some(format!("{lead} {}.", value.as_ref()?)));
+    let said = format!("Signed in to {} with {}.", settings.base_url(), describe(&credential, place));
+    Ok(View::of(&data).text(said).each(lines, View::text))
 }
 
 /// Where the credential is kept, if it is a saved login.

@@ -19,12 +19,12 @@ use super::{
     outcome::{describe, import_one, show_preview},
     shared::{caller, end_hook, hook_client},
 };
-use crate::{Context, args};
+use crate::{Context, View, args};
 
 /// `beakr compound`.
-pub async fn run(cx: &Context, mut args: args::Compound) -> Result<()> {
+pub async fn run(cx: &Context, mut args: args::Compound) -> Result<View> {
     if args.hook {
-        return end_hook("compound", hook(cx, &mut args).await);
+        return Ok(end_hook("compound", hook(cx, &mut args).await));
     }
     if args.id.is_none() && args.from_transcript.is_none() && !args.from_codex_sessions {
         return Err(Error::usage("There is nothing to compound.")
@@ -34,12 +34,10 @@ pub async fn run(cx: &Context, mut args: args::Compound) -> Result<()> {
         let home = cx.settings()?.home();
         event::detach(home, ["--detached-child".into()])?;
         let log = log::path(home).display().to_string();
-        return cx.out.show(&json!({"background": true, "log": log}), || {
-            cx.out.text(&format!("Started. Failures go to {log}."))
-        });
+        return Ok(View::of(&json!({"background": true, "log": log})).text(format!("Started. Failures go to {log}.")));
     }
     let result = send(cx, cx.beakr().await?, &args).await;
-    if args.detached_child { end_hook("compound", result) } else { result }
+    if args.detached_child { Ok(end_hook("compound", result.and_then(|view| cx.print(view)))) } else { result }
 }
 
 /// The agent waits for this, so it checks consent and hands over. It never opens the transcript.
@@ -67,14 +65,14 @@ async fn hook(cx: &Context, args: &mut args::Compound) -> Result<()> {
             return event::detach(settings.home(), more);
         }
     }
-    send(cx, &hook_client(cx, owner.id()).await?, args).await
+    cx.print(send(cx, &hook_client(cx, owner.id()).await?, args).await?)
 }
 
 fn wants_detaching(cx: &Context, args: &args::Compound) -> bool {
     args.background && !args.detached_child && cx.globals.writes() == beakr_sdk::Writes::Send
 }
 
-async fn send(cx: &Context, beakr: &Beakr, args: &args::Compound) -> Result<()> {
+async fn send(cx: &Context, beakr: &Beakr, args: &args::Compound) -> Result<View> {
     let request = Request {
         automatic: args.hook,
         project_id: args.project.clone(),
@@ -88,26 +86,27 @@ async fn send(cx: &Context, beakr: &Beakr, args: &args::Compound) -> Result<()> 
             Some("nothing_to_compound") => format!("Conversation {id} has nothing new to compound."),
             _ => format!("Conversation {id} is queued for compounding."),
         };
-        return if args.hook { Ok(()) } else { cx.out.show(&reply, || cx.out.text(&line)) };
+        return Ok(if args.hook { View::default() } else { View::of(&reply).text(line) });
     }
     let Some(path) = &args.from_transcript else {
         let age = args.since_hours.and_then(|hours| Duration::try_from_secs_f64(hours.max(0.0) * 3600.0).ok());
         let since = age.and_then(|age| SystemTime::now().checked_sub(age)).unwrap_or(UNIX_EPOCH);
         let Sweep { outcomes, preview, withheld, failure } = sweep::run(&caller(cx)?, beakr, since, &request).await?;
-        if cx.globals.dry_run {
-            show_preview(cx, &preview)?;
-        } else if !args.hook && (failure.is_none() || !outcomes.is_empty()) {
-            cx.out.show(&outcomes, || outcomes.iter().for_each(|outcome| describe(cx, outcome)))?;
-            if withheld > 0 {
-                cx.out.note(&format!(
-                    "Sessions not sent, as their directories do not allow capture: {withheld}. \
-                     Run `beakr hooks capture on` there, or name one with --from-transcript."
-                ));
-            } else if outcomes.is_empty() {
-                cx.out.note("No Codex session has changed.");
-            }
-        }
-        return failure.map_or(Ok(()), Err);
+        let view = if cx.globals.dry_run {
+            show_preview(&preview)
+        } else if args.hook || (failure.is_some() && outcomes.is_empty()) {
+            View::default()
+        } else {
+            let advice = "Run `beakr hooks capture on` there, or name one with --from-transcript.";
+            let note = match withheld {
+                0 => outcomes.is_empty().then(|| "No Codex session has changed.".into()),
+                _ => {
+                    Some(format!("Sessions not sent, as their directories do not allow capture: {withheld}. {advice}"))
+                }
+            };
+            View::of(&outcomes).each(&outcomes, describe).each(note, View::note)
+        };
+        return Ok(view.ending(failure.map_or(Ok(()), Err)));
     };
     let capture = Capture::open(&caller(cx)?, beakr).await?;
     let read = if args.hook { hosts::read_transcript } else { hosts::read_named_transcript };

@@ -10,22 +10,19 @@ use beakr_sdk::{Result, auth::Binding};
 use serde_json::json;
 
 use super::shared::{binding_changed, caller};
-use crate::{Context, args};
+use crate::{Context, View, args};
 
 /// `beakr hooks capture`.
-pub async fn capture(cx: &Context, args: args::HooksCapture) -> Result<()> {
+pub async fn capture(cx: &Context, args: args::HooksCapture) -> Result<View> {
     let binding = set(cx, &args.state, |binding| &mut binding.capture).await?;
-    show(cx, binding.as_ref(), &notice(Path::new("."), binding.as_ref()))?;
-    if args.state == "on"
-        && hooks::status(cx.settings()?).is_ok_and(|status| status.agents.iter().all(|agent| !agent.installed))
-    {
-        cx.next("hooks install");
-    }
-    Ok(())
+    let lacks_hooks = args.state == "on"
+        && hooks::status(cx.settings()?).is_ok_and(|status| status.agents.iter().all(|agent| !agent.installed));
+    let view = data(binding.as_ref()).text(notice(Path::new("."), binding.as_ref()));
+    Ok(view.when(lacks_hooks, |view| view.next("hooks install")))
 }
 
 /// `beakr hooks learning`.
-pub async fn learning(cx: &Context, args: args::HooksLearning) -> Result<()> {
+pub async fn learning(cx: &Context, args: args::HooksLearning) -> Result<View> {
     let binding = set(cx, &args.state, |binding| &mut binding.learn_from_sessions).await?;
     let line = match binding.as_ref().filter(|binding| binding.learn_from_sessions) {
         Some(binding) if binding.capture => {
@@ -34,7 +31,7 @@ pub async fn learning(cx: &Context, args: args::HooksLearning) -> Result<()> {
         Some(_) => "Learning is on, but capture is off, so only sessions that you send by hand can teach it.",
         None => "Learning is off: sessions here teach your personal learning nothing.",
     };
-    show(cx, binding.as_ref(), line)
+    Ok(data(binding.as_ref()).text(line))
 }
 
 /// Sets one opt-in to `on` or `off`, and returns the binding that applies.
@@ -49,12 +46,11 @@ async fn set(cx: &Context, state: &str, opt_in: OptIn) -> Result<Option<Binding>
     Ok(cx.settings()?.binding_offline(Path::new(".")))
 }
 
-fn show(cx: &Context, binding: Option<&Binding>, line: &str) -> Result<()> {
-    let data = json!({
+fn data(binding: Option<&Binding>) -> View {
+    View::of(&json!({
         "directory": binding.map(|binding| binding.directory.to_string_lossy()),
         "project_id": binding.map(|binding| &binding.project_id),
         "capture": binding.is_some_and(|binding| binding.capture),
         "learn_from_sessions": binding.is_some_and(|binding| binding.learn_from_sessions),
-    });
-    cx.out.show(&data, || cx.out.text(line))
+    }))
 }

@@ -8,15 +8,11 @@ use beakr_agents::{
     hosts, recall,
 };
 use beakr_sdk::{
-    Beakr, Call, Error, Reply, Result,
-    api::conversations::CONTEXT,
-    files,
-    flows::{installation::Installation, projects},
-    models::AgentContext,
+    Beakr, Call, Error, Reply, Result, api::conversations::CONTEXT, files, flows::projects, models::AgentContext,
 };
 
 use super::shared::{end_hook, hook_client};
-use crate::{Context, args};
+use crate::{Context, View, args};
 
 /// How long a session's start, and a prompt, may wait for Beakr. `--request-timeout` changes either.
 pub(super) const START_BUDGET: Duration = Duration::from_secs(10);
@@ -26,30 +22,24 @@ const LEAST_CHARS: usize = 2000;
 const USUAL_CHARS: u64 = 24_000;
 
 /// `beakr context`.
-pub async fn run(cx: &Context, args: args::Context) -> Result<()> {
+pub async fn run(cx: &Context, args: args::Context) -> Result<View> {
     if args.hook {
-        return end_hook("context", hook(cx, args).await);
+        return Ok(end_hook("context", hook(cx, args).await));
     }
     let (beakr, mut call) = (cx.beakr().await?, args.call);
     if let Some(since) = args.since {
-        if !Installation::load(beakr, Some(&cx.cache()?)).await.lists(&CONTEXT, "since") {
+        if !cx.installation().await?.lists(&CONTEXT, "since") {
             return Err(Error::usage("This Beakr installation does not take --since.").with_fix("leave it out"));
         }
         call.set("since", since);
     }
     let reply = fetch(cx, beakr, &mut call).await?;
     let content = reply.json::<AgentContext>()?.content;
-    if let Some(path) = &args.out {
-        cx.guard_file(path)?;
-        files::write_atomic(path, format!("{}\n", content.trim_end()))?;
-        cx.out.note(&format!("Wrote {}.", path.display()));
-    }
-    if cx.out.wants_data() {
-        cx.out.raw_json(reply.bytes())?;
-    } else if args.out.is_none() {
-        cx.out.text(&content);
-    }
-    Ok(())
+    let view = View::default().with_json(reply.bytes().clone());
+    let Some(path) = &args.out else { return Ok(view.text(content)) };
+    cx.guard_file(path)?;
+    files::write_atomic(path, format!("{}\n", content.trim_end()))?;
+    Ok(view.note(format!("Wrote {}.", path.display())))
 }
 
 /// Sends `call`, for the working directory's usual project unless it names one.

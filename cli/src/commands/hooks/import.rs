@@ -14,10 +14,10 @@ use beakr_sdk::{
 use serde_json::{Value, json};
 
 use super::{outcome, shared::caller};
-use crate::{Context, args, input, resolve};
+use crate::{Context, View, args, input, resolve};
 
 /// `beakr conversations import`.
-pub async fn run(cx: &Context, args: args::ConversationsImport) -> Result<()> {
+pub async fn run(cx: &Context, args: args::ConversationsImport) -> Result<View> {
     let client = args.client.as_deref().map(ImportInClient::from);
     let Some(path) = args.from_transcript.as_ref().or(args.file.as_ref()) else {
         return Err(Error::usage("There is nothing to import.").with_fix("pass --from-transcript FILE or --file FILE"));
@@ -40,7 +40,7 @@ pub async fn run(cx: &Context, args: args::ConversationsImport) -> Result<()> {
             Error::usage("The conversation has no messages.").with_fix("add `messages`, or pass --summary")
         })?;
         let project = resolve::project(cx, project_id).await?;
-        return outcome::show(cx, &capture::send_summary(cx.beakr().await?, &transcript, summary, project).await?);
+        return Ok(outcome::show(&capture::send_summary(cx.beakr().await?, &transcript, summary, project).await?));
     }
     let request = Request {
         project_id,

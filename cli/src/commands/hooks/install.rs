@@ -11,12 +11,15 @@ use beakr_sdk::Result;
 use serde_json::json;
 
 use super::{outcome, shared::caller};
-use crate::{Context, args};
+use crate::{
+    Context, View, args,
+    output::{cells, plain_text},
+};
 
 /// `beakr hooks install`.
 pub async fn install(cx: &Context, args: args::HooksInstall) -> Result<()> {
     let (caller, chosen) = (caller(cx)?, with_hooks(&args.client, false)?);
-    report(cx, chosen.iter().flat_map(|host| hooks::install(&caller, *host)).collect())?;
+    cx.print(report(chosen.iter().flat_map(|host| hooks::install(&caller, *host)).collect()))?;
     if !cx.globals.dry_run {
         say_what_is_left(cx, &chosen)?;
     }
@@ -38,13 +41,13 @@ pub fn say_what_is_left(cx: &Context, chosen: &[&dyn Host]) -> Result<()> {
 }
 
 /// `beakr hooks uninstall`.
-pub async fn uninstall(cx: &Context, args: args::HooksUninstall) -> Result<()> {
+pub async fn uninstall(cx: &Context, args: args::HooksUninstall) -> Result<View> {
     let caller = caller(cx)?;
-    report(cx, with_hooks(&args.client, true)?.into_iter().flat_map(|host| hooks::uninstall(&caller, host)).collect())
+    Ok(report(with_hooks(&args.client, true)?.into_iter().flat_map(|host| hooks::uninstall(&caller, host)).collect()))
 }
 
 /// `beakr hooks recall`.
-pub async fn recall(cx: &Context, args: args::HooksRecall) -> Result<()> {
+pub async fn recall(cx: &Context, args: args::HooksRecall) -> Result<View> {
     let (caller, on) = (caller(cx)?, args.state == "on");
     let mut chosen = match &args.client {
         Some(client) => vec![hosts::named(client)?],
@@ -60,7 +63,7 @@ pub async fn recall(cx: &Context, args: args::HooksRecall) -> Result<()> {
     if args.state != "status" {
         let changes: Vec<_> = chosen.iter().flat_map(|host| hooks::set_recall(&caller, *host, on)).collect();
         if cx.globals.dry_run {
-            return report(cx, changes);
+            return Ok(report(changes));
         }
         changes.into_iter().try_for_each(|change| change.map(drop))?;
     }
@@ -76,11 +79,11 @@ pub async fn recall(cx: &Context, args: args::HooksRecall) -> Result<()> {
     };
     let clients: Vec<_> = recalling.iter().map(|agent| agent.host.id()).collect();
     let path = among(&status.agents, &chosen).next().map(|agent| agent.path.to_string_lossy());
-    cx.out.show(&json!({"recall": !clients.is_empty(), "path": path, "clients": clients}), || cx.out.text(&line))
+    Ok(View::of(&json!({"recall": !clients.is_empty(), "path": path, "clients": clients})).text(line))
 }
 
 /// `beakr hooks status`.
-pub async fn status(cx: &Context, _: args::HooksStatus) -> Result<()> {
+pub async fn status(cx: &Context, _: args::HooksStatus) -> Result<View> {
     let status = hooks::status(cx.settings()?)?;
     let word = |on| if on { "on" } else { "off" }.to_owned();
     let file = |agent: &Installed| {
@@ -102,27 +105,20 @@ pub async fn status(cx: &Context, _: args::HooksStatus) -> Result<()> {
         ("learning", [word(status.learning), String::new()]),
         ("queue", [waiting, format!("failures are logged in {}", status.log.display())]),
     ];
-    cx.out.show(&status, || {
-        for (name, [state, detail]) in status.agents.iter().map(file).chain(rows) {
-            match cx.out.mode() {
-                crate::output::Mode::Human => cx.out.text(format!("{name:10}{state:15}{detail}").trim_end()),
-                _ => cx.out.cells([name, &state, &detail].into_iter().filter(|cell| !cell.is_empty())),
-            }
-        }
-    })?;
-    if status.queue.entries > 0 {
-        cx.next("hooks flush");
-    }
-    Ok(())
+    let view = View::of(&status).each(status.agents.iter().map(file).chain(rows), |view, (name, [state, detail])| {
+        let cells = [name, &state, &detail].into_iter().filter(|cell| !cell.is_empty());
+        view.line(format!("{name:10}{state:15}{detail}").trim_end(), cells)
+    });
+    Ok(view.when(status.queue.entries > 0, |view| view.next("hooks flush")))
 }
 
 /// `beakr hooks flush`.
-pub async fn flush(cx: &Context, _: args::HooksFlush) -> Result<()> {
+pub async fn flush(cx: &Context, _: args::HooksFlush) -> Result<View> {
     let (settings, mut sent) = (cx.settings()?, 0);
     if capture::queue_health(settings.home()).entries > 0 {
         let mut capture = Capture::open(&caller(cx)?, cx.beakr().await?).await?;
         if cx.globals.dry_run {
-            return outcome::show_preview(cx, &capture.preview_flush().await?);
+            return Ok(outcome::show_preview(&capture.preview_flush().await?));
         }
         sent = capture.flush().await?;
     }
@@ -131,7 +127,7 @@ pub async fn flush(cx: &Context, _: args::HooksFlush) -> Result<()> {
         cx.out.note(&format!("What is left in {} belongs to another account or installation.", left.path.display()));
     }
     let line = format!("Batches sent: {sent}. Still queued: {}.", left.entries);
-    cx.out.show(&json!({"sent": sent, "queued": left.entries}), || cx.out.text(&line))
+    Ok(View::of(&json!({"sent": sent, "queued": left.entries})).text(line))
 }
 
 fn with_hooks(client: &str, removing: bool) -> Result<Vec<&'static dyn Host>> {
@@ -143,17 +139,9 @@ fn among<'a>(agents: &'a [Installed], chosen: &[&dyn Host]) -> impl Iterator<Ite
 }
 
 /// Shows what changed, then fails if a file had to be left alone. One bad file does not hold up another.
-fn report(cx: &Context, results: Vec<Result<Change>>) -> Result<()> {
+fn report(results: Vec<Result<Change>>) -> View {
     let changes: Vec<_> = results.iter().flatten().collect();
-    if !changes.is_empty() {
-        cx.out.show(&changes, || {
-            for change in &changes {
-                match &change.diff {
-                    Some(diff) => cx.out.text(diff),
-                    None => cx.out.cells([&crate::output::plain_text(&json!(change.action)), &change.path]),
-                }
-            }
-        })?;
-    }
-    results.into_iter().try_for_each(|result| result.map(drop))
+    let line = |it: &&Change| it.diff.clone().unwrap_or_else(|| cells([&plain_text(&json!(it.action)), &it.path]));
+    let view = if changes.is_empty() { View::default() } else { View::of(&changes) };
+    view.each(changes.iter().map(line), View::text).ending(results.into_iter().try_for_each(|result| result.map(drop)))
 }

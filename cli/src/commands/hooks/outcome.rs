@@ -8,7 +8,7 @@ use beakr_agents::{
 use beakr_sdk::Result;
 use serde_json::{Value, json};
 
-use crate::{Context, output::Mode};
+use crate::{Context, View};
 
 /// Imports one session, or previews that, and reports.
 pub(super) async fn import_one(
@@ -16,7 +16,7 @@ pub(super) async fn import_one(
     mut capture: Capture<'_>,
     transcript: &Transcript,
     request: &Request,
-) -> Result<()> {
+) -> Result<View> {
     let (skipped, unknown) = (transcript.skipped_lines, &transcript.unknown);
     let warnings = [
         (skipped > 0).then(|| format!("Lines of the transcript that are broken or too long were skipped: {skipped}.")),
@@ -26,44 +26,36 @@ pub(super) async fn import_one(
         if request.automatic { log::write(cx.settings()?.home(), warning) } else { cx.out.warn(warning) }
     }
     if cx.globals.dry_run {
-        return show_preview(cx, &capture.preview(transcript, request).await?);
+        return Ok(show_preview(&capture.preview(transcript, request).await?));
     }
     let outcome = capture.run(transcript, request).await?;
     if request.automatic {
         log::write(cx.settings()?.home(), &format!("compound: {}", json!(outcome)));
-        return Ok(());
+        return Ok(View::default());
     }
-    show(cx, &outcome)
+    Ok(show(&outcome))
 }
 
-pub(super) fn show(cx: &Context, outcome: &Outcome) -> Result<()> {
-    cx.out.show(outcome, || describe(cx, outcome))
+pub(super) fn show(outcome: &Outcome) -> View {
+    describe(View::of(outcome), outcome)
 }
 
-pub(super) fn show_preview(cx: &Context, requests: &[Value]) -> Result<()> {
-    cx.out.note(if requests.is_empty() { "Dry run: there is nothing to send." } else { "Dry run: this was not sent." });
-    cx.out.show(&json!({"dry_run": true, "requests": requests}), || {
-        for request in requests {
-            let [method, url] = ["method", "url"].map(|key| request[key].as_str().unwrap_or_default());
-            cx.out.text(&format!("{method} {url}\n{:#}", request["body"]));
-        }
-    })
+pub(super) fn show_preview(requests: &[Value]) -> View {
+    let note = if requests.is_empty() { "Dry run: there is nothing to send." } else { "Dry run: this was not sent." };
+    View::of(&json!({"dry_run": true, "requests": requests})).note(note).each(requests, View::request)
 }
 
-pub(super) fn describe(cx: &Context, outcome: &Outcome) {
-    if cx.out.mode() == Mode::Human {
-        return cx.out.text(&sentence(outcome));
-    }
+pub(super) fn describe(view: View, outcome: &Outcome) -> View {
     let data = json!(outcome);
     let fields = ["session_id", "new_messages", "redacted", "shortened", "unknown_lines", "compounded", "reason"]
         .into_iter()
         .filter(|key| !data[key].is_null());
     let fields = fields.map(|key| format!("{key}={}", crate::output::plain_text(&data[key])));
-    cx.out.cells([outcome.conversation_id.clone().unwrap_or("-".into())].into_iter().chain(fields));
+    view.line(sentence(outcome), [outcome.conversation_id.clone().unwrap_or("-".into())].into_iter().chain(fields))
 }
 
 pub(super) fn sentence(outcome: &Outcome) -> String {
-    let counted = |count, noun| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
+    let counted = |count, noun| crate::prose::counted(count as u64, noun);
     let (session, messages) = (&outcome.session_id, counted(outcome.new_messages, "new message"));
     let mut line = match (outcome.reason, &outcome.conversation_id) {
         (Some(Reason::Queued), _) => format!("Session {session}: {messages} queued until Beakr can be reached."),

@@ -3,7 +3,7 @@
 use beakr_agents::{Caller, capture, hosts, log};
 use beakr_sdk::{Beakr, Result, Writes, auth::Home};
 
-use crate::{Context, resolve};
+use crate::{Context, View, resolve};
 
 pub fn caller(cx: &Context) -> Result<Caller<'_>> {
     Ok(Caller {
@@ -40,9 +40,9 @@ pub(super) async fn hook_client(cx: &Context, agent: &str) -> Result<Beakr> {
 }
 
 /// Ends a hook. Its failure goes to the log, so that it never disturbs a session.
-pub(super) fn end_hook(name: &str, result: Result<()>) -> Result<()> {
+pub(super) fn end_hook(name: &str, result: Result<()>) -> View {
     if let (Err(error), Ok(home)) = (result, Home::from_env()) {
         log::write(&home, &format!("{name}: {error}"));
     }
-    Ok(())
+    View::default()
 }

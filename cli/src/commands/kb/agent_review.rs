@@ -1,13 +1,13 @@
 //! `kb agent-review`: whether a person must accept what API keys write.
 
 use beakr_sdk::{
-    Call, Error, Result,
+    Call, Result,
     api::knowledge::{SET_AGENT_REVIEW, SET_PROJECT_AGENT_REVIEW},
     runtime::Object,
 };
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use crate::{Context, args, command, output::Mode};
+use crate::{Context, View, args, command};
 
 /// Each flag, and the field of the policy that it sets.
 const SETTINGS: [(&str, &str); 3] = [
@@ -16,29 +16,19 @@ const SETTINGS: [(&str, &str); 3] = [
     ("capture-auto-approve", "capture_auto_approve_allowed"),
 ];
 
-pub fn show(cx: &Context, policy: Value) -> Result<()> {
+pub fn show(_: &Context, policy: Value) -> Result<View> {
     let rows = SETTINGS.map(|(flag, field)| {
-        let state = if policy["effective"][field] == true { "on" } else { "off" };
-        [flag, state, if policy["project_override"][field].is_null() { "organization" } else { "project" }]
+        let from = if policy["project_override"][field].is_null() { "organization" } else { "project" };
+        json!({"setting": flag, "state": if policy["effective"][field] == true { "on" } else { "off" }, "from": from})
     });
-    match cx.out.mode() {
-        Mode::Human => cx.out.table(&["setting", "state", "from"], rows.map(|row| row.map(String::from).into()).into()),
-        _ => rows.iter().for_each(|[flag, state, from]| cx.out.cells([*flag, state, &format!("from={from}")])),
-    }
-    if policy["available"] == false {
-        cx.out.warn("Agent review is not available on this installation, so these cannot be changed.");
-    }
-    Ok(())
+    let warning = "Agent review is not available on this installation, so these cannot be changed.";
+    Ok(View::declared(&rows).when(policy["available"] == false, |view| view.warn(warning)))
 }
 
 pub async fn set(cx: &Context, args: args::KbAgentReviewSet) -> Result<()> {
     let given = SETTINGS.iter().zip([args.proposals, args.uploads, args.capture_auto_approve]);
     let state = |word: String| if word == "unset" { Value::Null } else { (word == "on").into() };
     let changes: Object = given.filter_map(|((_, field), word)| Some(((*field).into(), state(word?)))).collect();
-    if changes.is_empty() && !args.follow_org {
-        let fix = "pass --proposals, --uploads, --capture-auto-approve or --follow-org";
-        return Err(Error::usage("Nothing would change.").with_fix(fix));
-    }
     let call = match args.project {
         Some(id) => Call::new(&SET_PROJECT_AGENT_REVIEW)
             .with("project_id", id)
@@ -47,7 +37,7 @@ pub async fn set(cx: &Context, args: args::KbAgentReviewSet) -> Result<()> {
     };
     // Only a person's browser session may change the policy, which is another thing than an agent's session.
     command::send(cx, call).await.map_err(|error| match error.code() {
-        "session_required" => error.with_details(serde_json::json!({"needs_person": true})),
+        "session_required" => error.with_details(json!({"needs_person": true})),
         _ => error,
     })
 }

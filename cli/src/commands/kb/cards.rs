@@ -4,25 +4,12 @@ use beakr_sdk::{
     Call, Error, Result,
     flows::{citations, proposals},
     render::{self, Detail},
-    runtime::Formats,
 };
 use serde_json::Value;
 
-use crate::{Context, args, command, input, output::Mode, prose};
+use crate::{Context, View, args, command, input};
 
-pub async fn add_fact(cx: &Context, args: args::KbAddFact) -> Result<()> {
-    add_row(cx, args.call).await
-}
-
-pub async fn add_connection(cx: &Context, args: args::KbAddConnection) -> Result<()> {
-    add_row(cx, args.call).await
-}
-
-pub async fn add_finding(cx: &Context, args: args::KbAddFinding) -> Result<()> {
-    add_row(cx, args.call).await
-}
-
-async fn add_row(cx: &Context, mut call: Call) -> Result<()> {
+pub async fn add_row(cx: &Context, mut call: Call) -> Result<()> {
     let given = |key| cx.arg::<Option<String>>(key);
     let mut evidence = citations::readable(given("evidence")?.unwrap_or_default().trim());
     if let Some(label) = given("cite_conversation")? {
@@ -60,30 +47,17 @@ pub async fn edit_rows(cx: &Context, args: args::KbEditRows) -> Result<()> {
         call.set("old_rows", old.collect::<Result<Vec<_>>>()?);
         call.set("rows", args.row);
     }
-    call.check(Formats::Ignore)?;
     command::send(cx, call).await
 }
 
 /// What a write did and, if it waits for review, the command that accepts exactly that.
-pub fn written(cx: &Context, reply: Value) -> Result<()> {
+pub fn written(_: &Context, reply: Value) -> Result<View> {
     let rendered = render::door(&reply, Detail::None);
-    match cx.out.mode() {
-        Mode::Human => cx.out.styled(&prose::markdown(&rendered.content, cx.out.width())),
-        _ => cx.out.text(&rendered.content),
-    }
     let applies_itself =
         reply["outcome"]["auto_approve"].as_bool().unwrap_or(rendered.content.contains("Auto-approve is on"))
             || rendered.approval_state.as_deref() == Some("auto_apply_queued");
-    let staged = proposals::staged(&reply);
-    rendered.content_hashes.iter().for_each(|hash| cx.out.text(&format!("content_hash: {hash}")));
-    for proposal in staged.iter().filter(|_| !applies_itself) {
-        super::proposals::suggest_accept(cx, &proposal.id, proposal.content_hash.as_deref());
-    }
-    Ok(())
-}
-
-pub async fn undo(cx: &Context, args: args::KbUndo) -> Result<()> {
-    cx.beakr().await?.transport().guard(&args.call)?;
-    cx.confirm(&format!("Reverse every Knowledge write of the run {}?", args.run), args.yes || args.preview)?;
-    command::send(cx, args.call).await
+    let hashes = rendered.content_hashes.iter().map(|hash| format!("content_hash: {hash}"));
+    let staged = proposals::staged(&reply).into_iter().filter(|_| !applies_itself);
+    let hints = staged.map(|proposal| super::proposals::next_step(&proposal.id, proposal.content_hash.as_deref()));
+    Ok(super::door::markdown(&rendered).each(hashes, View::text).each(hints, View::next))
 }

@@ -8,14 +8,14 @@ use beakr_sdk::{
 
 use super::propose;
 use crate::{
-    Context,
+    Context, View,
     app::editor::{self, Draft},
     args, input,
-    output::{Mode, quote},
+    output::{cells, quote},
     prose,
 };
 
-pub async fn edit(cx: &Context, args: args::KbEdit) -> Result<()> {
+pub async fn edit(cx: &Context, args: args::KbEdit) -> Result<View> {
     let editor = editor::editor(cx, "use `beakr kb cat --raw` and `beakr kb propose edit --file`")?;
     let beakr = cx.beakr().await?;
     let page = Editable::open(beakr, &args.page).await?;
@@ -39,7 +39,7 @@ pub async fn edit(cx: &Context, args: args::KbEdit) -> Result<()> {
     };
     match staged.await {
         Ok(Some(proposal)) => propose::finish(cx, proposal).await,
-        Ok(None) => cx.out.show(&serde_json::json!({"changed": false}), || cx.out.note("Nothing changed.")),
+        Ok(None) => Ok(View::of(&serde_json::json!({"changed": false})).say("Nothing changed.")),
         Err(error) if cx.globals.dry_run => Err(error),
         Err(error) => {
             let project = page.page().project_id.iter().map(|id| format!(" -P {id}")).collect::<String>();
@@ -49,32 +49,23 @@ pub async fn edit(cx: &Context, args: args::KbEdit) -> Result<()> {
     }
 }
 
-pub async fn revert(cx: &Context, args: args::KbRevert) -> Result<()> {
+pub async fn revert(cx: &Context, args: args::KbRevert) -> Result<View> {
     let call = cards::revert(cx.beakr().await?, &args.page, args.revision as i64).await?;
     let call = args.rationale.into_iter().fold(call, |call, why| call.with("rationale", why));
-    propose::finish(cx, propose::stage(cx, call).await?).await
+    propose::propose(cx, call).await
 }
 
-pub async fn stale(cx: &Context, args: args::KbStale) -> Result<()> {
+pub async fn stale(cx: &Context, args: args::KbStale) -> Result<View> {
     let lines = cards::stale(cx.beakr().await?, args.project.as_deref()).await?;
-    cx.out.show(&lines, || {
-        for line in &lines {
-            let source = format!("{} [{}]", line.source, line.state.words());
-            if cx.out.mode() == Mode::Human {
-                cx.out.styled(&prose::labelled(
-                    &format!("{}: ", text::one_line(&line.page)),
-                    &line.text,
-                    cx.out.width(),
-                ));
-                cx.out.styled(&prose::indented(&source, "    ", cx.out.width()));
-            } else {
-                cx.out.cells([&line.page_id, &line.page, &line.text, &source]);
-            }
-        }
-    })?;
-    match lines.first() {
-        Some(first) => cx.next(&format!("kb edit {}", quote(&first.page))),
-        None => cx.out.note("Every cited file is as it was when it was cited."),
-    }
-    Ok(())
+    let view = View::of(&lines).each(&lines, |view, line| {
+        let source = format!("{} [{}]", line.source, line.state.words());
+        let (label, words) = (format!("{}: ", text::one_line(&line.page)), line.text.clone());
+        view.prose(cells([&line.page_id, &line.page, &line.text, &source]), move |width| {
+            prose::stacked([prose::labelled(&label, &words, width), prose::indented(&source, "    ", width)])
+        })
+    });
+    Ok(match lines.first() {
+        Some(first) => view.next(format!("kb edit {}", quote(&first.page))),
+        None => view.note("Every cited file is as it was when it was cited."),
+    })
 }

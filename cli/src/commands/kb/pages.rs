@@ -3,51 +3,35 @@
 use beakr_sdk::{
     Call, Result,
     flows::pages::is_short_citation,
-    models::{WikiRevision, WikiSearchHit},
+    models::WikiSearchHit,
     render::{self, Source},
     text,
 };
-use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::{Context, args, command, commands::research::hits::Layout, output::Mode, prose};
+use crate::{Context, View, args, command, commands::research::hits::Layout, output::cells, prose};
 
 /// The most characters of a snippet.
 pub const SNIPPET_CHARS: usize = 300;
 /// The most rows that the API gives in one request.
 const FULL_PAGE: u32 = 200;
 
-pub fn list(cx: &Context, pages: Vec<Value>) -> Result<()> {
-    cx.out.rows(&pages, cx.command.columns);
-    suggest_all(cx, pages.is_empty());
-    Ok(())
+pub fn list(cx: &Context, pages: Vec<Value>) -> Result<View> {
+    Ok(suggest_all(cx, pages.is_empty(), View::default().record(pages.into(), &[])))
 }
 
-pub fn hits(cx: &Context, hits: Vec<WikiSearchHit>) -> Result<()> {
-    match cx.out.mode() {
-        Mode::Human if hits.is_empty() => cx.out.note("Nothing matches."),
-        Mode::Human => {
-            let layout = Layout::new(cx, cx.value("q").as_str().unwrap_or_default());
-            cx.out.styled(&hits.iter().map(|hit| layout.page(hit)).collect::<Vec<_>>().join("\n\n"))
-        }
-        _ => hits.iter().for_each(|hit| {
-            cx.out.cells([
-                &hit.id,
-                &hit.title,
-                &format!("type={}", hit.page_type.as_deref().unwrap_or_default()),
-                &snippet(hit),
-            ]);
-        }),
-    }
-    suggest_all(cx, hits.is_empty());
-    Ok(())
+pub fn hits(cx: &Context, hits: Vec<WikiSearchHit>) -> Result<View> {
+    let (layout, is_empty) = (Layout::new(cx, cx.value("q").as_str().unwrap_or_default()), hits.is_empty());
+    let kind = |hit: &WikiSearchHit| format!("type={}", hit.page_type.as_deref().unwrap_or_default());
+    let lines = prose::stacked(hits.iter().map(|hit| cells([&hit.id, &hit.title, &kind(hit), &snippet(hit)])));
+    let view = View::default().prose(lines, move |_| prose::joined(hits.iter().map(|hit| layout.page(hit)), "\n\n"));
+    Ok(suggest_all(cx, is_empty, view.when(is_empty, |view| view.aside("Nothing matches."))))
 }
 
 /// With no project the server lists only the organization's own pages, which looks like an empty Knowledge base.
-fn suggest_all(cx: &Context, empty: bool) {
-    if empty && cx.value("project").is_null() && cx.value("all") != true {
-        cx.out.note("No project is chosen. Pass --project, or --all for every project.");
-    }
+fn suggest_all(cx: &Context, is_empty: bool, view: View) -> View {
+    let is_unscoped = is_empty && cx.value("project").is_null() && cx.value("all") != true;
+    view.when(is_unscoped, |view| view.note("No project is chosen. Pass --project, or --all for every project."))
 }
 
 pub fn snippet(hit: &WikiSearchHit) -> String {
@@ -61,8 +45,7 @@ pub async fn cat(cx: &Context, args: args::KbCat) -> Result<()> {
     }
     let page = super::find(cx, &args.page).await?;
     if args.raw && !cx.out.wants_data() {
-        cx.out.verbatim(page.content.unwrap_or_default().as_bytes());
-        return Ok(());
+        return cx.print(View::default().bytes(page.content.unwrap_or_default()));
     }
     let whole = ["rev", "section_id", "lines", "outline", "detail", "source_offset"]
         .iter()
@@ -71,38 +54,30 @@ pub async fn cat(cx: &Context, args: args::KbCat) -> Result<()> {
         return command::send(cx, args.call.with("page", page.id)).await;
     }
     let mut record = json!(page);
-    record["sources"] = source_records(cx, cx.beakr().await?.knowledge().sources(page.id).into_call()).await?.into();
-    cx.out.data(&record)
+    let sources = every_row(cx, cx.beakr().await?.knowledge().sources(page.id).into_call()).await?;
+    record["sources"] = sources.iter().map(render::page_source).collect();
+    cx.print(View::of(&record))
 }
 
 async fn every_row(cx: &Context, call: Call) -> Result<Vec<Value>> {
     cx.beakr().await?.transport().rows(call.with("limit", FULL_PAGE)).all().await
 }
 
-async fn source_records(cx: &Context, call: Call) -> Result<Vec<Value>> {
-    Ok(every_row(cx, call).await?.iter().map(render::page_source).collect())
-}
-
-pub async fn sources(cx: &Context, args: args::KbSources) -> Result<()> {
-    let records = source_records(cx, args.call).await?;
-    let sources = Source::gather(&records);
-    let numbered = sources.iter().enumerate().map(|(index, source)| (format!("[{}]", index + 1), source));
-    cx.out.show(&records, || match cx.out.mode() {
-        Mode::Human if sources.is_empty() => cx.out.note("The page cites no sources."),
-        Mode::Human => cx.out.styled(prose::sources(numbered, cx.out.width()).trim_start()),
-        _ => numbered.for_each(|(number, source)| {
-            let labelled = [
-                ("citations", source.passages.to_string()),
-                ("stance", source.stances.join(",")),
-                ("sections", source.sections.join(",")),
-                ("source_ref", source.source_ref.clone().unwrap_or_default()),
-            ];
-            let labelled = labelled.into_iter().filter(|(_, value)| !value.is_empty());
-            cx.out.cells(
-                [number, source.place()].into_iter().chain(labelled.map(|(key, value)| format!("{key}={value}"))),
-            );
-        }),
-    })
+pub fn sources(_: &Context, rows: Vec<Value>) -> Result<View> {
+    let records: Vec<_> = rows.iter().map(render::page_source).collect();
+    let (sources, numbers) = (Source::gather(&records), || (1..).map(|number| format!("[{number}]")));
+    let lines = prose::stacked(numbers().zip(&sources).map(|(number, source)| {
+        let labelled = [
+            ("citations", source.passages.to_string()),
+            ("stance", source.stances.join(",")),
+            ("sections", source.sections.join(",")),
+            ("source_ref", source.source_ref.clone().unwrap_or_default()),
+        ];
+        let labelled = labelled.into_iter().filter(|(_, value)| !value.is_empty());
+        cells([number, source.place()].into_iter().chain(labelled.map(|(key, value)| format!("{key}={value}"))))
+    }));
+    let view = View::of(&records).when(sources.is_empty(), |view| view.aside("The page cites no sources."));
+    Ok(view.prose(lines, move |width| prose::sources(numbers().zip(&sources), width).trim_start().into()))
 }
 
 pub async fn log(cx: &Context, args: args::KbLog) -> Result<()> {
@@ -111,16 +86,5 @@ pub async fn log(cx: &Context, args: args::KbLog) -> Result<()> {
         Some(page) => page,
         None => return command::send(cx, args.call).await,
     };
-    let rows = every_row(cx, cx.beakr().await?.knowledge().revisions(page).into_call()).await?;
-    let revisions = rows.iter().filter_map(|row| WikiRevision::deserialize(row).ok()).map(|revision| {
-        let date = revision.created_at.unwrap_or_default().as_str().chars().take(16).collect();
-        let by = revision.editor_name.or(revision.compiled_by).unwrap_or_default();
-        [revision.revision.to_string(), date, by, text::clip(&revision.summary.unwrap_or_default(), 200)]
-    });
-    cx.out.show(&rows, || match cx.out.mode() {
-        Mode::Human => cx.out.table(&["rev", "time (utc)", "by", "summary"], revisions.map(Into::into).collect()),
-        _ => revisions.for_each(|[rev, date, by, summary]| {
-            cx.out.cells([format!("rev={rev}"), date, format!("by={by}"), summary])
-        }),
-    })
+    cx.print(View::declared(&every_row(cx, cx.beakr().await?.knowledge().revisions(page).into_call()).await?))
 }

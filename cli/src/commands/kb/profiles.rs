@@ -4,7 +4,7 @@ use beakr_sdk::{Beakr, Error, ErrorKind, Result};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use serde_json::Value;
 
-use crate::{Context, args};
+use crate::{Context, View, args};
 
 const AT_ONCE: usize = 8;
 
@@ -17,11 +17,11 @@ async fn read(beakr: &Beakr, project: Option<String>) -> Result<Value> {
     }
 }
 
-pub async fn list(cx: &Context, _: args::KbProfilesLs) -> Result<()> {
+pub async fn list(cx: &Context, _: args::KbProfilesLs) -> Result<View> {
     every(cx).await
 }
 
-async fn every(cx: &Context) -> Result<()> {
+async fn every(cx: &Context) -> Result<View> {
     let beakr = cx.beakr().await?;
     let projects = beakr.projects().list().limit(200).stream().all().await?;
     let owners = [None].into_iter().chain(projects.into_iter().map(|project| Some(project.id)));
@@ -32,10 +32,10 @@ async fn every(cx: &Context) -> Result<()> {
     };
     let mut profiles: Vec<_> = stream::iter(owners).map(present).buffered(AT_ONCE).try_collect().await?;
     profiles.retain(|profile| !profile.is_null());
-    cx.out.show(&profiles, || cx.out.rows(&profiles, &["name", "profile_type", "industry", "description"]))
+    Ok(View::of(&profiles).record(profiles.into(), &["name", "profile_type", "industry", "description"]))
 }
 
-pub async fn show(cx: &Context, args: args::KbProfilesShow) -> Result<()> {
+pub async fn show(cx: &Context, args: args::KbProfilesShow) -> Result<View> {
     let owner = if args.project.is_some() { "project" } else { "organization" };
     let profile = match read(cx.beakr().await?, args.project.clone()).await {
         Err(error) if args.project.is_none() && error.kind() == ErrorKind::NotFound => {
@@ -49,6 +49,6 @@ pub async fn show(cx: &Context, args: args::KbProfilesShow) -> Result<()> {
             let error = Error::new(ErrorKind::NotFound, format!("The {owner} has no Knowledge profile."));
             Err(error.with_fix("add one with `beakr kb profiles create`"))
         }
-        profile => cx.out.data(&profile),
+        profile => Ok(View::declared(&profile)),
     }
 }

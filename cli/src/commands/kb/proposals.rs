@@ -1,95 +1,72 @@
 //! `kb proposals`: reading a proposal, and accepting what was read.
 
-use std::io::{self, Write};
-
 use beakr_sdk::{Error, ErrorKind, Result, flows::proposals, models::ProposalAccepted, render, text};
 use console::style;
 use serde_json::{Value, json};
 
 use crate::{
-    Context, args,
-    output::{Mode, plain_text, quote},
+    Context, View, args,
+    output::{cells, plain_text, quote},
     prose,
 };
 
-pub fn list(cx: &Context, rows: Vec<Value>) -> Result<()> {
-    if cx.out.mode() != Mode::Human {
-        rows.iter().for_each(|proposal| line(cx, proposal, None));
-        return Ok(());
-    }
-    if rows.is_empty() {
-        cx.out.note(&format!("No proposals are {}.", plain_text(&cx.value("status"))));
-    }
+pub fn list(cx: &Context, rows: Vec<Value>) -> Result<View> {
+    let none = rows.is_empty().then(|| format!("No proposals are {}.", plain_text(&cx.value("status"))));
     // An id takes half of a narrow terminal, so a table would leave no room to say what each one does.
-    let entry = |proposal: &Value| {
+    let entry = |proposal: &Value, width| {
         let [id, kind, page, summary] =
             ["id", "proposal_type", "page_title", "summary"].map(|key| plain_text(&proposal[key]));
-        let heading = prose::labelled(
-            &format!("{}  ", text::one_line(&id)),
-            &text::one_line(&format!("{kind} {page}")),
-            cx.out.width(),
-        );
-        let below = [summary, plain_text(&proposal["filed_by"]["text"])].into_iter().filter(|words| !words.is_empty());
-        let below = below.map(|words| format!("\n{}", prose::indented(&words, "    ", cx.out.width())));
-        format!("{}{}", style(heading).bold(), below.collect::<String>())
+        let heading =
+            prose::labelled(&format!("{}  ", text::one_line(&id)), &text::one_line(&format!("{kind} {page}")), width);
+        let below = [summary, plain_text(&proposal["filed_by"]["text"])].map(|it| prose::indented(&it, "    ", width));
+        prose::joined([style(heading).bold().to_string()].into_iter().chain(below), "\n")
     };
-    cx.out.styled(&rows.iter().map(entry).collect::<Vec<_>>().join("\n\n"));
-    Ok(())
+    let lines = prose::stacked(rows.iter().map(|proposal| line(proposal, None)));
+    let entries = move |width| prose::joined(rows.iter().map(|proposal| entry(proposal, width)), "\n\n");
+    Ok(View::default().each(none, View::aside).prose(lines, entries))
 }
 
 /// The compact line of a proposal. A list leaves the hash out, since nobody has read the change.
-pub fn line(cx: &Context, proposal: &Value, hash: Option<&str>) {
+fn line(proposal: &Value, hash: Option<&str>) -> String {
     let labelled = [
         ("type", &proposal["proposal_type"]),
         ("status", &proposal["status"]),
         ("page", &proposal["page_title"]),
         ("filed_by", &proposal["filed_by"]["text"]),
     ];
-    let mut cells = vec![plain_text(&proposal["id"])];
-    cells.extend(labelled.map(|(key, value)| format!("{key}={}", plain_text(value))));
-    cells.push(text::clip(&text::one_line(&plain_text(&proposal["summary"])), 200));
-    cells.extend(hash.map(|hash| format!("content_hash={hash}")));
-    cx.out.cells(cells);
+    let mut said = vec![plain_text(&proposal["id"])];
+    said.extend(labelled.map(|(key, value)| format!("{key}={}", plain_text(value))));
+    said.push(text::clip(&text::one_line(&plain_text(&proposal["summary"])), 200));
+    said.extend(hash.map(|hash| format!("content_hash={hash}")));
+    cells(said)
 }
 
-pub fn show(cx: &Context, mut proposal: Value) -> Result<()> {
-    if cx.out.mode() == Mode::Human {
-        display(cx, &proposal);
-        return Ok(());
-    }
+pub fn show(_: &Context, mut proposal: Value) -> Result<View> {
+    let view = display(proposal.clone());
     let hash = proposal.get_mut("content_hash").map(Value::take).unwrap_or_default();
-    cx.out.text(&render::proposal(&proposal));
-    cx.out.text(&hash.as_str().map(|hash| format!("content_hash={hash}")).unwrap_or_default());
-    Ok(())
+    let hash = hash.as_str().map(|hash| format!("content_hash={hash}"));
+    Ok(view.piped([prose::stacked([render::proposal(&proposal)].into_iter().chain(hash))]))
 }
 
-/// A proposal for a person: its fields, its diff in colour, and its hash.
-pub fn display(cx: &Context, proposal: &Value) {
-    let width = cx.out.width();
-    let heading = prose::indented(&format!("Proposal {}", plain_text(&proposal["id"])), "", width);
-    cx.out.styled(&style(heading).bold().to_string());
-    for (label, value) in render::proposal_fields(proposal) {
-        cx.out.styled(&prose::labelled(&format!("{:10} ", format!("{label}:")), &value, width));
-    }
-    let hash = proposal["content_hash"].as_str().map(|hash| format!("content_hash: {}", text::printable(hash)));
-    for part in [prose::diff(&render::proposal_diff(proposal)), hash.unwrap_or_default()] {
-        if !part.is_empty() {
-            cx.out.styled(&format!("\n{part}"));
-        }
-    }
+/// A proposal for a person: its fields, its diff in colour, and its hash. A pipe gets its line.
+pub fn display(proposal: Value) -> View {
+    View::default().prose(line(&proposal, proposal["content_hash"].as_str()), move |width| {
+        let heading = style(prose::indented(&format!("Proposal {}", plain_text(&proposal["id"])), "", width)).bold();
+        let field =
+            |(label, value): (_, String)| prose::labelled(&format!("{:10} ", format!("{label}:")), &value, width);
+        let fields = render::proposal_fields(&proposal).into_iter().map(field);
+        let hash = proposal["content_hash"].as_str().map(|hash| format!("content_hash: {}", text::printable(hash)));
+        let head = prose::joined([heading.to_string()].into_iter().chain(fields), "\n");
+        prose::joined([head, prose::diff(&render::proposal_diff(&proposal)), hash.unwrap_or_default()], "\n\n")
+    })
 }
 
-/// Whether what is printed reaches a person who can then be asked about it.
-pub fn person_is_reading(cx: &Context) -> bool {
-    cx.is_interactive() && cx.out.mode() == Mode::Human && !cx.out.wants_data() && !cx.globals.quiet
-}
-
-pub async fn accept(cx: &Context, args: args::KbProposalsAccept) -> Result<()> {
+pub async fn accept(cx: &Context, args: args::KbProposalsAccept) -> Result<View> {
     let (id, mut hash) = (args.id, args.reviewed_hash);
     let unread = hash.is_none() && !args.yes;
-    if unread && person_is_reading(cx) {
+    if unread && cx.can_show_and_ask() {
         let proposal: Value = cx.beakr().await?.knowledge().proposal(&id).raw().await?.json()?;
-        display(cx, &proposal);
+        cx.print(display(proposal.clone()))?;
         cx.confirm("Accept this proposal?", false)?;
         hash = proposal["content_hash"].as_str().map(Into::into);
     } else if unread {
@@ -99,11 +76,12 @@ pub async fn accept(cx: &Context, args: args::KbProposalsAccept) -> Result<()> {
         );
         return Err(Error::usage("Nobody has reviewed this proposal.").with_code("review_required").with_fix(fix));
     }
-    report_accepted(cx, &id, &proposals::accept(cx.beakr().await?, &id, hash.as_deref()).await?)
+    let accepted = proposals::accept(cx.beakr().await?, &id, hash.as_deref()).await?;
+    Ok(with_accepted(cx, View::of(&accepted), &id, &accepted))
 }
 
 pub async fn review(cx: &Context, args: args::KbProposalsReview) -> Result<()> {
-    if !person_is_reading(cx) {
+    if !cx.can_show_and_ask() {
         let error = Error::usage("Reviewing needs a terminal.");
         return Err(error.with_fix("use `beakr kb proposals ls`, then `show` and `accept --reviewed-hash` for each"));
     }
@@ -115,8 +93,8 @@ pub async fn review(cx: &Context, args: args::KbProposalsReview) -> Result<()> {
     for (number, listed) in (1..).zip(&pending) {
         let id = plain_text(&listed["id"]);
         let proposal: Value = beakr.knowledge().proposal(&id).raw().await?.json()?;
-        display(cx, &proposal);
-        let decided = match decision(number, pending.len()) {
+        cx.print(display(proposal.clone()))?;
+        let decided = match decision(cx, number, pending.len()) {
             'a' => proposals::accept(beakr, &id, proposal["content_hash"].as_str()).await.map(|_| accepted += 1),
             'd' => beakr.knowledge().dismiss_proposal(&id).await.map(|_| dismissed += 1),
             's' => Ok(()),
@@ -139,14 +117,10 @@ pub async fn review(cx: &Context, args: args::KbProposalsReview) -> Result<()> {
 }
 
 /// The first letter of a person's answer. The end of their input is a `q`.
-fn decision(number: usize, count: usize) -> char {
+fn decision(cx: &Context, number: usize, count: usize) -> char {
     loop {
-        _ = write!(io::stderr(), "\n[{number}/{count}] (a)ccept, (d)ismiss, (s)kip or (q)uit? ");
-        let mut answer = String::new();
-        if !io::stdin().read_line(&mut answer).is_ok_and(|length| length > 0) {
-            return 'q';
-        }
-        match &*answer.trim().to_lowercase() {
+        let answer = cx.prompt(&format!("\n[{number}/{count}] (a)ccept, (d)ismiss, (s)kip or (q)uit? "));
+        match &*answer.unwrap_or("q".into()).to_lowercase() {
             "a" | "accept" | "y" | "yes" => return 'a',
             "d" | "dismiss" => return 'd',
             "s" | "skip" | "n" | "no" | "" => return 's',
@@ -156,17 +130,14 @@ fn decision(number: usize, count: usize) -> char {
     }
 }
 
-pub fn report_accepted(cx: &Context, id: &str, accepted: &ProposalAccepted) -> Result<()> {
-    match cx.out.mode() {
-        Mode::Human => cx.out.show(accepted, || cx.out.text(&render::accepted(id, accepted))),
-        _ => cx.out.data(&json!(accepted)),
-    }
+pub fn with_accepted(cx: &Context, view: View, id: &str, accepted: &ProposalAccepted) -> View {
+    view.text(render::accepted(id, accepted)).piped([cx.out.compact_line(&json!(accepted))])
 }
 
-/// Suggests accepting a proposal that was just staged. Without its hash, the next step is to read it.
-pub fn suggest_accept(cx: &Context, id: &str, hash: Option<&str>) {
-    cx.next(&match hash {
+/// The command that accepts a proposal that was just staged. Without its hash, the next step is to read it.
+pub fn next_step(id: &str, hash: Option<&str>) -> String {
+    match hash {
         Some(hash) => format!("kb proposals accept {} --reviewed-hash {}", quote(id), quote(hash)),
         None => format!("kb proposals show {}", quote(id)),
-    });
+    }
 }

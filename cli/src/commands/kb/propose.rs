@@ -9,15 +9,16 @@ use beakr_sdk::{
         cards::{Editable, without_display},
         citations, proposals,
     },
+    models::ProposalAccepted,
     render,
     runtime::Formats,
 };
 use serde_json::{Value, json};
 
 use super::proposals as review;
-use crate::{Context, args, input, output::Mode};
+use crate::{Context, View, args, input};
 
-pub async fn create(cx: &Context, args: args::KbProposeCreate) -> Result<()> {
+pub async fn create(cx: &Context, args: args::KbProposeCreate) -> Result<View> {
     let (content, mut sections) = (content(args.content, args.file)?, sections(args.sections)?);
     let has = |key: &str| sections.iter().any(|section| !section[key].is_null());
     match content {
@@ -47,7 +48,7 @@ pub async fn create(cx: &Context, args: args::KbProposeCreate) -> Result<()> {
 }
 
 /// Sections with bodies go through the write door, which makes the markers and ids.
-async fn new_page(cx: &Context, given: &Call, sections: Vec<Value>) -> Result<()> {
+async fn new_page(cx: &Context, given: &Call, sections: Vec<Value>) -> Result<View> {
     refuse_any(&citations::preflight_dates(&sections))?;
     let mut call = Call::new(&NEW_PAGE).with("sections", sections).with("scope", given.get("project_id"));
     let why = given.get("rationale").or(given.get("summary")).and_then(Value::as_str);
@@ -60,13 +61,13 @@ async fn new_page(cx: &Context, given: &Call, sections: Vec<Value>) -> Result<()
     let beakr = cx.beakr().await?;
     let reply: Value = beakr.execute(&call).await?.json()?;
     let Some(staged) = proposals::staged(&reply).into_iter().next() else {
-        cx.out.show(&reply, || cx.out.text(&render::door_text(&reply)))?;
+        let view = View::of(&reply).text(render::door_text(&reply));
         let applied = reply["outcome"]["committed_page_ids"].as_array().is_some_and(|pages| !pages.is_empty());
         if applied || cx.value("accept") != true {
-            return Ok(());
+            return Ok(view);
         }
         let error = Error::failed("The server did not say which proposal it staged, so it was not accepted.");
-        return Err(error.with_fix("find it with `beakr kb proposals ls`"));
+        return Ok(view.ending(Err(error.with_fix("find it with `beakr kb proposals ls`"))));
     };
     // The proposal exists now. Failing over this read would lose its id and invite a second copy.
     let mut proposal = match beakr.knowledge().proposal(&staged.id).raw().await.and_then(|read| read.json::<Value>()) {
@@ -79,7 +80,7 @@ async fn new_page(cx: &Context, given: &Call, sections: Vec<Value>) -> Result<()
     finish(cx, proposal).await
 }
 
-pub async fn edit(cx: &Context, args: args::KbProposeEdit) -> Result<()> {
+pub async fn edit(cx: &Context, args: args::KbProposeEdit) -> Result<View> {
     let (content, sections) = (content(args.content, args.file)?, sections(args.sections)?);
     if content.is_none() && args.patches.is_none() && args.title.is_none() && sections.is_empty() {
         return Err(Error::usage("Nothing would change.").with_fix("pass --content, --file, --patches or --title"));
@@ -96,23 +97,12 @@ pub async fn edit(cx: &Context, args: args::KbProposeEdit) -> Result<()> {
     propose(cx, call).await
 }
 
-pub async fn replace(cx: &Context, args: args::KbProposeReplace) -> Result<()> {
+pub async fn replace(cx: &Context, args: args::KbProposeReplace) -> Result<View> {
     if args.find.is_empty() {
         return Err(Error::usage("--find is empty.").with_fix("give the text to replace"));
     }
     let replacement = json!({"find": args.find, "replace": args.replace, "regex": args.regex});
     propose(cx, args.call.with("replacements", [replacement])).await
-}
-
-pub async fn mv(cx: &Context, args: args::KbProposeMove) -> Result<()> {
-    if args.title.is_none() && args.parent.is_none() {
-        return Err(Error::usage("Nothing would change.").with_fix("pass --title or --parent"));
-    }
-    propose(cx, args.call).await
-}
-
-pub async fn archive(cx: &Context, args: args::KbProposeArchive) -> Result<()> {
-    propose(cx, args.call).await
 }
 
 fn content(text: Option<String>, file: Option<PathBuf>) -> Result<Option<String>> {
@@ -152,7 +142,7 @@ fn refuse_any(problems: &[String]) -> Result<()> {
     Err(Error::usage(format!("Invalid --sections:\n- {}", problems.join("\n- "))).with_code("invalid_sections"))
 }
 
-async fn propose(cx: &Context, call: Call) -> Result<()> {
+pub async fn propose(cx: &Context, call: Call) -> Result<View> {
     finish(cx, stage(cx, call).await?).await
 }
 
@@ -162,37 +152,25 @@ pub(super) async fn stage(cx: &Context, call: Call) -> Result<Value> {
 }
 
 /// Shows the new proposal, and accepts it under `--accept`. Whatever happens, its id is printed.
-pub(super) async fn finish(cx: &Context, mut proposal: Value) -> Result<()> {
+pub(super) async fn finish(cx: &Context, mut proposal: Value) -> Result<View> {
     let id = proposal["id"].as_str().unwrap_or_default().to_owned();
     let hash = proposal["content_hash"].as_str().map(String::from);
-    if !cx.out.wants_data() {
-        if cx.out.mode() == Mode::Human {
-            review::display(cx, &proposal)
-        } else {
-            review::line(cx, &proposal, hash.as_deref())
-        }
-    }
-    let outcome =
-        if cx.value("accept") == true { accept(cx, &id, hash.as_deref(), &mut proposal).await } else { Ok(()) };
-    cx.out.show(&proposal, || {})?;
-    if proposal["status"] != "accepted" {
-        review::suggest_accept(cx, &id, hash.as_deref());
-    }
-    outcome
-}
-
-async fn accept(cx: &Context, id: &str, hash: Option<&str>, proposal: &mut Value) -> Result<()> {
-    let agreed = cx.value("yes") == true || (review::person_is_reading(cx) && cx.ask("Accept this proposal?"));
-    if !agreed {
-        let error = Error::failed(format!("Proposal {id} is staged, and was not accepted.")).with_code("left_pending");
-        return Err(error.with_fix("accept it by its id and hash; to skip the question another time, add --yes"));
-    }
-    let accepted = proposals::accept_own(cx.beakr().await?, id, hash).await?;
-    if !cx.out.wants_data() {
-        review::report_accepted(cx, id, &accepted)?;
-    }
+    cx.print(review::display(proposal.clone()))?;
+    let outcome = if cx.value("accept") == true { accept(cx, &id, hash.as_deref()).await.map(Some) } else { Ok(None) };
+    let Ok(Some(accepted)) = outcome else {
+        let next = (proposal["status"] != "accepted").then(|| review::next_step(&id, hash.as_deref()));
+        return Ok(View::of(&proposal).each(next, View::next).ending(outcome.map(drop)));
+    };
     proposal["status"] = "accepted".into();
     proposal["accepted"] = true.into();
     proposal["accept_result"] = json!(accepted);
-    Ok(())
+    Ok(review::with_accepted(cx, View::of(&proposal), &id, &accepted))
+}
+
+async fn accept(cx: &Context, id: &str, hash: Option<&str>) -> Result<ProposalAccepted> {
+    if cx.value("yes") == true || (cx.can_show_and_ask() && cx.ask("Accept this proposal?")) {
+        return proposals::accept_own(cx.beakr().await?, id, hash).await;
+    }
+    let error = Error::failed(format!("Proposal {id} is staged, and was not accepted.")).with_code("left_pending");
+    Err(error.with_fix("accept it by its id and hash; to skip the question another time, add --yes"))
 }

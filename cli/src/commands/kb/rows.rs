@@ -2,15 +2,14 @@
 
 use std::path::PathBuf;
 
-use beakr_sdk::{Error, Reply, Result, models::WikiCommandResult};
-use serde_json::Value;
+use beakr_sdk::{Error, Result, models::WikiCommandResult};
+use serde_json::{Value, value::RawValue};
 
 use super::door;
-use crate::{Context, args, command, input};
+use crate::{Context, View, args, command, input};
 
 /// A field with exactly the name asked for wins over the server's looser default, which would add its neighbours.
 pub async fn rows(cx: &Context, args: args::KbRows) -> Result<()> {
-    let show = |reply: &Reply| door::with_records(cx, reply, |read: WikiCommandResult| read.rows());
     let lists_values = matches!(args.view.as_deref(), None | Some("values" | "conflicts"));
     if let Some(attribute) = args.attribute.filter(|_| args.match_.is_none() && lists_values) {
         let exact = cx.beakr().await?.execute(&args.call.clone().with("match", "exact")).await?;
@@ -19,11 +18,15 @@ pub async fn rows(cx: &Context, args: args::KbRows) -> Result<()> {
         let found =
             reply["coverage"]["total"].as_u64().map_or(reply["outcome"]["status"] != "empty", |total| total > 0);
         if found {
-            return show(&exact);
+            return command::show(cx, &exact);
         }
         cx.out.warn(&format!("No rows have a field named exactly \"{attribute}\", so similar names are matched."));
     }
-    show(&cx.beakr().await?.execute(command::check(&args.call)?).await?)
+    command::send(cx, args.call).await
+}
+
+pub fn table(cx: &Context, reply: Box<RawValue>) -> Result<View> {
+    door::with_records(cx, &reply, door::text, |read: WikiCommandResult| read.rows())
 }
 
 pub async fn query(cx: &Context, args: args::KbQuery) -> Result<()> {

@@ -8,10 +8,7 @@ use beakr_sdk::{
 };
 use serde_json::{Value, json};
 
-use crate::{
-    Context, args, command,
-    output::{self, Mode},
-};
+use crate::{Context, View, args, command, output};
 
 pub async fn create(cx: &Context, args: args::ProjectsCreate) -> Result<()> {
     if args.if_missing {
@@ -28,48 +25,33 @@ pub async fn create(cx: &Context, args: args::ProjectsCreate) -> Result<()> {
     command::send(cx, args.call).await
 }
 
-pub fn status(cx: &Context, status: ProjectKnowledgeStatusResponse) -> Result<()> {
+pub fn status(cx: &Context, status: ProjectKnowledgeStatusResponse) -> Result<View> {
     let [queued, running, failed, incomplete, total, synced] =
         [status.queued, status.running, status.failed, status.incomplete, status.total, status.synced]
             .map(Option::unwrap_or_default);
     let ready = status.ready.unwrap_or(queued + running == 0);
-    let failures = status.failed_files.iter();
-    if cx.out.mode() == Mode::Human {
-        let state = if ready { "ready".into() } else { format!("compiling ({running} running, {queued} queued)") };
-        let others = total - synced - queued - running - failed - incomplete;
-        let counts = [(incomplete, "incomplete"), (others, "not sent or out of date")]
-            .into_iter()
-            .filter(|(count, _)| *count > 0);
-        let counts: String = counts.map(|(count, what)| format!(", {count} {what}")).collect();
-        cx.out.text(&format!("Knowledge: {state}\nFiles: {total} in all, {synced} processed{counts}"));
-        if failed > 0 {
-            cx.out.text(&format!("Failed ({failed}):"));
-        }
-        failures.for_each(|file| {
-            cx.out.text(&format!("  {}  {}  ({})\n    {}", file.path, file.error_code, file.artifact_id, file.reason))
-        });
-    } else {
-        let state = if ready { "ready" } else { "building" };
-        cx.out.cells([
-            state.into(),
-            format!("queued={queued}"),
-            format!("running={running}"),
-            format!("failed={failed}"),
-        ]);
-        failures.for_each(|file| cx.out.cells(["failed", &file.artifact_id, &file.path, file.error_code.as_str()]));
-    }
-    unread(cx, &status);
-    if status.failed_files_next_cursor.is_some() {
-        cx.out.note("More files failed than are listed; raise --limit to see them.");
-    }
-    if failed + incomplete > 0 {
-        cx.next(&format!("projects retry -P {}", project_word(cx)));
-    }
-    Ok(())
+    let state = if ready { "ready".into() } else { format!("compiling ({running} running, {queued} queued)") };
+    let others = total - synced - queued - running - failed - incomplete;
+    let counts = [(incomplete, "incomplete"), (others, "not sent or out of date")].into_iter().filter(|it| it.0 > 0);
+    let counts: String = counts.map(|(count, what)| format!(", {count} {what}")).collect();
+    let heading = if failed > 0 { format!("\nFailed ({failed}):") } else { String::new() };
+    let piped =
+        format!("{}\tqueued={queued}\trunning={running}\tfailed={failed}", if ready { "ready" } else { "building" });
+    let summary = format!("Knowledge: {state}\nFiles: {total} in all, {synced} processed{counts}{heading}");
+    let view = View::default().text(summary).piped([piped]).each(&status.failed_files, |view, file| {
+        let said = format!("  {}  {}  ({})\n    {}", file.path, file.error_code, file.artifact_id, file.reason);
+        view.line(said, ["failed", &file.artifact_id, &file.path, file.error_code.as_str()])
+    });
+    let more = status
+        .failed_files_next_cursor
+        .as_ref()
+        .map(|_| "More files failed than are listed; raise --limit to see them.");
+    let retry = (failed + incomplete > 0).then(|| format!("projects retry -P {}", project_word(cx)));
+    Ok(unread(view, &status).each(more, View::note).each(retry, View::next))
 }
 
 /// The files that were skipped, or read only in part. The contract counts them, and the local engine names some too.
-fn unread(cx: &Context, status: &ProjectKnowledgeStatusResponse) {
+fn unread(mut view: View, status: &ProjectKnowledgeStatusResponse) -> View {
     let kinds = [
         ("skipped_files", status.knowledge_skipped, "Not searchable", "not_searchable"),
         ("incomplete_files", status.incomplete, "Read in part", "incomplete"),
@@ -77,67 +59,45 @@ fn unread(cx: &Context, status: &ProjectKnowledgeStatusResponse) {
     for (key, count, heading, label) in kinds {
         let Some(count) = count.filter(|count| *count > 0) else { continue };
         let files = status.extra.get(key).and_then(Value::as_array).map_or(&[][..], Vec::as_slice);
-        match cx.out.mode() {
-            Mode::Human if files.is_empty() && label == "not_searchable" => {
-                cx.out.text(&format!("Gave no Knowledge: {count}"))
-            }
-            Mode::Human if !files.is_empty() => cx.out.text(&format!("{heading} ({count}):")),
-            _ => {}
-        }
-        for file in files {
+        let heading = match files {
+            [] if label == "not_searchable" => format!("Gave no Knowledge: {count}"),
+            [] => String::new(),
+            _ => format!("{heading} ({count}):"),
+        };
+        view = view.text(heading).piped([]).each(files, |view, file| {
             let [id, path, reason] = ["artifact_id", "path", "reason"].map(|key| output::plain_text(&file[key]));
-            match cx.out.mode() {
-                Mode::Human => cx.out.text(&format!("  {path}\n    {reason}")),
-                _ => cx.out.cells([label, &id, &path, &reason]),
-            }
-        }
-    }
-}
-
-pub async fn retry(cx: &Context, args: args::ProjectsRetry) -> Result<()> {
-    let reply = cx.beakr().await?.execute(&args.call).await?;
-    let result: KnowledgeRetryResponse = reply.json()?;
-    cx.out.show(&reply.json::<Value>()?, || {
-        let rows = result.files.iter().map(|file| {
-            vec![file.artifact_id.clone(), file.outcome.to_string(), file.reason.clone().unwrap_or_default()]
+            view.line(format!("  {path}\n    {reason}"), [label, &id, &path, &reason])
         });
-        match cx.out.mode() {
-            _ if result.files.is_empty() => cx.out.note("No file has failed."),
-            Mode::Human => cx.out.table(&["id", "outcome", "reason"], rows.collect()),
-            _ => rows.for_each(|row| cx.out.cells(&row[..2])),
-        }
-    })?;
-    if result.has_more == Some(true) {
-        cx.out.warn("More files have failed. Run this again once these are done.");
     }
-    let missed =
-        |outcome: &Outcome| *outcome == Outcome::Skipped || (*outcome == Outcome::NotFound && !args.file.is_empty());
-    cx.next(&format!("projects status -P {}", project_word(cx)));
-    match result.files.iter().filter(|file| missed(&file.outcome)).count() {
-        0 => Ok(()),
-        count => Err(Error::failed(format!("{count} of the files could not be retried."))),
-    }
+    view
 }
 
-pub async fn refusals(cx: &Context, args: args::ProjectsRefusals) -> Result<()> {
+pub fn retry(cx: &Context, result: KnowledgeRetryResponse) -> Result<View> {
+    let are_named = cx.value("file") != json!([]);
+    let is_missed = |outcome: &Outcome| *outcome == Outcome::Skipped || (*outcome == Outcome::NotFound && are_named);
+    let more = (result.has_more == Some(true)).then_some("More files have failed. Run this again once these are done.");
+    let view = View::default().record(json!(result), &[]).each(more, View::warn);
+    Ok(view.next(format!("projects status -P {}", project_word(cx))).ending(
+        match result.files.iter().filter(|file| is_missed(&file.outcome)).count() {
+            0 => Ok(()),
+            count => Err(Error::failed(format!("{count} of the files could not be retried."))),
+        },
+    ))
+}
+
+pub async fn refusals(cx: &Context, args: args::ProjectsRefusals) -> Result<View> {
     let beakr = cx.beakr().await?;
     let project = args.call.get("project_id").map(output::plain_text).unwrap_or_default();
     let summary: Value = beakr.execute(&args.call).await?.json()?;
     let page: Value =
         beakr.projects().refusal_files(project).window(&*args.window).limit(args.limit as i64).raw().await?.json()?;
-    cx.out.show(&json!({"summary": summary, "files": page["data"]}), || {
-        cx.out.record(
-            &summary,
-            &["window", "refusals", "fallbacks", "files_affected", "outcomes.recovered", "outcomes.failed"],
-        );
-        if let Some(files) = page["data"].as_array().filter(|files| !files.is_empty()) {
-            cx.out.rows(files, &["title", "artifact_id", "refusals", "fallbacks", "failed"]);
-        }
-    })?;
-    if page["has_more"] == true {
-        cx.out.warn("More files are affected than are listed; raise --limit to see them.");
-    }
-    Ok(())
+    let totals = ["window", "refusals", "fallbacks", "files_affected", "outcomes.recovered", "outcomes.failed"];
+    let files = Some(page["data"].clone()).filter(|files| !files[0].is_null());
+    let more =
+        (page["has_more"] == true).then_some("More files are affected than are listed; raise --limit to see them.");
+    let view = View::of(&json!({"summary": summary, "files": page["data"]})).record(summary, &totals);
+    let columns = ["title", "artifact_id", "refusals", "fallbacks", "failed"];
+    Ok(view.each(files, |view, files| view.record(files, &columns)).each(more, View::warn))
 }
 
 /// The Python client's help and its parser disagree on where the type goes, so both forms work.

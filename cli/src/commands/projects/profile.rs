@@ -11,7 +11,7 @@ use beakr_sdk::{
 use serde_json::Value;
 
 use crate::{
-    Context,
+    Context, View,
     app::editor::{self, Draft},
     args, command, input,
 };
@@ -75,7 +75,7 @@ pub async fn edit(cx: &Context, args: args::ProjectsProfileEdit) -> Result<()> {
     };
     match save.await {
         Ok(Some(reply)) => command::show(cx, &reply),
-        Ok(None) => cx.out.show(&saved, || cx.out.note("Nothing changed.")),
+        Ok(None) => cx.print(View::of(&saved).say("Nothing changed.")),
         Err(error) => {
             draft.keep(cx, &format!("projects profile set -P {} --file", args.project_id));
             Err(error)

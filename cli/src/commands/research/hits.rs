@@ -21,7 +21,7 @@ pub struct Layout {
     /// The starts of the query's words, which other forms of them share.
     starts: Vec<String>,
     origins: Origins,
-    width: usize,
+    pub width: usize,
 }
 
 impl Layout {

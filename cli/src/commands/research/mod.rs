@@ -10,9 +10,9 @@ use serde_json::Value;
 
 use hits::Layout;
 
-use crate::{Context, args, output::Mode, progress, prose};
+use crate::{Context, View, args, progress, prose};
 
-pub async fn run(cx: &Context, args: args::Research) -> Result<()> {
+pub async fn run(cx: &Context, args: args::Research) -> Result<View> {
     let beakr = cx.beakr().await?;
     let narrowing = search::narrowing(args.path, args.since, args.until)?;
     // A newer service answers quickly unless it is told not to.
@@ -24,29 +24,25 @@ pub async fn run(cx: &Context, args: args::Research) -> Result<()> {
     let reply = reply?;
     let data: Value = reply.json()?;
     let answer = Answer::read(&data);
-    match cx.out.mode() {
-        _ if cx.out.wants_data() => cx.out.raw_json(reply.bytes())?,
-        _ if args.answer_only => cx.out.text(&answer.text),
-        Mode::Human => {
-            let is_quoted = data["engine"].as_str().is_some_and(|engine| engine.starts_with("local-"));
-            match data["citations"].as_array().filter(|cited| is_quoted && !cited.is_empty()) {
-                Some(cited) => extracts(cx, call.get("query").and_then(Value::as_str).unwrap_or_default(), cited),
-                None => written(cx, &answer),
-            }
-            notes(cx, &answer);
-        }
-        _ => cx.out.text(&answer.compact()),
+    let missed = answer.not_checked.as_ref().map(|places| format!(" Not checked: {places}")).unwrap_or_default();
+    let view = View::default().with_json(reply.bytes().clone());
+    let warning =
+        answer.stopped_early.then(|| format!("Research stopped early, so the answer may be incomplete.{missed}"));
+    if args.answer_only {
+        return Ok(view.text(answer.text).each(warning, View::warn));
     }
-    if answer.stopped_early {
-        let missed = answer.not_checked.map(|places| format!(" Not checked: {places}")).unwrap_or_default();
-        cx.out.warn(&format!("Research stopped early, so the answer may be incomplete.{missed}"));
-    }
-    Ok(())
+    let layout = Layout::new(cx, call.get("query").and_then(Value::as_str).unwrap_or_default());
+    let view = view.prose(answer.compact(), move |width| {
+        let is_quoted = data["engine"].as_str().is_some_and(|engine| engine.starts_with("local-"));
+        let cited = data["citations"].as_array().filter(|cited| is_quoted && !cited.is_empty());
+        let body = cited.map_or_else(|| written(&answer, width), |cited| extracts(&layout, cited));
+        prose::stacked([body, notes(&answer, width)])
+    });
+    Ok(view.each(warning, View::warn))
 }
 
 /// The answer of an engine that only quotes: each extract under its source.
-fn extracts(cx: &Context, question: &str, cited: &[Value]) {
-    let layout = Layout::new(cx, question);
+fn extracts(layout: &Layout, cited: &[Value]) -> String {
     let extract = |cited: &Value| {
         let said = |value: &Value| value.as_str().unwrap_or_default().to_owned();
         let (path, place) = (said(&cited["location"]["display_path"]), said(&cited["location"]["unit_locator"]));
@@ -57,29 +53,29 @@ fn extracts(cx: &Context, question: &str, cited: &[Value]) {
         });
         let heading = match path.is_empty() {
             true => {
-                style(prose::indented(&format!("[[{}]]", said(&cited["name"])), "", cx.out.width())).bold().to_string()
+                style(prose::indented(&format!("[[{}]]", said(&cited["name"])), "", layout.width)).bold().to_string()
             }
             false => layout.noted(layout.source(&path, lines), &path, if lines.is_some() { "" } else { &place }),
         };
         format!("{heading}\n{}", layout.passage(&path, &said(&cited["evidence"]["excerpt"])).join("\n"))
     };
-    cx.out.styled(&cited.iter().map(extract).collect::<Vec<_>>().join("\n\n"));
+    prose::joined(cited.iter().map(extract), "\n\n")
 }
 
-fn written(cx: &Context, answer: &Answer) {
-    let width = cx.out.width();
-    cx.out.styled(&prose::markdown(&prose::unwrapped(&answer.text), width));
+fn written(answer: &Answer, width: usize) -> String {
     // An answer that is made of extracts has shown its excerpts already.
     let (said, mut sources) = (text::one_line(&answer.text), answer.sources.clone());
     for source in &mut sources {
         source.excerpt.take_if(|excerpt| said.contains(excerpt.trim_matches(['"', '.'])));
     }
     let markers = answer.sources.iter().map(|source| answer.marker(source));
-    cx.out.styled(&prose::sources(markers.zip(&sources), width));
+    prose::stacked([
+        prose::markdown(&prose::unwrapped(&answer.text), width),
+        prose::sources(markers.zip(&sources), width),
+    ])
 }
 
-fn notes(cx: &Context, answer: &Answer) {
-    let width = cx.out.width();
+fn notes(answer: &Answer, width: usize) -> String {
     let notes = [
         ("Confidence: ", &answer.confidence),
         ("Gaps: ", &answer.gaps),
@@ -87,8 +83,6 @@ fn notes(cx: &Context, answer: &Answer) {
         ("Not checked: ", &answer.not_checked),
     ];
     let notes = notes.into_iter().filter_map(|(label, note)| Some(prose::labelled(label, note.as_ref()?, width)));
-    let notes: Vec<_> = notes.collect();
-    if !notes.is_empty() {
-        cx.out.styled(&format!("\n{}", style(notes.join("\n")).dim()));
-    }
+    let notes = prose::joined(notes, "\n");
+    if notes.is_empty() { notes } else { format!("\n{}", style(notes).dim()) }
 }

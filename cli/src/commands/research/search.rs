@@ -14,9 +14,9 @@ use jiff::{civil::Date, tz::TimeZone};
 use serde_json::json;
 
 use super::hits::Layout;
-use crate::{Context, args, commands::kb::pages, output::Mode};
+use crate::{Context, View, args, commands::kb::pages, output::cells, prose};
 
-pub async fn run(cx: &Context, args: args::Search) -> Result<()> {
+pub async fn run(cx: &Context, args: args::Search) -> Result<View> {
     let mut wanted = Search::new(not_blank(args.query)?);
     (wanted.project_id, wanted.limit) = (args.project, args.limit as usize);
     wanted.narrowing = narrowing(args.path, args.since, args.until)?;
@@ -24,19 +24,15 @@ pub async fn run(cx: &Context, args: args::Search) -> Result<()> {
     let skipped = hits.skipped.as_ref().map(|(half, _)| half);
     let data = json!({"pages": hits.pages, "documents": hits.documents, "has_more": hits.has_more, "skipped": skipped,
         "match_strength": hits.match_strength, "note": hits.note});
-    cx.out.show(&data, || {
-        if cx.out.mode() == Mode::Human { for_a_person(cx, &wanted.query, hits.clone()) } else { compact(cx, &hits) }
-    })?;
-    if let Some((half, error)) = &hits.skipped {
-        cx.out.warn(&text::mask(&format!("The search left out {half}: {error}")));
-    }
-    hits.note.iter().for_each(|note| cx.out.note(note));
-    if hits.has_more {
-        cx.out.note("These are the best matches. To see more, raise --limit.");
-    } else if hits.pages.is_empty() && hits.documents.is_empty() {
-        cx.out.note("Nothing matches.");
-    }
-    Ok(())
+    let warning =
+        hits.skipped.as_ref().map(|(half, error)| text::mask(&format!("The search left out {half}: {error}")));
+    let extent = match hits.has_more {
+        true => Some("These are the best matches. To see more, raise --limit."),
+        false => (hits.pages.is_empty() && hits.documents.is_empty()).then_some("Nothing matches."),
+    };
+    let (layout, note) = (Layout::new(cx, &wanted.query), hits.note.clone());
+    let view = View::of(&data).prose(compact(&hits), move |_| for_a_person(&layout, hits));
+    Ok(view.each(warning, View::warn).each(note, View::note).each(extent, View::note))
 }
 
 /// The flags `--path`, `--since` and `--until`. A day begins and ends in the user's time zone.
@@ -55,9 +51,8 @@ pub(super) fn narrowing(path: Option<String>, since: Option<String>, until: Opti
 }
 
 /// Each source once, with the half that holds the better match first.
-fn for_a_person(cx: &Context, query: &str, mut hits: Hits) {
+fn for_a_person(layout: &Layout, mut hits: Hits) -> String {
     hits.drop_mirrors();
-    let layout = Layout::new(cx, query);
     let pages: Vec<_> = hits.pages.iter().map(|hit| layout.page(hit)).collect();
     let files: Vec<_> = hits.documents.iter().map(|found| layout.file(found, 1)).collect();
     let rank = |grade: Option<String>| {
@@ -71,33 +66,29 @@ fn for_a_person(cx: &Context, query: &str, mut hits: Hits) {
     }
     let halves = halves.into_iter().filter(|(_, found)| !found.is_empty());
     let halves = halves.map(|(title, found)| format!("{}\n{}", style(title).underlined(), found.join("\n\n")));
-    cx.out.styled(&halves.collect::<Vec<_>>().join("\n\n"));
+    prose::joined(halves, "\n\n")
 }
 
 /// The first cell opens the hit: with `kb cat` for a page, and with `documents read` for a file.
-fn compact(cx: &Context, hits: &Hits) {
-    for hit in &hits.pages {
-        cx.out.cells([&hit.id, &hit.title, "kind=page", &pages::snippet(hit)]);
-    }
-    for passage in hits.documents.iter().flat_map(ctx::passages) {
+fn compact(hits: &Hits) -> String {
+    let pages = hits.pages.iter().map(|hit| cells([&hit.id, &hit.title, "kind=page", &pages::snippet(hit)]));
+    prose::stacked(pages.chain(hits.documents.iter().flat_map(ctx::passages).map(|passage| {
         let words = text::clip(&text::one_line(&passage.text), pages::SNIPPET_CHARS);
-        cx.out.cells([&passage.reference, &passage.path, "kind=file", &words]);
-    }
+        cells([&passage.reference, &passage.path, "kind=file", &words])
+    })))
 }
 
-pub async fn ctx(cx: &Context, args: args::Ctx) -> Result<()> {
+pub async fn ctx(cx: &Context, args: args::Ctx) -> Result<View> {
     let mut request = ctx::Request::new(not_blank(args.question)?);
     (request.project_id, request.path, request.types) = (args.project, args.path, args.type_);
     request.max_chars = args.max_chars.try_into().unwrap_or(usize::MAX);
     request.max_files = args.max_files as usize;
     let pack = ctx::ctx(cx.beakr().await?, &request).await?;
-    cx.out.show(&pack, || cx.out.text(&pack.text))?;
-    match pack.left_out {
-        0 if pack.passages.is_empty() => cx.out.note("Nothing matches."),
-        0 => {}
-        count => cx.out.note(&format!("{count} more passage(s) did not fit in {} characters.", args.max_chars)),
-    }
-    Ok(())
+    let note = match pack.left_out {
+        0 => pack.passages.is_empty().then(|| "Nothing matches.".into()),
+        count => Some(format!("{count} more passage(s) did not fit in {} characters.", args.max_chars)),
+    };
+    Ok(View::of(&pack).text(&pack.text).each(note, View::note))
 }
 
 fn not_blank(query: String) -> Result<String> {

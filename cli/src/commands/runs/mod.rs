@@ -7,7 +7,6 @@ use std::{path::Path, time::Duration};
 use beakr_sdk::{
     Beakr, Call, Error, ErrorKind, Result,
     flows::{
-        installation::Installation,
         projects, runs,
         upload::{OnExisting, Upload},
     },
@@ -17,12 +16,12 @@ use beakr_sdk::{
 use serde_json::json;
 pub use watch::show;
 
-use crate::{Context, args, commands::transfer, input, output::quote, progress};
+use crate::{Context, View, args, commands::transfer, input, output::quote, progress};
 
 /// A thread's newest messages include the one that names its latest run.
 const RECENT_MESSAGES: i64 = 5;
 
-pub async fn ask(cx: &Context, args: args::Ask) -> Result<()> {
+pub async fn ask(cx: &Context, args: args::Ask) -> Result<View> {
     let advise = |error: Error| match error.code() {
         "not_provided" => error.with_fix("`beakr research QUESTION` gives a cited answer without the agent"),
         _ => error,
@@ -30,7 +29,7 @@ pub async fn ask(cx: &Context, args: args::Ask) -> Result<()> {
     start(cx, args).await.map_err(advise)
 }
 
-async fn start(cx: &Context, args: args::Ask) -> Result<()> {
+async fn start(cx: &Context, args: args::Ask) -> Result<View> {
     let timeout = progress::timeout(args.timeout)?;
     let decides = args.approve || args.reject || !args.step.is_empty();
     let message = match &*args.message.join(" ") {
@@ -90,13 +89,12 @@ async fn start(cx: &Context, args: args::Ask) -> Result<()> {
     }
     if args.no_wait {
         crate::command::show(cx, &reply)?;
-        cx.next(&format!("runs watch {}", quote(&run.run_id)));
-        return Ok(());
+        return Ok(View::default().next(format!("runs watch {}", quote(&run.run_id))));
     }
     watch::follow(cx, &run.run_id, timeout, args.plan && !args.approve).await
 }
 
-pub async fn watch(cx: &Context, args: args::RunsWatch) -> Result<()> {
+pub async fn watch(cx: &Context, args: args::RunsWatch) -> Result<View> {
     watch::follow(cx, &args.run_id, progress::timeout(args.timeout)?, false).await
 }
 
@@ -148,7 +146,7 @@ async fn attach(cx: &Context, args: &args::Ask, timeout: Duration) -> Result<Vec
         );
     }
     if !paths.is_empty() {
-        Installation::load(cx.beakr().await?, Some(&cx.cache()?)).await.require(args.call.operation())?;
+        cx.installation().await?.require(args.call.operation())?;
         // An attachment is as private as its thread, so it goes to the project only with `--share`.
         let project_id =
             projects::or_personal(cx.beakr().await?, args.project.as_deref().filter(|_| args.share)).await?;

@@ -10,8 +10,8 @@ use beakr_sdk::{
 use serde_json::json;
 
 use crate::{
-    Context,
-    output::{Mode, plain_text, quote},
+    Context, View,
+    output::{plain_text, quote},
     progress,
 };
 
@@ -25,7 +25,7 @@ struct Seen {
 }
 
 /// Streams a run to its end. `planning` says that a pause would be for a plan.
-pub(super) async fn follow(cx: &Context, run_id: &str, timeout: Duration, planning: bool) -> Result<()> {
+pub(super) async fn follow(cx: &Context, run_id: &str, timeout: Duration, planning: bool) -> Result<View> {
     let (beakr, mut seen) = (cx.beakr().await?, Seen::default());
     let ended = tokio::time::timeout(timeout, until_ended(cx, beakr, run_id, &mut seen)).await;
     let (rest, prose) = (seen.answer.flush(), !cx.out.wants_data());
@@ -36,30 +36,22 @@ pub(super) async fn follow(cx: &Context, run_id: &str, timeout: Duration, planni
     let later = format!("the run goes on, so see it with `beakr runs watch {}`", quote(run_id));
     let late = |_| Error::new(ErrorKind::Timeout, format!("Run {run_id} did not finish in time.")).with_fix(&later);
     let advise = |error: Error| if error.code() == "stream_ended" { error.with_fix(&later) } else { error };
-    let Some(run) = ended.map_err(late)?.map_err(advise)? else { return Ok(()) };
+    let Some(run) = ended.map_err(late)?.map_err(advise)? else { return Ok(View::default()) };
 
     if let Some(stored) = &run.answer {
         seen.answer.settle(stored);
     }
-    cx.out.show(&run, || {
-        if !streamed.trim_end().ends_with(seen.answer.text().trim()) {
-            if !streamed.is_empty() {
-                cx.out.note("\nThe answer as it was stored:");
-            }
-            cx.out.text(seen.answer.text());
-        }
-        sources(cx, &seen.answer);
-    })?;
+    let is_news = !streamed.trim_end().ends_with(seen.answer.text().trim());
+    let view = View::of(&run).when(is_news && !streamed.is_empty(), |view| view.say("\nThe answer as it was stored:"));
+    let view = sources(view.when(is_news, |view| view.text(seen.answer.text())), &seen.answer);
     if let Some(error) = runs::failure(&run) {
-        return Err(seen.error.filter(|_| run.error.is_none()).into_iter().fold(error, Error::with_message));
-    }
-    if run.status == "interrupted" {
-        pause(cx, &run, seen.proposal.as_ref(), planning);
+        Ok(view.ending(Err(seen.error.filter(|_| run.error.is_none()).into_iter().fold(error, Error::with_message))))
+    } else if run.status == "interrupted" {
         cx.set_exit_code(6);
+        Ok(pause(view, &run, seen.proposal.as_ref(), planning))
     } else {
-        cx.next(&format!("ask --thread {} MESSAGE", quote(&run.thread_id)));
+        Ok(view.next(format!("ask --thread {} MESSAGE", quote(&run.thread_id))))
     }
-    Ok(())
 }
 
 /// The run once it has ended or needs a person, or `None` if nobody is reading any more.
@@ -99,62 +91,45 @@ async fn until_ended(cx: &Context, beakr: &Beakr, run_id: &str, seen: &mut Seen)
     }
 }
 
-pub fn show(cx: &Context, run: RunStatusResponse) -> Result<()> {
+pub fn show(_: &Context, run: RunStatusResponse) -> Result<View> {
     let mut record = json!(run);
     record["error"] = json!(runs::failure(&run).map(|error| error.message().to_owned()));
-    let waiting = ["pending_operation.kind", "pending_operation.status"];
-    cx.out.record(
-        &record,
-        &[&["run_id", "status", "thread_id", "created_at", "completed_at", "error"], &waiting[..]].concat(),
-    );
+    let mut view = View::default().record(record, &[]);
     if let Some(stored) = &run.answer {
         let mut answer = Answer::default();
         answer.settle(stored);
-        cx.out.text(&format!("{}{}", if cx.out.mode() == Mode::Human { "\n" } else { "" }, answer.text()));
-        sources(cx, &answer);
+        view = sources(view.text(format!("\n{}", answer.text())).piped([answer.text().into()]), &answer);
     }
-    match (run.status.as_str(), run.interrupt_kind.as_deref()) {
+    Ok(match (run.status.as_str(), run.interrupt_kind.as_deref()) {
         ("pending" | "running", _) | ("interrupted", Some("async_wait")) => {
-            cx.next(&format!("runs watch {}", quote(&run.run_id)));
+            view.next(format!("runs watch {}", quote(&run.run_id)))
         }
-        ("interrupted", _) => pause(cx, &run, None, false),
-        _ => {}
-    }
-    Ok(())
+        ("interrupted", _) => pause(view, &run, None, false),
+        _ => view,
+    })
 }
 
-fn sources(cx: &Context, answer: &Answer) {
-    for citation in answer.citations() {
-        if citation.number == 1 {
-            cx.out.text("\nSources:");
-        }
+fn sources(view: View, answer: &Answer) -> View {
+    view.each(answer.citations(), |view, citation| {
         let cells = [format!("[{}]", citation.number), citation.title].into_iter().chain(citation.location);
-        match cx.out.mode() {
-            Mode::Human => cx.out.text(&cells.collect::<Vec<_>>().join("  ")),
-            _ => cx.out.cells(cells),
-        }
-    }
+        let cells: Vec<_> = cells.collect();
+        view.when(citation.number == 1, |view| view.text("\nSources:")).line(cells.join("  "), cells)
+    })
 }
 
 /// Says what the run wants from a person, and how to give it.
-fn pause(cx: &Context, run: &RunStatusResponse, proposal: Option<&RunEvent>, planning: bool) {
-    let (thread, prose) = (quote(&run.thread_id), !cx.out.wants_data());
+fn pause(view: View, run: &RunStatusResponse, proposal: Option<&RunEvent>, planning: bool) -> View {
+    let thread = quote(&run.thread_id);
     if let Some(question) = &run.question {
-        if prose {
-            cx.out.text(&format!("Question: {}", question.text));
-            cx.out.text(question.context.as_deref().unwrap_or_default());
-            question.options.iter().for_each(|option| cx.out.text(&format!("- {option}")));
-        }
-        return cx.next(&format!("ask --thread {thread} --reply ANSWER"));
+        let options = question.options.iter().map(|option| format!("- {option}"));
+        let view = view.text(format!("Question: {}", question.text)).each(&question.context, View::text);
+        return view.each(options, View::text).next(format!("ask --thread {thread} --reply ANSWER"));
     }
-    if let Some(proposal) = proposal.filter(|_| prose) {
-        cx.out.text(&format!("{:#}", json!(proposal)["data"]));
-    }
-    if planning {
-        cx.out.note("The run seems to wait for you to approve its plan. --reject refuses it, and --step replaces it.");
-    } else {
-        cx.out.note("The run seems to wait for your approval. --reject refuses it; add --plan if it proposed a plan.");
-    }
-    cx.out.note("This hint is unverified: the contract does not say how a plan and an action differ.");
-    cx.next(&format!("ask --thread {thread}{} --approve", if planning { " --plan" } else { "" }));
+    view.each(proposal, |view, proposal| view.text(format!("{:#}", json!(proposal)["data"])))
+        .note(match planning {
+            true => "The run seems to wait for you to approve its plan. --reject refuses it, and --step replaces it.",
+            false => "The run seems to wait for your approval. --reject refuses it; add --plan if it proposed a plan.",
+        })
+        .note("This hint is unverified: the contract does not say how a plan and an action differ.")
+        .next(format!("ask --thread {thread}{} --approve", if planning { " --plan" } else { "" }))
 }

@@ -18,7 +18,7 @@ use report::Report;
 
 use super::hooks::{caller, install::say_what_is_left};
 use crate::{
-    Context, args,
+    Context, View, args,
     commands::auth::login::{self, Method},
 };
 
@@ -153,12 +153,12 @@ pub async fn mcp_uninstall(cx: &Context, args: args::McpUninstall) -> Result<()>
     report.finish(cx, true)
 }
 
-pub async fn mcp_print(cx: &Context, args: args::McpPrint) -> Result<()> {
+pub async fn mcp_print(cx: &Context, args: args::McpPrint) -> Result<View> {
     let (host, entry) =
         (hosts::named(&args.client)?, Entry { name: args.name, project: args.project, agent: args.agent });
     let (document, text) = entry.snippet(cx.settings()?, host)?;
     cx.out.note(&format!("Add this to {}:", short(host.config(Scope::User)?)));
-    cx.out.show(&document, || cx.out.text(&text))
+    Ok(View::of(&document).text(text))
 }
 
 fn choose(cx: &Context, client: &str, scope: Scope, removing: bool) -> Result<Vec<&'static dyn Host>> {

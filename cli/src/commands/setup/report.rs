@@ -8,7 +8,7 @@ use beakr_agents::{
 use beakr_sdk::{Error, Result, Writes};
 use serde::Serialize;
 
-use crate::{Context, output::Mode};
+use crate::{Context, View};
 
 #[derive(Serialize)]
 struct Step {
@@ -41,7 +41,7 @@ impl Report {
         let changed = |step: &Step| step.change.action != Action::Unchanged;
         self.steps.retain(|step| changed(step) || !removing);
         if !self.steps.is_empty() || self.failures.is_empty() {
-            cx.out.show(&self.steps, || self.steps.iter().for_each(|step| print(cx, step)))?;
+            cx.print(View::of(&self.steps).each(&self.steps, show))?;
         }
         match (self.steps.iter().any(changed), cx.globals.writes()) {
             (false, _) if self.failures.is_empty() => cx.out.note("Nothing needed to change."),
@@ -55,11 +55,10 @@ impl Report {
     }
 }
 
-fn print(cx: &Context, Step { client, part, change }: &Step) {
+fn show(view: View, Step { client, part, change }: &Step) -> View {
     let action = format!("{:?}", change.action).to_lowercase();
     match &change.diff {
-        Some(diff) => cx.out.text(diff),
-        None if cx.out.mode() == Mode::Human => cx.out.text(&format!("{action:<9}  {}", short(&change.path))),
-        None => cx.out.cells([action.as_str(), client, part, &change.path]),
+        Some(diff) => view.text(diff),
+        None => view.line(format!("{action:<9}  {}", short(&change.path)), [&*action, client, part, &change.path]),
     }
 }

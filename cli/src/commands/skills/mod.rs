@@ -11,7 +11,7 @@ use beakr_sdk::{
 use serde_json::{Value, json};
 
 use self::folder::{Contents, Files, MAIN};
-use crate::{Context, args, command, input};
+use crate::{Context, View, args, command};
 
 /// Resolves a slug, which only the route that gets a skill accepts, or the name of an installed skill.
 pub async fn id(cx: &Context, given: Option<String>) -> Result<Option<String>> {
@@ -33,8 +33,7 @@ pub async fn own_id(cx: &Context, given: Option<String>) -> Result<Option<String
     Ok(Some(skill.id))
 }
 
-pub async fn list(cx: &Context, args: args::SkillsLs) -> Result<()> {
-    let mut rows = cx.beakr().await?.transport().rows::<Value>(args.call.with("limit", 200)).all().await?;
+pub fn list(_: &Context, mut rows: Vec<Value>) -> Result<View> {
     let targets = sync::targets()?;
     for row in rows.iter_mut().filter(|row| row.is_object()) {
         let slug = folder::inside(row["slug"].as_str().unwrap_or_default()).ok().map(ToOwned::to_owned);
@@ -43,16 +42,15 @@ pub async fn list(cx: &Context, args: args::SkillsLs) -> Result<()> {
         };
         row["local"] = Value::Object(targets.iter().map(present).collect());
     }
-    cx.out.show(&rows, || cx.out.rows(&rows, cx.command.columns))
+    Ok(View::declared(&rows))
 }
 
-pub fn show(cx: &Context, skill: SkillDetailOut) -> Result<()> {
+pub fn show(_: &Context, skill: SkillDetailOut) -> Result<View> {
     let main = skill.files.as_ref().and_then(|files| files.get(MAIN));
-    cx.out.text(main.ok_or_else(|| Error::failed(format!("{} has no {MAIN}.", skill.slug)))?);
-    Ok(())
+    Ok(View::default().text(main.ok_or_else(|| Error::failed(format!("{} has no {MAIN}.", skill.slug)))?))
 }
 
-pub async fn download(cx: &Context, args: args::SkillsDownload) -> Result<()> {
+pub async fn download(cx: &Context, args: args::SkillsDownload) -> Result<View> {
     let beakr = cx.beakr().await?;
     let skill: SkillDetailOut = beakr.execute(&args.call).await?.json()?;
     let path = args.dest.join(folder::inside(&format!("{}{}", skill.slug, if args.zip { ".zip" } else { "" }))?);
@@ -77,7 +75,7 @@ pub async fn download(cx: &Context, args: args::SkillsDownload) -> Result<()> {
         }
         folder::write(&path, &wanted, &Files::new())?;
     }
-    cx.out.data(&json!({"id": skill.id, "path": path, "slug": skill.slug}))
+    Ok(View::declared(&json!({"id": skill.id, "path": path, "slug": skill.slug})))
 }
 
 pub async fn add(cx: &Context, args: args::SkillsAdd) -> Result<()> {
@@ -98,8 +96,4 @@ pub async fn add(cx: &Context, args: args::SkillsAdd) -> Result<()> {
         });
     }
     command::send(cx, args.call.with("files", files)).await
-}
-
-pub async fn edit(cx: &Context, args: args::SkillsEdit) -> Result<()> {
-    command::send(cx, args.call.with("files", Files::from([(args.path, input::text(&args.file)?)]))).await
 }

@@ -21,7 +21,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::folder::{self, Contents, Files, MAIN};
-use crate::{Context, args, output::Mode};
+use crate::{Context, View, args};
 
 /// `beakr setup` owns this one.
 const OURS: &str = "beakr";
@@ -71,7 +71,7 @@ pub(super) fn targets() -> Result<[(&'static str, PathBuf); 2]> {
     ])
 }
 
-pub async fn run(cx: &Context, args: args::SkillsSync) -> Result<()> {
+pub async fn run(cx: &Context, args: args::SkillsSync) -> Result<View> {
     if args.force && args.direction == "both" {
         return Err(Error::usage("--force needs to know which side wins.")
             .with_fix("pass --direction pull or --direction push"));
@@ -121,19 +121,10 @@ pub async fn run(cx: &Context, args: args::SkillsSync) -> Result<()> {
             rows.push(Row { slug, target, action, detail });
         }
     }
-    report(cx, &rows)
+    Ok(View::declared(&rows).ending(verdict(&rows)))
 }
 
-fn report(cx: &Context, rows: &[Row]) -> Result<()> {
-    cx.out.show(&rows, || {
-        let cells =
-            rows.iter().map(|row| vec![row.slug.clone(), row.target.into(), row.action.into(), row.detail.clone()]);
-        if cx.out.mode() == Mode::Human {
-            cx.out.table(&["slug", "target", "action", "detail"], cells.collect())
-        } else {
-            cells.for_each(|row| cx.out.cells(row))
-        }
-    })?;
+fn verdict(rows: &[Row]) -> Result<()> {
     let count = |action| rows.iter().filter(|row| row.action == action).count();
     match (count("conflict"), count("error")) {
         (0, 0) => Ok(()),

@@ -20,7 +20,7 @@ use beakr_sdk::{
 };
 use indicatif::HumanBytes;
 
-use crate::{Context, args, commands::research::origins::Origins, output::Mode, progress};
+use crate::{Context, View, args, commands::research::origins::Origins, progress};
 
 pub async fn upload(cx: &Context, args: args::Upload) -> Result<()> {
     let timeout = progress::timeout(args.timeout)?;
@@ -64,11 +64,11 @@ pub async fn upload(cx: &Context, args: args::Upload) -> Result<()> {
     waited.and(report.check())
 }
 
-pub async fn download(cx: &Context, args: args::FilesDownload) -> Result<()> {
+pub async fn download(cx: &Context, args: args::FilesDownload) -> Result<View> {
     let (beakr, download) = (cx.beakr().await?, Download::of(args.reference));
     let to_stdout = args.out == Path::new("-");
     if !to_stdout && (cx.globals.dry_run || cx.globals.read_only) {
-        return cx.guard_file(&download.to(args.out).preview(beakr).await?.path);
+        return cx.guard_file(&download.to(args.out).preview(beakr).await?.path).map(View::from);
     }
     // A pipe cannot take back what fails the check, so the bytes go through a file first.
     let scratch = to_stdout.then(|| Unfinished::create(tempfile::tempdir, tempfile::TempDir::path)).transpose();
@@ -81,13 +81,11 @@ pub async fn download(cx: &Context, args: args::FilesDownload) -> Result<()> {
     };
     let saved = download.to(out).on_progress(show).save(beakr).await?;
     if to_stdout {
-        return copy_out(cx, &saved.path).map_err(|cause| Error::io("read", &saved.path, cause));
+        return copy_out(cx, &saved.path).map(View::from).map_err(|cause| Error::io("read", &saved.path, cause));
     }
     let path = saved.path.display();
-    cx.out.show(&saved, || match cx.out.mode() {
-        Mode::Human => cx.out.text(&format!("Saved {path} ({})", HumanBytes(saved.bytes))),
-        _ => cx.out.cells([saved.id.clone(), path.to_string(), format!("bytes={}", saved.bytes)]),
-    })
+    let cells = [saved.id.clone(), path.to_string(), format!("bytes={}", saved.bytes)];
+    Ok(View::of(&saved).line(format!("Saved {path} ({})", HumanBytes(saved.bytes)), cells))
 }
 
 fn copy_out(cx: &Context, path: &Path) -> std::io::Result<()> {

@@ -13,11 +13,11 @@ use beakr_sdk::{
 };
 
 use super::{destination, report, wait_indexed};
-use crate::{Context, args, input, output::Mode};
+use crate::{Context, View, args, input};
 
 const INDEXING: Duration = Duration::from_secs(900);
 
-pub async fn remember(cx: &Context, args: args::Remember) -> Result<()> {
+pub async fn remember(cx: &Context, args: args::Remember) -> Result<View> {
     let text = match &*args.text.join(" ") {
         "" if cx.is_interactive() => {
             return Err(Error::usage("There is no note.").with_fix("give its text, or pipe it in"));
@@ -46,13 +46,10 @@ pub async fn remember(cx: &Context, args: args::Remember) -> Result<()> {
         _ if cx.globals.dry_run => "Would replace",
         _ => "Replaced",
     };
-    cx.out.show(&file, || match cx.out.mode() {
-        Mode::Human => cx.out.text(&format!("{what} {}", file.path)),
-        _ => cx.out.cells(report::cells(&file)),
-    })
+    Ok(View::of(&file).line(format!("{what} {}", file.path), report::cells(&file)))
 }
 
-pub async fn forget(cx: &Context, args: args::Forget) -> Result<()> {
+pub async fn forget(cx: &Context, args: args::Forget) -> Result<View> {
     let beakr = cx.beakr().await?;
     let project = projects::or_personal(beakr, args.project.as_deref()).await?;
     let notes = remember::find(beakr, &project, &args.title.join(" ")).await?;
@@ -64,10 +61,5 @@ pub async fn forget(cx: &Context, args: args::Forget) -> Result<()> {
         remember::forget(beakr, &notes).await?;
     }
     let what = if cx.globals.dry_run { "Would forget" } else { "Forgot" };
-    cx.out.show(&notes, || {
-        notes.iter().for_each(|note| match cx.out.mode() {
-            Mode::Human => cx.out.text(&format!("{what} {}", note.path)),
-            _ => cx.out.cells([&note.id, &note.path]),
-        });
-    })
+    Ok(View::of(&notes).each(&notes, |view, note| view.line(format!("{what} {}", note.path), [&note.id, &note.path])))
 }

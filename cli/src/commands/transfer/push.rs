@@ -11,11 +11,7 @@ use beakr_sdk::{
 };
 
 use super::report;
-use crate::{
-    Context, args,
-    output::{Mode, quote},
-    progress,
-};
+use crate::{Context, View, args, output::quote, progress};
 
 pub async fn run(cx: &Context, args: args::LocalPush) -> Result<()> {
     let (here, there) = (cx.settings_for(None, true)?, cx.settings_for(cx.globals.api_url.as_deref(), false)?);
@@ -39,7 +35,7 @@ pub async fn run(cx: &Context, args: args::LocalPush) -> Result<()> {
     let (push, spinner) = (args.into.into_iter().fold(push, Push::into_project), progress::spinner(cx, "Pushing"));
     let pushed = if cx.globals.dry_run { push.preview(&from, &to).await? } else { push.send(&from, &to).await? };
     drop(spinner);
-    cx.out.show(&pushed, || print(cx, &pushed))?;
+    cx.print(view(&pushed))?;
     report::indexing(cx, &pushed.files, true);
     pushed.left_behind.iter().for_each(|what| cx.out.note(&format!("Not pushed: {what}")));
     if cx.globals.dry_run {
@@ -50,7 +46,7 @@ pub async fn run(cx: &Context, args: args::LocalPush) -> Result<()> {
     pushed.check()
 }
 
-fn print(cx: &Context, pushed: &Pushed) {
+fn view(pushed: &Pushed) -> View {
     let files = pushed.files.iter().map(|file| {
         let refusal = file.error.as_ref().filter(|_| file.id.is_none());
         (file.outcome.to_string(), &*file.path, refusal.map(|error| error.message()))
@@ -62,20 +58,15 @@ fn print(cx: &Context, pushed: &Pushed) {
         .collect();
     let files = files.chain(kept.iter().map(|(path, reason)| ("conflict".into(), &***path, Some(&**reason))));
     let cards = pushed.cards.iter().filter(|card| card.result != "unchanged");
-    for (result, name, reason) in
-        files.chain(cards.map(|card| (card.result.into(), &*card.title, card.reason.as_deref())))
-    {
-        match cx.out.mode() {
-            Mode::Human => {
-                cx.out.text(&format!("{result:9} {name}{}", reason.map(|it| format!(" ({it})")).unwrap_or_default()))
-            }
-            _ => cx.out.cells([&*result, name].into_iter().chain(reason)),
-        }
-    }
+    let cards = cards.map(|card| (card.result.into(), &*card.title, card.reason.as_deref()));
+    let view = View::of(pushed).each(files.chain(cards), |view, (result, name, reason)| {
+        let why = reason.map(|reason| format!(" ({reason})")).unwrap_or_default();
+        view.line(format!("{result:9} {name}{why}"), [&*result, name].into_iter().chain(reason))
+    });
     let mut counts = BTreeMap::new();
     pushed.cards.iter().for_each(|card| *counts.entry(card.result).or_insert(0) += 1);
     let cards: Vec<_> = counts.iter().map(|(result, count)| format!("{count} {result}")).collect();
     let cards = if cards.is_empty() { "none".into() } else { cards.join(", ") };
     let (sent, unchanged) = (pushed.files.len(), pushed.unchanged_files);
-    cx.out.text(&format!("{}. Files: {sent} sent, {unchanged} unchanged. Cards: {cards}.", pushed.project));
+    view.text(format!("{}. Files: {sent} sent, {unchanged} unchanged. Cards: {cards}.", pushed.project))
 }

@@ -7,10 +7,11 @@ use beakr_sdk::{
     flows::upload::{Outcome, Report, Skipped, Uploaded},
 };
 use indicatif::HumanBytes;
+use serde_json::{Value, json};
 
 use crate::{
-    Context,
-    output::{Mode, quote},
+    Context, View,
+    output::{self, quote},
 };
 
 /// How many paths are named for each reason, and how many unchanged files listed, without `--verbose`.
@@ -20,10 +21,7 @@ const JOBS_NAMED: usize = 20;
 
 pub(super) fn print(cx: &Context, report: &Report) -> Result<()> {
     if !report.files.is_empty() {
-        cx.out.show(&report.files, || match cx.out.mode() {
-            Mode::Human => table(cx, &report.files),
-            _ => report.files.iter().for_each(|file| cx.out.cells(cells(file))),
-        })?;
+        cx.print(table(cx, &report.files).piped(report.files.iter().map(|file| output::cells(cells(file)))))?;
     }
     skipped(cx, report.skipped.iter());
     indexing(cx, &report.files, false);
@@ -36,8 +34,8 @@ pub(super) fn print(cx: &Context, report: &Report) -> Result<()> {
     }
     if cx.globals.dry_run {
         cx.out.note("Dry run: nothing was sent.");
-    } else if cx.out.mode() == Mode::Human && report.files.len() > 1 {
-        cx.out.note(&tally(&report.files));
+    } else if report.files.len() > 1 {
+        cx.print(View::default().aside(tally(&report.files)))?;
     }
     Ok(())
 }
@@ -89,32 +87,25 @@ pub(super) fn cells(file: &Uploaded) -> Vec<String> {
     [file.id.clone().unwrap_or("-".into()), file.path.clone()].into_iter().chain(fields).collect()
 }
 
-fn table(cx: &Context, files: &[Uploaded]) {
+fn table(cx: &Context, files: &[Uploaded]) -> View {
     let is_news = |file: &&Uploaded| file.outcome != Outcome::Unchanged || file.error.is_some();
     let all = cx.globals.verbose || files.iter().filter(|file| !is_news(file)).count() <= PATHS_NAMED;
-    let files: Vec<_> = files.iter().filter(|file| all || is_news(file)).collect();
-    if files.is_empty() {
-        return;
-    }
-    type Cell = fn(&Uploaded) -> Option<String>;
-    let mut columns: Vec<(&str, Cell)> = vec![
-        ("path", |file| Some(file.path.clone())),
-        ("size", |file| (file.bytes > 0).then(|| HumanBytes(file.bytes).to_string())),
-        ("result", |file| Some(in_words(file.outcome))),
-        ("indexing", |file| match (&file.duplicate_of, &file.not_searchable) {
-            (Some(_), _) => Some("duplicate".into()),
-            (_, Some(_)) => Some("not searchable".into()),
-            _ => file.job_status.clone(),
-        }),
-        ("knowledge", |file| file.knowledge_status.clone()),
-    ];
-    columns.retain(|(_, cell)| files.iter().any(|file| cell(file).is_some()));
+    let row = |file: &Uploaded| {
+        let indexing = match (&file.duplicate_of, &file.not_searchable) {
+            (Some(_), _) => Some("duplicate"),
+            (_, Some(_)) => Some("not searchable"),
+            _ => file.job_status.as_deref(),
+        };
+        json!({"path": file.path, "size": (file.bytes > 0).then(|| HumanBytes(file.bytes).to_string()), "id": file.id,
+            "result": in_words(file.outcome), "indexing": indexing, "knowledge": file.knowledge_status})
+    };
+    let rows: Vec<Value> = files.iter().filter(|file| all || is_news(file)).map(row).collect();
+    let is_filled = |column: &&str| rows.iter().any(|row| !row[column].is_null());
+    let mut columns: Vec<_> =
+        ["path", "size", "result", "indexing", "knowledge"].into_iter().filter(is_filled).collect();
     // An id is of use only whole, and beside the waits' columns it would leave no room for the path.
-    if columns.len() <= 3 && files.iter().any(|file| file.id.is_some()) {
-        columns.push(("id", |file| file.id.clone()));
-    }
-    let rows = files.iter().map(|file| columns.iter().map(|(_, cell)| cell(file).unwrap_or_default()).collect());
-    cx.out.table(&columns.iter().map(|(header, _)| *header).collect::<Vec<_>>(), rows.collect());
+    columns.extend(Some("id").filter(|id| columns.len() <= 3 && is_filled(id)));
+    if rows.is_empty() { View::of(&files).text("") } else { View::of(&files).record(rows.into(), &columns) }
 }
 
 fn in_words(outcome: Outcome) -> String {

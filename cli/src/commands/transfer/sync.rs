@@ -12,12 +12,7 @@ use beakr_sdk::{
 use futures_util::future::try_join_all;
 
 use super::{destination, report};
-use crate::{
-    Context, args,
-    commands::research::origins::Origins,
-    output::{Mode, quote},
-    progress,
-};
+use crate::{Context, View, args, commands::research::origins::Origins, output::quote, progress, prose};
 
 pub async fn run(cx: &Context, args: args::Sync) -> Result<()> {
     let (settings, timeout) = (cx.settings()?, progress::timeout(args.timeout)?);
@@ -145,7 +140,7 @@ fn consent(cx: &Context, plans: &[Plan]) -> Result<()> {
         lines.extend(plan.preview().changes.iter().filter(needs_it).map(line));
         (deleted, replaced) = (deleted + deletions.len(), replaced + claims.difference(&deletions).count());
     }
-    let files = |count: usize| if count == 1 { "1 file".into() } else { format!("{count} files") };
+    let files = |count: usize| prose::counted(count as u64, "file");
     let question = match (deleted, replaced) {
         (_, 0) => format!("Delete {} from the project", files(deleted)),
         (0, _) => format!("Replace {} in the project", files(replaced)),
@@ -194,20 +189,14 @@ async fn follow(cx: &Context, mut watch: Watch, wait: bool, timeout: Duration) -
 }
 
 fn show(cx: &Context, all: &[Synced], first: bool) -> Result<()> {
-    cx.out.show(&all, || {
-        for synced in all {
-            for change in &synced.changes {
-                if cx.out.mode() == Mode::Human {
-                    cx.out.text(&line(change));
-                } else {
-                    let more = [("from", &change.from), ("reason", &change.reason)];
-                    let more = more.into_iter().filter_map(|(name, value)| Some(format!("{name}={}", value.as_ref()?)));
-                    cx.out.cells([change.action.to_string(), change.path.clone()].into_iter().chain(more));
-                }
-            }
-            cx.out.text(&format!("{}: {}.", synced.folder, synced.summary()));
-        }
-    })?;
+    let change = |view: View, change: &Change| {
+        let more = [("from", &change.from), ("reason", &change.reason)];
+        let more = more.into_iter().filter_map(|(name, value)| Some(format!("{name}={}", value.as_ref()?)));
+        view.line(line(change), [change.action.to_string(), change.path.clone()].into_iter().chain(more))
+    };
+    cx.print(View::of(&all).each(all, |view, synced| {
+        view.each(&synced.changes, change).text(format!("{}: {}.", synced.folder, synced.summary()))
+    }))?;
     for synced in all {
         // A secret is always named, since it may be a document that only looks like one.
         let names_all = first && (cx.globals.verbose || !synced.changes.is_empty());

@@ -2,24 +2,23 @@
 
 use beakr_sdk::{
     Result,
-    flows::{installation::Installation, trash, tree::Stored},
+    flows::{trash, tree::Stored},
 };
 use serde_json::json;
 
-use crate::{Context, args};
+use crate::{Context, View, args};
 
-pub async fn of(cx: &Context, project: Option<&str>) -> Result<Vec<Stored>> {
-    let beakr = cx.beakr().await?;
-    trash::list(beakr, &Installation::load(beakr, Some(&cx.cache()?)).await, project).await
+async fn of(cx: &Context, project: Option<&str>) -> Result<Vec<Stored>> {
+    trash::list(cx.beakr().await?, &cx.installation().await?, project).await
 }
 
-pub async fn list(cx: &Context, args: args::FilesTrashLs) -> Result<()> {
+pub async fn list(cx: &Context, args: args::FilesTrashLs) -> Result<View> {
     let row = |it: &Stored| json!({"path": it.path, "id": it.file.id, "size_bytes": it.file.size_bytes, "removed_at": it.file.updated_at});
     let rows: Vec<_> = of(cx, args.project.as_deref()).await?.iter().map(row).collect();
-    cx.out.show(&rows, || cx.out.rows(&rows, &["path", "size_bytes", "removed_at", "id"]))
+    Ok(View::declared(&rows))
 }
 
-pub async fn restore(cx: &Context, args: args::FilesTrashRestore) -> Result<()> {
+pub async fn restore(cx: &Context, args: args::FilesTrashRestore) -> Result<View> {
     let all = of(cx, args.project.as_deref()).await?;
     let removed = trash::find(&all, &args.file)?;
     let path = args.to.as_deref().unwrap_or(&removed.path);
@@ -27,10 +26,10 @@ pub async fn restore(cx: &Context, args: args::FilesTrashRestore) -> Result<()> 
         "ambiguous_path" => error.with_fix("give another path with --to"),
         _ => error,
     })?;
-    cx.out.show(&file, || cx.out.text(&format!("Restored {path}.")))
+    Ok(View::of(&file).text(format!("Restored {path}.")))
 }
 
-pub async fn empty(cx: &Context, args: args::FilesTrashEmpty) -> Result<()> {
+pub async fn empty(cx: &Context, args: args::FilesTrashEmpty) -> Result<View> {
     let mut all = of(cx, args.project.as_deref()).await?;
     let below = args.folder.map(|folder| format!("{}/", folder.trim_start_matches("./").trim_matches('/')));
     all.retain(|removed| below.as_ref().is_none_or(|below| removed.path.starts_with(below)));
@@ -42,5 +41,5 @@ pub async fn empty(cx: &Context, args: args::FilesTrashEmpty) -> Result<()> {
         )?;
     }
     trash::empty(cx.beakr().await?, &all).await?;
-    cx.out.show(&json!({"deleted": paths}), || cx.out.text(&format!("Deleted {} for good.", paths.len())))
+    Ok(View::of(&json!({"deleted": paths})).text(format!("Deleted {} for good.", paths.len())))
 }

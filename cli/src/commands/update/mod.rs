@@ -13,7 +13,7 @@ use releases::Releases;
 use semver::Version;
 use serde::Serialize;
 
-use crate::{Context, args};
+use crate::{Context, View, args};
 
 /// How long a command that was asked about versions waits for the answer.
 const CHECK_TIMEOUT: Duration = Duration::from_secs(10);
@@ -109,25 +109,21 @@ async fn install_if(force: bool, allowed: impl FnOnce(&Binary) -> Result<()>) ->
     Ok(Outcome { refreshed: binary.refresh_skills().await, updated: true, before })
 }
 
-pub async fn version(cx: &Context, args: args::Version) -> Result<()> {
+pub async fn version(cx: &Context, args: args::Version) -> Result<View> {
     let checked = if args.offline { Ok(Status::beside(None)) } else { check().await };
     let status = checked.unwrap_or_else(|error| {
         cx.out.warn(&format!("The latest release is unknown. {}", error.message()));
         Status::beside(None)
     });
-    cx.out.show(&status, || {
-        cx.out.text(&format!("beakr-cli {}", status.version));
-        if status.latest.is_some() {
-            cx.out.text(&status.to_string());
-        }
-    })
+    let view = View::of(&status).text(format!("beakr-cli {}", status.version));
+    Ok(view.when(status.latest.is_some(), |view| view.text(status.to_string())))
 }
 
-pub async fn update(cx: &Context, args: args::Update) -> Result<()> {
+pub async fn update(cx: &Context, args: args::Update) -> Result<View> {
     if args.check {
         let status = check().await?;
-        return cx.out.show(&status, || cx.out.text(&status.to_string()));
+        return Ok(View::of(&status).text(status.to_string()));
     }
     let outcome = install_if(args.force, |binary| cx.guard_file(binary.path())).await?;
-    cx.out.show(&outcome, || cx.out.text(&outcome.to_string()))
+    Ok(View::of(&outcome).text(outcome.to_string()))
 }

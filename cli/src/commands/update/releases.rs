@@ -19,6 +19,8 @@ use beakr_sdk::{
 use semver::Version;
 use sha2::{Digest, Sha256};
 
+use crate::commands::hub::secure_address;
+
 const VARIABLE: &str = "BEAKR_RELEASES_URL";
 /// Set by the release workflow, from its own repository. Any other build has none.
 const COMPILED_IN: Option<&str> = option_env!("BEAKR_RELEASES_URL");
@@ -35,11 +37,7 @@ impl Releases {
     pub fn configured() -> Result<Option<Self>> {
         let given = [env::var(VARIABLE).ok(), COMPILED_IN.map(Into::into)];
         let Some(address) = given.into_iter().flatten().find(|address| !address.is_empty()) else { return Ok(None) };
-        // The checksums come from the same place as the binary, so the connection is what is trusted.
-        let trusted = |url: &Url| url.scheme() == "https" || url.scheme() == "http" && Pool::is_loopback(url);
-        let address = (Url::parse(&format!("{}/", address.trim_end_matches('/'))).ok().filter(trusted))
-            .ok_or_else(|| Error::usage(format!("{VARIABLE} is not usable.")).with_fix("give an https:// address"))?;
-        Ok(Some(Self { address, pool: Pool::default() }))
+        Ok(Some(Self { address: secure_address(&address, "", VARIABLE)?, pool: Pool::default() }))
     }
 
     pub async fn latest(&self, limit: Duration) -> Result<Version> {

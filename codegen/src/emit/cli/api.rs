@@ -3,8 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{
-    App, Arg, ArgKind, Command, Group,
-    command::{Compiled, Role},
+    App, Arg, ArgKind, Command, Group, Role,
     compile::{self, flag},
 };
 use crate::{
@@ -22,13 +21,13 @@ pub(super) fn commands(
     api: &Api,
     app: &App,
     groups: &[Group],
-    declared: &[Compiled],
-) -> Result<(Vec<Group>, Vec<Compiled>)> {
+    declared: &[Command],
+) -> Result<(Vec<Group>, Vec<Command>)> {
     let (mut areas, mut commands) = (Vec::new(), Vec::new());
     let (mut known, mut taken) = (BTreeSet::new(), BTreeSet::new());
     if app.api.is_empty() {
         known.extend(groups.iter().map(|group| group.path.clone()));
-        taken.extend(declared.iter().flat_map(|compiled| compiled.command.paths()).cloned());
+        taken.extend(declared.iter().flat_map(|command| command.paths()).cloned());
     } else {
         let about = "Call any documented operation, and get its JSON".into();
         areas.push(Group { path: app.api.clone(), about, hidden: false });
@@ -44,15 +43,15 @@ pub(super) fn commands(
             let about = api.areas.get(&ident::snake(area)).map_or("", |about| about.trim_end_matches('.'));
             areas.push(Group { path: group.clone(), about: about.into(), hidden: false });
         }
-        let command = command(api, app, operation, free(format!("{group} {action}")));
-        let mut compiled = command.map_err(|problem| Error::at(operation.route(), problem))?;
+        let made = command(api, app, operation, free(format!("{group} {action}")));
+        let mut command = made.map_err(|problem| Error::at(operation.route(), problem))?;
         let brief = operation.short.as_ref().map(|short| format!("{group} {short}"));
         if let Some(brief) = brief.filter(|brief| !taken.contains(brief) && !known.contains(brief)) {
-            compiled.command.aliases.push(std::mem::replace(&mut compiled.command.path, brief));
+            command.aliases.push(std::mem::replace(&mut command.path, brief));
         }
-        compiled.command.hidden = operation.command.is_none();
+        command.hidden = operation.command.is_none();
         if operation.command.is_some() || paths.insert((area.clone(), action.clone())) {
-            commands.push(compiled);
+            commands.push(command);
         }
     }
     Ok((areas, commands))
@@ -64,9 +63,9 @@ fn words(app: &App, operation: &Operation) -> Option<(String, String)> {
     operation.command.clone().or_else(|| (app.api.is_empty() && operation.audience == Audience::Public).then(derived))
 }
 
-fn command(api: &Api, app: &App, operation: &Operation, path: String) -> Result<Compiled, String> {
+fn command(api: &Api, app: &App, operation: &Operation, path: String) -> Result<Command, String> {
     let scope = operation.scope.as_ref().map(|scope| format!("\nScope: {scope}")).unwrap_or_default();
-    let mut compiled = Compiled::new(Command {
+    let mut command = Command {
         path,
         details: format!("{}\n\nRoute: {}{scope}", operation.description, operation.route()).trim_start().into(),
         operation: Some(operation.id()),
@@ -74,7 +73,7 @@ fn command(api: &Api, app: &App, operation: &Operation, path: String) -> Result<
         confirm: operation.traits.destructive.then(|| format!("{}?", operation.summary)),
         generated: true,
         ..Command::default()
-    });
+    };
     let has_fields = operation.inputs.iter().any(|input| input.location.in_body());
     if let Some(body) = &operation.body {
         let (role, kind, help) = if body.opaque {
@@ -91,27 +90,22 @@ fn command(api: &Api, app: &App, operation: &Operation, path: String) -> Result<
         let could_be_empty = matches!(body.shape.kind, Kind::Any | Kind::Map(_))
             || matches!(api.definition(&body.shape), Some(Definition::Struct { .. }));
         let required = Some(body.required && !has_fields && (body.opaque || !could_be_empty));
-        compiled.add(role, Arg { short: Some('d'), required, ..flag("data", kind, &help) });
+        command.args.push(Arg { short: Some('d'), required, ..flag("data", role, kind, &help) });
     }
     if operation.row().is_some() {
-        compiled.add(
-            Role::AllPages,
-            compile::all_pages(if app.api.is_empty() {
-                "Print every row of every page"
-            } else {
-                "Follow the cursor and print every row"
-            }),
-        );
+        let help =
+            if app.api.is_empty() { "Print every row of every page" } else { "Follow the cursor and print every row" };
+        command.args.push(compile::all_pages(help));
     }
     if operation.output == Output::Bytes {
-        let out = flag("out", ArgKind::Path, "Save the reply to this file");
-        compiled.add(Role::OutputFile, Arg { short: Some('o'), value_name: "FILE".into(), ..out });
+        let out = flag("out", Role::OutputFile, ArgKind::Path, "Save the reply to this file");
+        command.args.push(Arg { short: Some('o'), value_name: "FILE".into(), ..out });
     }
-    for arg in &mut compiled.command.args {
+    for arg in &mut command.args {
         compile::complete(api, app, Some(operation), arg)?;
     }
-    compile::finish(api, app, Some(operation), &mut compiled)?;
-    Ok(compiled)
+    compile::finish(api, app, Some(operation), &mut command)?;
+    Ok(command)
 }
 
 fn inputs(app: &App, operation: &Operation) -> Vec<Arg> {

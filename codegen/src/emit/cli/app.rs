@@ -11,7 +11,6 @@ const COMMON_FLAGS: &str =
 /// One program.
 #[derive(Debug, Clone, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-#[non_exhaustive]
 pub struct App {
     /// What a person types to run it.
     pub name: String,

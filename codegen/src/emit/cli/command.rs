@@ -1,18 +1,10 @@
 //! A command and its arguments. Each field is a key of the declaration.
 
-use std::collections::BTreeMap;
-
-use serde::{Deserialize, Deserializer, Serialize, de::Error as _};
+use serde::{
+    Deserialize, Deserializer, Serialize,
+    de::{DeserializeOwned, Error as _},
+};
 use serde_json::{Map, Value};
-
-/// Every group and command, each sorted by path.
-#[derive(Debug, Clone, Default)]
-pub struct Cli {
-    /// The words that only lead to other commands.
-    pub groups: Vec<Group>,
-    /// The commands.
-    pub commands: Vec<Command>,
-}
 
 /// A word that only leads to other commands.
 #[derive(Debug, Clone, Deserialize)]
@@ -27,8 +19,8 @@ pub struct Group {
     pub hidden: bool,
 }
 
-/// A command. `docs/architecture.md` explains the keys that declare one.
-#[derive(Debug, Clone, Default, Deserialize)]
+/// A command. `docs/declarations.md` explains the keys that declare one.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Command {
     /// Its words after the program's name.
@@ -47,36 +39,76 @@ pub struct Command {
     pub examples: Vec<String>,
     /// The `area.method` that its arguments are bound to.
     pub operation: Option<String>,
+    /// An operation that is sent in place of that one, if the arguments give every input that it requires.
+    pub prefer: Option<String>,
+    /// An operation that is read first, where the main one replaces a whole: the body keeps what no argument changes.
+    pub merges: Option<String>,
     /// The other operations that its flow calls.
     pub uses: Vec<String>,
     /// Its arguments.
-    #[serde(deserialize_with = "arguments")]
+    #[serde(deserialize_with = "entries")]
     pub args: Vec<Arg>,
     /// Inputs with a fixed value, unless an argument sets them.
     pub set: Map<String, Value>,
+    /// Flags, of which at least one must be given. `a+b` stands for both.
+    pub one_of: Vec<String>,
+    /// What to say if none of those is given, or nothing to merge.
+    pub lacking: Option<String>,
     /// The question to ask first. It adds `--yes`.
     pub confirm: Option<String>,
-    /// The fields to show at a terminal.
-    pub columns: Vec<String>,
+    /// The field that holds the rows to show: of the reply, or of each row of a list, which is then their `parent`.
+    pub rows: Option<String>,
+    /// The columns of a table, or the fields of a record, at a terminal.
+    #[serde(deserialize_with = "entries")]
+    pub columns: Vec<Column>,
+    /// The cells of each line in a pipe. One that has a gap is left out, unless it is only a slot.
+    pub line: Vec<String>,
+    /// Text to print in place of a record.
+    pub show: Option<String>,
+    /// What to say when there is no row.
+    pub empty: Option<String>,
+    /// What a list says beside its rows, for standard error. A line that has a gap is left out.
+    pub remarks: Vec<String>,
     /// What to tell a person when it has worked.
     pub done: Option<String>,
     /// The command to suggest next.
     pub next: Option<String>,
-    /// The function that prints the reply, where the generic form will not do.
+    /// The function that makes a view of the reply, where these keys will not do.
     pub view: Option<String>,
+    /// Its view runs under `--json` too, to add to the data or to fail. A list is then always read whole.
+    pub always: bool,
     /// The function that runs it, where one request will not do.
     pub flow: Option<String>,
+    /// What the runtime does in place of a flow.
+    pub builtin: Option<Builtin>,
     /// It was made from an operation, and mirrors the contract exactly.
-    #[serde(skip)]
+    #[serde(skip_deserializing)]
     pub generated: bool,
 }
 
+/// A column of a table, or a field of a record.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Column {
+    /// What it is called.
+    pub label: String,
+    /// What it holds; by default the field of that name.
+    pub text: Option<String>,
+}
+
 /// An argument. What a declaration leaves out comes from the contract.
-#[derive(Debug, Clone, Default, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Arg {
     /// The wire name of the input that it sets.
     pub field: Option<String>,
+    /// Where in the body its value goes, as a dotted path whose keys may be the `{slots}` of other arguments. A name
+    /// with no dot may be one that the server takes and the contract leaves out.
+    pub into: Option<String>,
+    /// Inputs that get a fixed value when it is given.
+    pub also_sets: Map<String, Value>,
+    /// What it means to the runtime.
+    pub role: Option<Role>,
     /// Its long name; by default the field's.
     pub flag: String,
     /// It is given by position; by default, if the field is part of the path.
@@ -86,7 +118,7 @@ pub struct Arg {
     /// Other long or one-letter names.
     pub aliases: Vec<String>,
     /// What it takes.
-    #[serde(rename = "type")]
+    #[serde(rename(deserialize = "type"))]
     pub kind: Option<ArgKind>,
     /// The only values that it takes.
     pub choices: Vec<String>,
@@ -117,15 +149,15 @@ pub struct Arg {
     /// Flags that must be given with it.
     pub requires: Vec<String>,
     /// Its Rust name: the key of its value, and its field in a flow's arguments.
-    #[serde(skip)]
+    #[serde(skip_deserializing)]
     pub key: String,
     /// The position of its field among the operation's inputs.
-    #[serde(skip)]
+    #[serde(skip_deserializing)]
     pub input: Option<usize>,
 }
 
 /// What an argument takes.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum ArgKind {
     /// Text.
@@ -177,48 +209,10 @@ impl Command {
     }
 }
 
-/// A command, with the keys that tell the runtime how to treat it.
-#[derive(Debug, Clone)]
-pub(super) struct Compiled {
-    pub command: Command,
-    /// The key `builtin`, which takes the place of a `flow`.
-    pub builtin: Option<Builtin>,
-    /// The key `role` of each argument that has one, by position.
-    pub roles: BTreeMap<usize, Role>,
-    /// The key `into` of each argument that has one: where in the body its value goes, as a dotted path. A name with
-    /// no dot may be one that the server takes and the contract leaves out.
-    pub into: BTreeMap<usize, String>,
-    /// The key `also_sets` of each argument that has one: inputs that get a fixed value when it is given.
-    pub also_sets: BTreeMap<usize, Map<String, Value>>,
-    /// The key `one_of`: flags, of which at least one must be given. `a+b` stands for both.
-    pub one_of: Vec<String>,
-    /// What a list says beside its rows, for standard error. A line whose `{field}` the reply lacks is left out.
-    pub remarks: Vec<String>,
-}
-
-impl Compiled {
-    pub fn new(command: Command) -> Self {
-        Self {
-            command,
-            builtin: None,
-            roles: BTreeMap::new(),
-            into: BTreeMap::new(),
-            also_sets: BTreeMap::new(),
-            one_of: Vec::new(),
-            remarks: Vec::new(),
-        }
-    }
-
-    pub fn add(&mut self, role: Role, arg: Arg) {
-        self.roles.insert(self.command.args.len(), role);
-        self.command.args.push(arg);
-    }
-}
-
 /// What an argument means to the runtime, which never goes by a name.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub(super) enum Role {
+pub enum Role {
     /// With this switch the command exits 0 whatever happens, for a caller that a failure would stop.
     NeverFails,
     /// The file that the reply is saved in.
@@ -229,6 +223,8 @@ pub(super) enum Role {
     RawBody,
     /// A file for a field of a multipart body.
     Attachment,
+    /// A file, or `-`, whose text is the value.
+    Contents,
     /// With this switch the command does not ask first.
     Consent,
     /// With this switch a list is read to its end.
@@ -242,7 +238,7 @@ pub(super) enum Role {
 /// A command that the runtime carries out itself.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub(super) enum Builtin {
+pub enum Builtin {
     /// Help, for `command`; as Markdown with `agent`.
     Help,
     /// The tree below `command`, as JSON.
@@ -255,11 +251,23 @@ pub(super) enum Builtin {
     Request,
 }
 
+impl From<String> for Arg {
+    fn from(field: String) -> Self {
+        Self { field: Some(field), ..Self::default() }
+    }
+}
+
+impl From<String> for Column {
+    fn from(label: String) -> Self {
+        Self { label, text: None }
+    }
+}
+
 /// Each entry is a table, or just the name of a field.
-fn arguments<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Arg>, D::Error> {
+fn entries<'de, D: Deserializer<'de>, T: From<String> + DeserializeOwned>(list: D) -> Result<Vec<T>, D::Error> {
     let read = |entry| match entry {
-        toml::Value::String(field) => Ok(Arg { field: Some(field), ..Arg::default() }),
+        toml::Value::String(field) => Ok(field.into()),
         table => table.try_into().map_err(D::Error::custom),
     };
-    Vec::<toml::Value>::deserialize(deserializer)?.into_iter().map(read).collect()
+    Vec::<toml::Value>::deserialize(list)?.into_iter().map(read).collect()
 }

@@ -2,10 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{
-    App, Arg, ArgKind,
-    command::{Compiled, Role},
-};
+use super::{App, Arg, ArgKind, Command, Role};
 use crate::{
     emit::schema::holds_files,
     ident,
@@ -15,21 +12,20 @@ use crate::{
 type Fault = String;
 
 /// Completes a declared command, adding the flags that its kind of operation always gets.
-pub(super) fn declared(api: &Api, app: &App, compiled: &mut Compiled) -> Result<(), Fault> {
-    let command = &mut compiled.command;
+pub(super) fn declared(api: &Api, app: &App, command: &mut Command) -> Result<(), Fault> {
     let find = |name: &String| api.operation(name).ok_or_else(|| format!("the contract has no operation {name}"));
+    command.uses.extend(command.prefer.iter().chain(&command.merges).cloned());
     command.uses.iter().try_for_each(|name| find(name).map(drop))?;
     let operation = command.operation.as_ref().map(find).transpose()?;
-    if operation.is_none() && command.flow.is_none() && compiled.builtin.is_none() {
+    if operation.is_none() && command.flow.is_none() && command.builtin.is_none() {
         return Err("it needs an `operation` or a `flow`".into());
     }
     if command.examples.is_empty() && !command.hidden {
         return Err("it needs `examples`".into());
     }
-    for (index, arg) in command.args.iter_mut().enumerate() {
+    for arg in &mut command.args {
         if arg.flag == "yes" && arg.field.is_none() && arg.help.is_empty() {
             *arg = consent();
-            compiled.roles.insert(index, Role::Consent);
         }
         complete(api, app, operation, arg)?;
     }
@@ -42,31 +38,28 @@ pub(super) fn declared(api: &Api, app: &App, compiled: &mut Compiled) -> Result<
         command.args[index].aliases.extend(free);
     }
     if let Some(operation) = operation.filter(|operation| operation.row().is_some()) {
-        list_flags(api, app, operation, compiled)?;
+        list_flags(api, app, operation, command)?;
     }
-    finish(api, app, operation, compiled)
+    finish(api, app, operation, command)
 }
 
-/// Gives a paged list `--limit`, `--cursor` and `--all`, unless it has a flow or has declared them.
-fn list_flags(api: &Api, app: &App, operation: &Operation, compiled: &mut Compiled) -> Result<(), Fault> {
-    if let Some(index) = compiled.command.args.iter().position(|arg| arg.key == "limit") {
-        compiled.roles.entry(index).or_insert(Role::RowLimit);
+/// Gives a paged list `--limit`, `--cursor` and `--all`, unless its own code reads it whole or it has declared them.
+fn list_flags(api: &Api, app: &App, operation: &Operation, command: &mut Command) -> Result<(), Fault> {
+    if let Some(limit) = command.args.iter_mut().find(|arg| arg.key == "limit") {
+        limit.role.get_or_insert(Role::RowLimit);
     }
-    let short = is_free(&compiled.command.args, "n").then_some('n');
+    let short = is_free(&command.args, "n").then_some('n');
     let resume = "Continue from where an earlier list stopped";
     let cursor = operation.input("cursor").filter(|input| input.field.shape.kind == Kind::String);
     let flags = [
-        (Role::RowLimit, Arg { short, min: Some(1), ..flag("limit", ArgKind::Integer, "Stop after this many rows") }),
-        (
-            Role::Resume,
-            Arg { field: cursor.map(|input| input.field.name.clone()), ..flag("cursor", ArgKind::Text, resume) },
-        ),
-        (Role::AllPages, all_pages("List every row")),
+        Arg { short, min: Some(1), ..flag("limit", Role::RowLimit, ArgKind::Integer, "Stop after this many rows") },
+        Arg { field: cursor.map(|it| it.field.name.clone()), ..flag("cursor", Role::Resume, ArgKind::Text, resume) },
+        all_pages("List every row"),
     ];
-    for (role, mut arg) in flags {
+    for mut arg in flags {
         complete(api, app, Some(operation), &mut arg)?;
-        if compiled.command.flow.is_none() && is_free(&compiled.command.args, &arg.flag) {
-            compiled.add(role, arg);
+        if command.flow.is_none() && !command.always && is_free(&command.args, &arg.flag) {
+            command.args.push(arg);
         }
     }
     Ok(())
@@ -80,16 +73,16 @@ fn is_free(args: &[Arg], name: &str) -> bool {
 
 pub(super) fn all_pages(help: &str) -> Arg {
     // With its dashes the key is apart from any that a declaration or a contract can give.
-    Arg { key: "--all".into(), ..flag("all", ArgKind::Switch, help) }
+    Arg { key: "--all".into(), ..flag("all", Role::AllPages, ArgKind::Switch, help) }
 }
 
 fn consent() -> Arg {
-    Arg { short: Some('y'), ..flag("yes", ArgKind::Switch, "Do not ask first") }
+    Arg { short: Some('y'), ..flag("yes", Role::Consent, ArgKind::Switch, "Do not ask first") }
 }
 
-/// A flag that is bound to no input.
-pub(super) fn flag(name: &str, kind: ArgKind, help: &str) -> Arg {
-    Arg { flag: name.into(), kind: Some(kind), help: help.into(), ..Arg::default() }
+/// A flag that the runtime reads.
+pub(super) fn flag(name: &str, role: Role, kind: ArgKind, help: &str) -> Arg {
+    Arg { flag: name.into(), role: Some(role), kind: Some(kind), help: help.into(), ..Arg::default() }
 }
 
 /// Fills in what an argument leaves to the contract or to convention.
@@ -128,7 +121,7 @@ pub(super) fn complete(api: &Api, app: &App, operation: Option<&Operation>, arg:
     }
     if let Some(input) = input {
         if is_attachment(operation, input) {
-            arg.kind = Some(ArgKind::Path);
+            (arg.kind, arg.role) = (Some(ArgKind::Path), Some(Role::Attachment));
             or(&mut arg.value_name, "FILE");
         }
         let (kind, many, item) = kind_of(api, &input.field.shape);
@@ -204,22 +197,11 @@ fn limits(shape: &Shape, with_default: bool) -> String {
 }
 
 /// Adds `--yes`, then checks the command as a whole.
-pub(super) fn finish(
-    api: &Api,
-    app: &App,
-    operation: Option<&Operation>,
-    compiled: &mut Compiled,
-) -> Result<(), Fault> {
-    if compiled.command.confirm.is_some() {
+pub(super) fn finish(api: &Api, app: &App, operation: Option<&Operation>, command: &mut Command) -> Result<(), Fault> {
+    if command.confirm.is_some() {
         let mut yes = consent();
         complete(api, app, operation, &mut yes)?;
-        compiled.add(Role::Consent, yes);
-    }
-    let command = &mut compiled.command;
-    for (index, arg) in command.args.iter().enumerate() {
-        if operation.zip(arg.input).is_some_and(|(main, input)| is_attachment(operation, &main.inputs[input])) {
-            compiled.roles.insert(index, Role::Attachment);
-        }
+        command.args.push(yes);
     }
     if command.about.is_empty() {
         command.about = operation.map(|operation| operation.summary.clone()).ok_or("it needs `about`")?;
@@ -236,7 +218,7 @@ pub(super) fn finish(
         return Err(format!("two arguments are called `{}`", twice.key));
     }
     let named = command.args.iter().flat_map(|arg| arg.conflicts.iter().chain(&arg.requires));
-    let alternatives = compiled.one_of.iter().flat_map(|flags| flags.split('+'));
+    let alternatives = command.one_of.iter().flat_map(|flags| flags.split('+'));
     if let Some(unknown) =
         named.map(String::as_str).chain(alternatives).find(|name| command.args.iter().all(|arg| arg.flag != *name))
     {
@@ -246,19 +228,22 @@ pub(super) fn finish(
         let Some((input, rest)) = path.split_once('.') else { return operation.is_some() };
         let outer = operation.and_then(|operation| operation.input(input)).map(|input| &input.field);
         let inside = |outer: &Field, name: &str| api.fields(&outer.shape).iter().find(|field| field.name == name);
-        outer.and_then(|outer| rest.split('.').try_fold(outer, inside)).is_some()
+        outer
+            .and_then(|outer| rest.split('.').take_while(|key| !key.starts_with('{')).try_fold(outer, inside))
+            .is_some()
     };
-    if let Some(unknown) = compiled.into.values().find(|path| !is_known(path)) {
+    let nested = || command.args.iter().filter_map(|arg| arg.into.as_ref());
+    if let Some(unknown) = nested().find(|path| !is_known(path)) {
         return Err(format!("its operation has no input `{unknown}`"));
     }
-    let mut fixed = command.set.keys().chain(compiled.also_sets.values().flat_map(|inputs| inputs.keys()));
+    let mut fixed = command.set.keys().chain(command.args.iter().flat_map(|arg| arg.also_sets.keys()));
     if let Some(unknown) = fixed.find(|name| operation.is_none_or(|operation| operation.input(name).is_none())) {
         return Err(format!("its operation has no input `{unknown}`"));
     }
     let inputs = operation.filter(|_| command.flow.is_none()).into_iter().flat_map(|operation| &operation.inputs);
     let supplied = |name: &String| {
         command.set.contains_key(name)
-            || compiled.into.values().any(|path| path.split('.').next() == Some(name.as_str()))
+            || nested().any(|path| path.split('.').next() == Some(name.as_str()))
             || command.args.iter().any(|arg| arg.field.as_ref() == Some(name))
     };
     match inputs.map(|input| &input.field).find(|field| field.required && !supplied(&field.name)) {

@@ -7,12 +7,9 @@ mod api;
 mod app;
 mod command;
 mod compile;
-mod declaration;
 mod program;
-mod released;
 mod tokens;
 
 pub use app::App;
-pub use command::{Arg, ArgKind, Cli, Command, Group};
-pub use program::Program;
-pub use released::GLOBAL_FLAGS;
+pub use command::{Arg, ArgKind, Builtin, Column, Command, Group, Role};
+pub use program::Cli;

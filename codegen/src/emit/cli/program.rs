@@ -2,7 +2,9 @@
 
 use std::{collections::BTreeSet, path::Path};
 
-use super::{App, Cli, Group, api, command::Compiled, declaration, tokens};
+use serde::Deserialize;
+
+use super::{App, Command, Group, api, compile, tokens};
 use crate::{
     Error, Result,
     emit::{
@@ -13,35 +15,51 @@ use crate::{
     snapshot::read_toml,
 };
 
-/// A command line program, ready to be emitted.
-#[derive(Debug, Clone)]
-pub struct Program {
-    app: App,
-    groups: Vec<Group>,
-    commands: Vec<Compiled>,
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct File {
+    group: Vec<Group>,
+    /// Each is read by itself, so that a fault can name its command.
+    command: Vec<toml::Table>,
 }
 
-impl Program {
+/// A command line program, ready to be emitted.
+#[derive(Debug, Clone)]
+pub struct Cli {
+    app: App,
+    /// The words that only lead to other commands, sorted by path.
+    pub groups: Vec<Group>,
+    /// The commands, sorted by path.
+    pub commands: Vec<Command>,
+}
+
+impl Cli {
     /// The program that the TOML files of `dir` declare.
     pub fn load(api: &Api, dir: &Path) -> Result<Self> {
         let app = if dir.join(APP).exists() { read_toml(&dir.join(APP))? } else { App::default() };
-        Self::new(&api.clone().into(), app, &Source::in_folder(dir)?)
+        Self::new(api, app, &Source::in_folder(dir)?)
     }
 
     /// A command for each public operation, plus those that `sources` declare.
     pub fn new(api: &Api, app: App, sources: &[Source]) -> Result<Self> {
         let (mut groups, mut commands, mut declared) = (Vec::new(), Vec::new(), Vec::new());
         for source in sources {
-            let (its_groups, its_commands) = declaration::read(api, &app, source)?;
-            let paths = its_commands.iter().flat_map(|compiled| compiled.command.paths());
-            let paths = its_groups.iter().map(|group| &group.path).chain(paths);
-            declared.extend(paths.map(|words| (source, words.clone())));
-            groups.extend(its_groups);
-            commands.extend(its_commands);
+            let file: File = source.parse()?;
+            declared.extend(file.group.iter().map(|group| (source, group.path.clone())));
+            groups.extend(file.group);
+            for table in file.command {
+                let path = table.get("path").and_then(toml::Value::as_str).unwrap_or_default();
+                let place = format!("{}: `{path}`", source.name);
+                let mut command: Command =
+                    table.try_into().map_err(|cause| Error::at(&place, cause.to_string().trim_end()))?;
+                compile::declared(api, &app, &mut command).map_err(|problem| Error::at(&place, problem))?;
+                declared.extend(command.paths().map(|words| (source, words.clone())));
+                commands.push(command);
+            }
         }
         let (areas, generated) = api::commands(api, &app, &groups, &commands)?;
         let mut known: BTreeSet<_> = areas.iter().map(|group| group.path.clone()).collect();
-        known.extend(generated.iter().map(|compiled| compiled.command.path.clone()));
+        known.extend(generated.iter().map(|command| command.path.clone()));
         let fault = |(source, words): &(&Source, String), problem| {
             Err(Error::at(format!("{}: `{words}`", source.name), problem))
         };
@@ -55,14 +73,8 @@ impl Program {
         groups.extend(areas);
         groups.sort_by(|a, b| a.path.cmp(&b.path));
         commands.extend(generated);
-        commands.sort_by(|a, b| a.command.path.cmp(&b.command.path));
+        commands.sort_by(|a, b| a.path.cmp(&b.path));
         Ok(Self { app, groups, commands })
-    }
-
-    /// Its groups and commands.
-    pub fn cli(&self) -> Cli {
-        let commands = self.commands.iter().map(|compiled| compiled.command.clone()).collect();
-        Cli { groups: self.groups.clone(), commands }
     }
 
     /// `commands.rs`, the tree, and `args.rs`, the typed arguments of each flow.
@@ -74,11 +86,5 @@ impl Program {
         files.add_rust("commands.rs", tokens::program(api, &self.app, &self.groups, &self.commands)?)?;
         files.add_rust("args.rs", tokens::flow_arguments(&self.commands))?;
         Ok(files)
-    }
-}
-
-impl From<Cli> for Program {
-    fn from(Cli { groups, commands }: Cli) -> Self {
-        Self { app: App::default(), groups, commands: commands.into_iter().map(Compiled::new).collect() }
     }
 }

@@ -1,4 +1,4 @@
-//! The compiled commands as Rust: a static tree, the functions that it names, and typed arguments for the flows.
+//! The commands as Rust: a static tree, the functions that it names, and typed arguments for the flows.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -6,10 +6,7 @@ use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use serde_json::{Value, json};
 
-use super::{
-    App, Arg, ArgKind, Group,
-    command::{Compiled, Role},
-};
+use super::{App, Arg, ArgKind, Command, Group, Role};
 use crate::{
     Error, Result,
     emit::{descriptor_path, docs, name},
@@ -20,13 +17,13 @@ use crate::{
 /// The fields of each node but its name and children, by the path of its parent and its own word.
 type Nodes<'a> = BTreeMap<&'a str, BTreeMap<&'a str, (&'a str, TokenStream)>>;
 
-pub(super) fn program(api: &Api, app: &App, groups: &[Group], commands: &[Compiled]) -> Result<TokenStream> {
+pub(super) fn program(api: &Api, app: &App, groups: &[Group], commands: &[Command]) -> Result<TokenStream> {
     let sdk: syn::Path = syn::parse_str(&app.sdk).map_err(|cause| Error::at("sdk", cause))?;
     let operations: BTreeMap<_, _> = api.operations.iter().map(|operation| (operation.id(), operation)).collect();
     let (mut entries, mut constants) = (Vec::new(), Vec::new());
     entries.extend(groups.iter().map(|group| (&group.path, &group.about, group.hidden, quote!())));
-    for (index, compiled @ Compiled { command, .. }) in commands.iter().enumerate() {
-        let (ident, json) = (format_ident!("COMMAND_{index}"), declaration(app, compiled).to_string());
+    for (index, command) in commands.iter().enumerate() {
+        let (ident, json) = (format_ident!("COMMAND_{index}"), declaration(app, command).to_string());
         constants.push(quote!(const #ident: &str = #json;));
         let operation =
             command.operation.as_deref().and_then(|id| operations.get(id).copied().or_else(|| api.operation(id)));
@@ -46,14 +43,12 @@ pub(super) fn program(api: &Api, app: &App, groups: &[Group], commands: &[Compil
     let (options, option_helps): (Vec<_>, Vec<_>) =
         app.options.iter().map(|(flag, help)| (format!("--{flag}"), help)).unzip();
     let (flags, helps): (Vec<_>, Vec<_>) = app.switches.iter().map(|(flag, help)| (format!("--{flag}"), help)).unzip();
-    let never_fails: BTreeSet<_> = (commands.iter())
-        .flat_map(|compiled| compiled.roles.iter().map(|(&index, role)| (&compiled.command.args[index], role)))
-        .filter(|(_, role)| **role == Role::NeverFails)
-        .flat_map(|(arg, _)| arg.spellings())
-        .collect();
+    let args = commands.iter().flat_map(|command| &command.args);
+    let never_fails: BTreeSet<_> =
+        args.filter(|arg| arg.role == Some(Role::NeverFails)).flat_map(Arg::spellings).collect();
     let handlers = handlers(commands)?;
     Ok(quote! {
-        use beakr_cli_runtime::{Handlers, Node, Program, Running, Switch};
+        use beakr_cli_runtime::{Handlers, Node, Program, Running, Switch, View};
 
         /// The program, as it is declared.
         pub const DECLARED: Program = Program {
@@ -86,83 +81,47 @@ fn children(nodes: &Nodes<'_>, parent: &str) -> TokenStream {
     quote!(&[#(#below),*])
 }
 
-/// What the runtime reads a command from.
-fn declaration(app: &App, compiled: &Compiled) -> Value {
-    let Compiled { command, builtin, .. } = compiled;
-    let args = (0..command.args.len()).map(|index| arg(app, compiled, index));
-    without_defaults(json!({
-        "path": command.path,
-        "details": command.details,
-        "examples": command.examples,
-        "args": args.collect::<Vec<_>>(),
-        "set": (!command.set.is_empty()).then_some(&command.set),
-        "uses": command.uses,
-        "one_of": compiled.one_of,
-        "confirm": command.confirm,
-        "columns": command.columns,
-        "done": command.done,
-        "remarks": compiled.remarks,
-        "next": command.next,
-        "view": command.view,
-        "flow": command.flow.is_some(),
-        "builtin": builtin,
-        "generated": command.generated,
-    }))
+/// What the runtime reads a command from: the model, less what its node holds.
+fn declaration(app: &App, command: &Command) -> Value {
+    let mut json = without(json!(command), &["also", "aliases", "hidden", "about", "operation"]);
+    json["args"] = command.args.iter().map(|each| arg(app, command, each)).collect();
+    json
 }
 
-fn arg(app: &App, compiled @ Compiled { command, .. }: &Compiled, index: usize) -> Value {
-    let arg = &command.args[index];
+fn arg(app: &App, command: &Command, arg: &Arg) -> Value {
     let keys = |flags: &[String]| {
         let named = command.args.iter().filter(|other| flags.contains(&other.flag) && other.key != arg.key);
-        named.map(|other| &other.key).collect::<Vec<_>>()
+        json!(named.map(|other| &other.key).collect::<Vec<_>>())
     };
     let resolver = app.resolver(arg.resolve.as_ref());
     let usual = resolver.filter(|resolver| resolver.flag == arg.flag && arg.many != Some(true));
-    let mut json = without_defaults(json!({
-        "key": arg.key,
-        "flag": arg.flag,
-        "short": arg.short.filter(|_| !arg.is_positional()),
-        "aliases": arg.aliases,
-        "help": arg.help,
-        "value_name": arg.value_name,
-        "kind": format!("{:?}", arg.kind.unwrap_or_default()).to_lowercase(),
-        "role": compiled.roles.get(&index),
-        "into": compiled.into.get(&index),
-        "also_sets": compiled.also_sets.get(&index),
-        "choices": arg.choices,
-        "complete": app.complete.get(&arg.value_name).filter(|_| arg.kind == Some(ArgKind::Text)),
-        "min": arg.min,
-        "max": arg.max,
-        "value": arg.value.as_ref().map(ToString::to_string),
-        "input": arg.input,
-        "resolve": arg.resolve,
-        "first": resolver.is_some_and(|resolver| resolver.first),
-        "otherwise": usual.and_then(|resolver| resolver.otherwise.as_ref()),
-        "conflicts": keys(&arg.conflicts),
-        "requires": keys(&arg.requires),
-        "positional": arg.is_positional(),
-        "many": arg.many,
-        "required": arg.required,
-        "hidden": arg.hidden,
-        "trailing": arg.trailing,
-    }));
+    let mut json = json!(arg);
+    json["short"] = json!(arg.short.filter(|_| !arg.is_positional()));
+    json["complete"] = json!(app.complete.get(&arg.value_name).filter(|_| arg.kind == Some(ArgKind::Text)));
+    json["value"] = json!(arg.value.as_ref().map(ToString::to_string));
+    json["first"] = json!(resolver.is_some_and(|resolver| resolver.first));
+    json["otherwise"] = json!(usual.and_then(|resolver| resolver.otherwise.as_ref()));
+    (json["conflicts"], json["requires"]) = (keys(&arg.conflicts), keys(&arg.requires));
+    let mut json = without(json, &["field"]);
     if let Some(default) = &arg.default {
         json["default"] = default.as_str().map_or_else(|| default.to_string(), Into::into).into();
     }
     json
 }
 
-fn without_defaults(mut object: Value) -> Value {
+/// `object`, less these keys and those that have the runtime's default.
+fn without(mut object: Value, keys: &[&str]) -> Value {
+    let defaults = [json!(null), json!(false), json!(""), json!([]), json!({})];
     if let Some(fields) = object.as_object_mut() {
-        fields.retain(|_, value| ![json!(null), json!(false), json!(""), json!([])].contains(value));
+        fields.retain(|key, value| !keys.contains(&key.as_str()) && !defaults.contains(value));
     }
     object
 }
 
 /// Each function is named once, in a `match`, so that the tree holds no pointer to it.
-fn handlers(commands: &[Compiled]) -> Result<TokenStream> {
+fn handlers(commands: &[Command]) -> Result<TokenStream> {
     let (mut flows, mut views, mut resolvers) = (Vec::new(), BTreeMap::new(), BTreeMap::new());
-    for Compiled { command, .. } in commands {
+    for command in commands {
         let function = |path: &str| {
             let function = syn::parse_str::<syn::Path>(&if path.starts_with("crate::") {
                 path.into()
@@ -173,7 +132,7 @@ fn handlers(commands: &[Compiled]) -> Result<TokenStream> {
         };
         if let Some(flow) = command.flow.as_deref().map(function).transpose()? {
             let (path, arguments) = (&command.path, name(&ident::camel(&command.path)));
-            flows.push(quote!(#path => Box::pin(async move { #flow(self, crate::args::#arguments::read(self, call)?).await }),));
+            flows.push(quote!(#path => Box::pin(async move { #flow(self, crate::args::#arguments::read(self, call)?.into()).await.map(View::from) }),));
         }
         if let Some(view) = &command.view {
             views.insert(view, function(view)?);
@@ -183,19 +142,20 @@ fn handlers(commands: &[Compiled]) -> Result<TokenStream> {
                 .insert(name, function(&if name.contains("::") { name.clone() } else { format!("resolve::{name}") })?);
         }
     }
-    let views =
-        views.iter().map(|(name, view)| quote!(#name => #view(self, beakr_cli_runtime::command::decode(json)?),));
+    let views = views
+        .iter()
+        .map(|(name, view)| quote!(#name => #view(self, beakr_cli_runtime::command::decode(json)?).map(View::from),));
     let resolvers = resolvers.iter().map(|(name, resolver)| quote!(#name => Box::pin(#resolver(self, given)),));
     Ok(quote! {
         impl Handlers for crate::Context {
-            fn flow(&self, path: &str, call: Option<beakr_runtime::Call>) -> Running<'_> {
+            fn flow(&self, path: &str, call: Option<beakr_runtime::Call>) -> Running<'_, View> {
                 match path {
                     #(#flows)*
                     _ => unreachable!("{path} has no flow"),
                 }
             }
 
-            fn view(&self, name: &str, json: &[u8]) -> beakr_runtime::Result<()> {
+            fn view(&self, name: &str, json: &[u8]) -> beakr_runtime::Result<View> {
                 match name {
                     #(#views)*
                     _ => unreachable!("no command names the view {name}"),
@@ -212,36 +172,37 @@ fn handlers(commands: &[Compiled]) -> Result<TokenStream> {
     })
 }
 
-pub(super) fn flow_arguments(commands: &[Compiled]) -> TokenStream {
-    let structs =
-        commands.iter().map(|compiled| &compiled.command).filter(|command| command.flow.is_some()).map(|command| {
-            let (ident, about) =
-                (name(&ident::camel(&command.path)), docs(&format!("The arguments of `{}`.", command.path)));
-            let keys: Vec<_> = command.args.iter().map(|arg| &arg.key).collect();
-            let (fields, types): (Vec<_>, Vec<_>) =
-                command.args.iter().map(|arg| (name(&arg.key), rust_type(arg))).unzip();
-            let (call_field, call_value) = match command.operation {
-                Some(_) => (
-                    quote!(pub call: beakr_runtime::Call,),
-                    quote!(call: call.expect("built for every command with an operation"),),
-                ),
-                None => Default::default(),
-            };
-            quote! {
-                #about
-                #[derive(Debug, Clone)]
-                pub struct #ident {
-                    #(pub #fields: #types,)*
-                    #call_field
-                }
+pub(super) fn flow_arguments(commands: &[Command]) -> TokenStream {
+    let structs = commands.iter().filter(|command| command.flow.is_some()).map(|command| {
+        let (ident, about) =
+            (name(&ident::camel(&command.path)), docs(&format!("The arguments of `{}`.", command.path)));
+        let keys: Vec<_> = command.args.iter().map(|arg| &arg.key).collect();
+        let (fields, types): (Vec<_>, Vec<_>) = command.args.iter().map(|arg| (name(&arg.key), rust_type(arg))).unzip();
+        // A flow that needs only the call takes that, so that several commands can share it.
+        let (call_field, call_value, call_alone) = match command.operation {
+            Some(_) => (
+                quote!(pub call: beakr_runtime::Call,),
+                quote!(call: call.expect("built for every command with an operation"),),
+                quote!(impl From<#ident> for beakr_runtime::Call { fn from(args: #ident) -> Self { args.call } }),
+            ),
+            None => Default::default(),
+        };
+        quote! {
+            #about
+            pub struct #ident {
+                #(pub #fields: #types,)*
+                #call_field
+            }
 
-                impl #ident {
-                    pub fn read(cx: &crate::Context, call: Option<beakr_runtime::Call>) -> beakr_runtime::Result<Self> {
-                        Ok(Self { #(#fields: cx.arg(#keys)?,)* #call_value })
-                    }
+            impl #ident {
+                pub fn read(cx: &crate::Context, call: Option<beakr_runtime::Call>) -> beakr_runtime::Result<Self> {
+                    Ok(Self { #(#fields: cx.arg(#keys)?,)* #call_value })
                 }
             }
-        });
+
+            #call_alone
+        }
+    });
     quote!(#(#structs)*)
 }
 

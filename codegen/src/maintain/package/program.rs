@@ -32,7 +32,7 @@ pub fn sources(api: &Api, name: &str, sdk: &str, dir: &Path) -> Result<(Files, C
     or(&mut app.for_agents, for_agents(name));
     let mut all = vec![Source::new("the standard commands", include_str!("commands.toml"))];
     all.extend(declared(&commands)?);
-    let program = cli::Program::new(api, app, &all)?;
+    let program = Cli::new(api, app, &all)?;
 
     let mut app: mcp::App = settings(&tools)?;
     (app.name, app.handlers) = (name.into(), false);
@@ -56,7 +56,7 @@ pub fn sources(api: &Api, name: &str, sdk: &str, dir: &Path) -> Result<(Files, C
         ("catalog.rs", catalog.remove("catalog.rs")),
     ];
     let files = files.into_iter().filter_map(|(file, text)| Some((format!("{FOLDER}/{file}"), text?)));
-    Ok((Files(files.collect()), program.cli()))
+    Ok((Files(files.collect()), program))
 }
 
 /// The contract's title, with nothing in it that Markdown or a terminal would act on.

@@ -4,14 +4,14 @@ mod agents;
 mod check;
 mod service;
 
-use beakr_sdk::{Result, text};
+use beakr_sdk::Result;
 use console::style;
 use serde_json::json;
 
 use self::check::{Check, Status};
-use crate::{Context, args, commands::update, output::Mode};
+use crate::{Context, View, args, commands::update, output::cells, prose};
 
-pub async fn run(cx: &Context, args: args::Doctor) -> Result<()> {
+pub async fn run(cx: &Context, args: args::Doctor) -> Result<View> {
     let mut checks = Vec::new();
     match cx.settings() {
         Ok(settings) => {
@@ -26,7 +26,7 @@ pub async fn run(cx: &Context, args: args::Doctor) -> Result<()> {
 
     let ok = checks.iter().all(|check| check.status != Status::Fail);
     cx.set_exit_code((!ok).into());
-    cx.out.show(&json!({"ok": ok, "checks": checks}), || checks.iter().for_each(|check| print(cx, check)))
+    Ok(View::of(&json!({"ok": ok, "checks": checks})).each(checks, show))
 }
 
 async fn version(offline: bool) -> Check {
@@ -45,12 +45,10 @@ async fn version(offline: bool) -> Check {
     }
 }
 
-fn print(cx: &Context, check: &Check) {
+fn show(view: View, check: Check) -> View {
     let status = format!("{:?}", check.status).to_lowercase();
-    if cx.out.mode() != Mode::Human {
-        let fix = check.fix.as_ref().map(|fix| format!("fix={fix}"));
-        return cx.out.cells([check.name.into(), status, check.detail.clone()].into_iter().chain(fix));
-    }
+    let fix = check.fix.as_ref().map(|fix| format!("fix={fix}"));
+    let line = cells([check.name, &status, &check.detail].into_iter().chain(fix.as_deref()));
     let mark = style(format!("{status:<4}"));
     let mark = match check.status {
         Status::Ok => mark.green(),
@@ -59,13 +57,8 @@ fn print(cx: &Context, check: &Check) {
         Status::Skip => mark.dim(),
     };
     let fix = check.fix.as_ref().map(|fix| format!("\nTo fix: {fix}")).unwrap_or_default();
-    let (body, indent) = (format!("{}{fix}", check.detail), " ".repeat(18));
-    // Paths and commands stay whole, so that they can be copied.
-    let layout = textwrap::Options::new(cx.out.width()).initial_indent(&indent).subsequent_indent(&indent);
-    let layout = layout.break_words(false).word_splitter(textwrap::WordSplitter::NoHyphenation);
-    cx.out.styled(&format!(
-        "{mark}  {:<10}  {}",
-        check.name,
-        textwrap::fill(&text::printable(&body), layout).trim_start()
-    ));
+    view.prose(line, move |width| {
+        let body = prose::labelled(&" ".repeat(18), &format!("{}{fix}", check.detail), width);
+        format!("{mark}  {:<10}  {}", check.name, body.trim_start())
+    })
 }
