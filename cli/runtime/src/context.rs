@@ -9,7 +9,7 @@ use std::{
     },
 };
 
-use beakr_runtime::{Error, ErrorKind, Object, Result, Writes, text};
+use beakr_runtime::{Error, ErrorKind, Object, Result, Writes, template, text};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
@@ -17,7 +17,6 @@ use crate::{
     Command, Globals, Invocation, Program, Role,
     globals::Mode,
     output::{self, Output},
-    template,
 };
 
 /// One invocation.

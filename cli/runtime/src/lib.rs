@@ -20,7 +20,6 @@ mod print;
 mod program;
 mod run;
 mod standard;
-mod template;
 mod tree;
 
 pub use app::{App, Handlers, Running};

@@ -1,6 +1,6 @@
 //! Prints a view for whoever is reading: a person at a terminal, a pipe, or a script that asked for the data.
 
-use beakr_runtime::{Object, Result, text};
+use beakr_runtime::{Object, Result, template, text};
 use serde_json::Value;
 
 use crate::{
@@ -10,7 +10,6 @@ use crate::{
         cells, lookup, rows_of,
         view::{Form, Part},
     },
-    template,
 };
 
 impl Context {

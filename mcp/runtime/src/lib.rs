@@ -20,7 +20,6 @@ mod run;
 mod session;
 mod size;
 mod stdio;
-mod template;
 
 pub use answer::{Answer, Answering, Parts, Running};
 pub use app::{App, Caller, Origin, Request};

@@ -36,6 +36,7 @@ mod rows;
 #[cfg(feature = "server")]
 pub mod server;
 mod service;
+pub mod template;
 pub mod text;
 mod time;
 pub mod unfinished;

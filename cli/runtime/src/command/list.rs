@@ -1,9 +1,9 @@
 //! Lists: how many pages to read, and how to say that more remain.
 
-use beakr_runtime::{Call, PageStyle, Reply, Result, text};
+use beakr_runtime::{Call, PageStyle, Reply, Result, template, text};
 use serde_json::value::RawValue;
 
-use crate::{App, Arg, Context, Role, output, template};
+use crate::{App, Arg, Context, Role, output};
 
 /// Reads as many pages as the flags ask for, and gives their rows as one JSON array, with the cursor
 /// of what remains. Under `--output jsonl` the rows are printed as they come, and none are kept.

@@ -2,13 +2,12 @@
 
 use std::sync::OnceLock;
 
-use beakr_runtime::{Error, ErrorKind, Operation, Page, Reply, Result, Value, text};
+use beakr_runtime::{Error, ErrorKind, Operation, Page, Reply, Result, Value, template, text};
 
 use super::operation::as_it_came;
 use crate::{
     Answer, Declared, Request,
     paging::{lines, page},
-    template,
 };
 
 pub async fn send(request: &Request<'_>, declared: &Declared) -> Result<Box<dyn Answer>> {

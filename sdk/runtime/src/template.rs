@@ -4,10 +4,10 @@
 //! the first that has a value, and a list gives each of its items. The form is `day` or `minute` of a time, or the
 //! most characters to keep. The words stand in for a missing value; without them the text has a gap.
 
-use beakr_runtime::{Value, text};
+use crate::{Value, text};
 
 /// `template`, with each slot filled from the first of `sources` that has it, and whether that left no gap.
-pub(crate) fn fill(template: &str, sources: &[&Value], clean: fn(&str) -> String) -> (String, bool) {
+pub fn fill(template: &str, sources: &[&Value], clean: fn(&str) -> String) -> (String, bool) {
     let mut parts = template.split('{');
     let (mut filled, mut is_whole) = (parts.next().unwrap_or_default().to_owned(), true);
     for (slot, rest) in parts.map(|part| part.split_once('}').unwrap_or((part, ""))) {
