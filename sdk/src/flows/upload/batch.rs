@@ -18,7 +18,7 @@ const MAX_FILES: usize = 250;
 const MAX_BYTES: u64 = 64 << 20;
 
 /// Splits `items` into batches.
-pub(super) fn batches<'a>(items: &[&'a Item]) -> Vec<Vec<&'a Item>> {
+fn batches<'a>(items: &[&'a Item]) -> Vec<Vec<&'a Item>> {
     let (mut batches, mut bytes) = (Vec::<Vec<_>>::new(), 0);
     for item in items {
         bytes += item.size;
@@ -34,8 +34,9 @@ pub(super) fn batches<'a>(items: &[&'a Item]) -> Vec<Vec<&'a Item>> {
 }
 
 impl Transfer<'_> {
-    /// Sends the batches in order. What the bulk routes will not take goes one by one.
-    pub(super) async fn send_batches(&self, mut pending: Vec<Vec<&Item>>) {
+    /// Sends `items` in batches, in order. What the bulk routes will not take goes one by one.
+    pub(super) async fn send_batches(&self, items: &[&Item]) {
+        let mut pending = batches(items);
         pending.reverse();
         while let Some(mut batch) = pending.pop() {
             if batch.len() == 1 {

@@ -56,7 +56,7 @@ impl Upload {
     /// It carries on past a file that is unreadable or refused, so a [`Report`] may hold failures:
     /// call [`Report::check`]. An `Err` means that nothing was stored.
     pub async fn send(self, beakr: &Beakr) -> Result<Report> {
-        self.prepare(beakr).await?.run().await
+        run(self.prepare(beakr).await?).await
     }
 
     async fn prepare(self, beakr: &Beakr) -> Result<Transfer<'_>> {
@@ -100,8 +100,14 @@ impl Upload {
 
     /// Sends files that were found, and paired with what the project holds, already.
     pub(crate) async fn send_found(self, beakr: &Beakr, found: Found, installation: &Installation) -> Result<Report> {
-        Transfer::new(beakr, self, found, installation.clone()).run().await
+        run(Transfer::new(beakr, self, found, installation.clone())).await
     }
+}
+
+async fn run(transfer: Transfer<'_>) -> Result<Report> {
+    let (small, large) = transfer.share_out();
+    futures_util::future::join(transfer.send_batches(&small), transfer.send_each(large)).await;
+    transfer.conclude()
 }
 
 // Servers spawn these futures, and a closure over a reference can quietly take `Send` away.

@@ -19,7 +19,15 @@ const LINKS_PER_REQUEST: usize = 100;
 const MAX_PARTS: u64 = 10_000;
 
 impl Transfer<'_> {
-    pub(super) async fn send_in_parts(&self, item: &Item) -> Result<Uploaded> {
+    pub(super) async fn send_each(&self, items: Vec<&Item>) {
+        let mut sessions = Vec::new();
+        for item in items {
+            sessions.push(async move { self.record(item, self.send_in_parts(item).await) });
+        }
+        stream::iter(sessions).buffer_unordered(self.upload.concurrency).collect::<()>().await;
+    }
+
+    async fn send_in_parts(&self, item: &Item) -> Result<Uploaded> {
         self.check_running()?;
         let journal = Journal::of(&self.upload, item);
         let session = self.open(item, &journal).await?;

@@ -1,4 +1,4 @@
-//! Shares the files out between batches and sessions, and keeps the tally.
+//! What the batches and sessions of one upload share: its files, its limits and its tally.
 
 use std::{
     collections::HashSet,
@@ -6,12 +6,10 @@ use std::{
 };
 
 use beakr_runtime::{Object, Operation};
-use futures_util::{StreamExt, future, stream};
 use serde_json::Value;
 use tokio::sync::Semaphore;
 
 use super::{
-    batch,
     indexing::Indexing,
     item::Item,
     report::{Outcome, Progress, Report, Uploaded},
@@ -98,39 +96,25 @@ impl<'a> Transfer<'a> {
         self.report(expected)
     }
 
-    pub async fn run(mut self) -> Result<Report> {
-        self.send_all().await;
+    /// The files to send: those that may go in a batch, and the others. It starts the meter on them.
+    pub fn share_out(&self) -> (Vec<&Item>, Vec<&Item>) {
+        let mut paths = HashSet::new();
+        let bulk = self.upload.resume.is_none()
+            && self.installation.serves(&PREPARE_BULK)
+            && self.newer_fields(&COMPLETE).iter().all(|field| self.newer_fields(&COMPLETE_BULK).contains(field));
+        let changed = self.found.items.iter().filter(|item| !item.is_unchanged());
+        let (files, bytes) = (changed.clone().count(), changed.clone().map(|item| item.size).sum());
+        self.meter.update(|progress| *progress = Progress { files, bytes, ..Progress::default() });
+        // A batch takes each path once.
+        changed.partition(|item| bulk && item.size <= SMALL_FILE && paths.insert(&item.path))
+    }
+
+    pub fn conclude(mut self) -> Result<Report> {
         let sent = std::mem::take(self.finished.get_mut().unwrap_or_else(PoisonError::into_inner));
         match self.stopped.get() {
             Some(error) if sent.iter().all(|file| file.error.is_some()) => Err(error.clone()),
             _ => Ok(self.report(sent)),
         }
-    }
-
-    async fn send_all(&self) {
-        let (mut small, mut large, mut paths) = (Vec::new(), Vec::new(), HashSet::new());
-        let bulk = self.upload.resume.is_none()
-            && self.installation.serves(&PREPARE_BULK)
-            && self.newer_fields(&COMPLETE).iter().all(|field| self.newer_fields(&COMPLETE_BULK).contains(field));
-        for item in self.found.items.iter().filter(|item| !item.is_unchanged()) {
-            // A batch takes each path once.
-            if bulk && item.size <= SMALL_FILE && paths.insert(&item.path) {
-                small.push(item)
-            } else {
-                large.push(item)
-            }
-        }
-        let (files, bytes) = (small.len() + large.len(), small.iter().chain(&large).map(|item| item.size).sum());
-        self.meter.update(|progress| *progress = Progress { files, bytes, ..Progress::default() });
-        future::join(self.send_batches(batch::batches(&small)), self.send_each(large)).await;
-    }
-
-    pub async fn send_each(&self, items: Vec<&Item>) {
-        let mut sessions = Vec::new();
-        for item in items {
-            sessions.push(async move { self.record(item, self.send_in_parts(item).await) });
-        }
-        stream::iter(sessions).buffer_unordered(self.upload.concurrency).collect::<()>().await;
     }
 
     fn report(self, mut files: Vec<Uploaded>) -> Report {
