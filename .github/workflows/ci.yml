@@ -26,6 +26,8 @@ jobs:
         with:
           components: clippy, rustfmt
       - uses: Swatinem/rust-cache@v2
+      - name: Let tests mount a small disk in a user namespace
+        run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run
 
   other-systems:
@@ -39,6 +41,8 @@ jobs:
       - uses: dtolnay/rust-toolchain@1.95.0
       - uses: Swatinem/rust-cache@v2
       - run: cargo test --locked --workspace
+      - if: runner.os == 'macOS'
+        run: cargo test --locked --workspace --test e2e -- --ignored the_script_
       - name: Check the snapshot, the reference and the version
         run: |
           $CODEGEN verify

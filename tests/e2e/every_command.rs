@@ -183,6 +183,5 @@ fn a_flow_sends_only_what_it_declares() {
                 .map(|request| format!("{path}: {}", request.route)),
         );
     }
-    mock.take_violations();
     assert!(faults.is_empty() && checked >= 30, "{checked} flows sent something; undeclared: {faults:#?}");
 }

@@ -97,25 +97,21 @@ fn names_in(dir: &Path) -> Vec<String> {
     fs::read_dir(dir).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect()
 }
 
-/// Puts these programs of the real machine on the sandbox's `PATH`, and says whether it has them all.
-fn lend(sandbox: &Sandbox, programs: &str) -> bool {
+/// Puts these programs of the real machine on the sandbox's `PATH`.
+fn lend(sandbox: &Sandbox, programs: &str) {
     let path = std::env::var_os("PATH").unwrap_or_default();
-    let lent = programs.split(' ').map(|name| {
+    for name in programs.split(' ').filter(|name| !sandbox.bin().join(name).exists()) {
         let found = std::env::split_paths(&path).map(|dir| dir.join(name)).find(|file| file.is_file());
-        found.map(|file| symlink(file, sandbox.bin().join(name))).is_some()
-    });
-    lent.filter(|&found| !found).count() == 0
+        symlink(found.unwrap_or_else(|| panic!("{name} is not installed")), sandbox.bin().join(name)).unwrap();
+    }
 }
 
-/// A machine with the tools that `install.sh` needs; `None` if the real one lacks them.
-fn machine(releases: &Releases) -> Option<Sandbox> {
+/// A machine with the tools that `install.sh` needs.
+fn machine(releases: &Releases) -> Sandbox {
     let sandbox = crate::sandbox().env("BEAKR_RELEASES_URL", &releases.url).env("no_proxy", "127.0.0.1");
     let hasher = if cfg!(target_os = "macos") { "shasum" } else { "sha256sum" };
-    if !lend(&sandbox, &format!("sh awk cat chmod curl dirname grep mkdir mktemp mv rm tr uname {hasher}")) {
-        eprintln!("Skipped: curl or a POSIX tool is not installed.");
-        return None;
-    }
-    Some(sandbox)
+    lend(&sandbox, &format!("sh awk cat chmod curl dirname grep mkdir mktemp mv rm tr uname {hasher}"));
+    sandbox
 }
 
 /// `cat install.sh | sh -s -- ARGUMENTS`: whether it succeeded, and what it said.
@@ -125,14 +121,11 @@ fn pipe_to_sh(sandbox: &Sandbox, arguments: &[&str]) -> (bool, String) {
     (output.status.success(), String::from_utf8(output.stderr).unwrap())
 }
 
-/// Runs a shell line with a terminal as its output; `None` where util-linux's `script` is missing.
-fn at_a_terminal(sandbox: &Sandbox, line: &str) -> Option<String> {
-    if !cfg!(target_os = "linux") || !lend(sandbox, "script") {
-        eprintln!("Skipped: there is no `script` to make a terminal.");
-        return None;
-    }
-    let output = sandbox.program(sandbox.bin().join("script")).args(["-qec", line, "/dev/null"]).output().unwrap();
-    Some(stdout(output))
+/// Runs a shell line with a terminal as its output.
+#[cfg(target_os = "linux")]
+fn at_a_terminal(sandbox: &Sandbox, line: &str) -> String {
+    lend(sandbox, "script");
+    stdout(sandbox.program(sandbox.bin().join("script")).args(["-qec", line, "/dev/null"]).output().unwrap())
 }
 
 fn stdout(output: Output) -> String {
@@ -196,31 +189,30 @@ fn builds_from_source_and_cargo_are_told_how_to_update() {
     assert!(sandbox.without("BEAKR_RELEASES_URL").run("update --check").ok().contains("checks for no releases"));
 }
 
+#[cfg(target_os = "linux")]
 #[test]
+#[ignore = "needs util-linux's script"]
 fn the_notice_is_daily_and_only_for_a_person_at_a_terminal() {
     let releases = Releases::with("99.0.0");
     let (sandbox, binary, _dir) = installed(&releases);
     let sandbox = sandbox.without("BEAKR_NO_UPDATE_CHECK");
     let line = format!("'{}' api request DELETE /v1/nothing --dry-run", binary.display());
     assert!(!sandbox.run("api request DELETE /v1/nothing --dry-run").stderr.contains("99.0.0"));
-    let Some(silent) = at_a_terminal(&sandbox, &format!("CI=true {line}; BEAKR_NO_UPDATE_CHECK=yes {line}; true"))
-    else {
-        return;
-    };
+    let silent = at_a_terminal(&sandbox, &format!("CI=true {line}; BEAKR_NO_UPDATE_CHECK=yes {line}; true"));
     assert_eq!((silent.contains("99.0.0"), releases.requests()), (false, 0));
 
-    let notices =
-        || at_a_terminal(&sandbox, &format!("{line}; {line}; true")).unwrap().matches("99.0.0 is available").count();
+    let notices = || at_a_terminal(&sandbox, &format!("{line}; {line}; true")).matches("99.0.0 is available").count();
     assert_eq!((notices(), releases.requests()), (1, 1));
     sandbox.write(sandbox.home(".beakr/release_check.json"), r#"{"version": 1, "checked_at": 0}"#);
     assert_eq!((notices(), releases.requests()), (1, 2));
 }
 
 #[test]
+#[ignore = "needs curl"]
 fn the_script_installs_a_version_and_passes_flags_to_setup() {
     let releases = Releases::with("1.0.0");
     releases.publish("2.0.0", &program("2.0.0"));
-    let Some(sandbox) = machine(&releases) else { return };
+    let sandbox = machine(&releases);
     let version = |path| stdout(Command::new(path).arg("--version").output().unwrap());
 
     let (ok, said) = pipe_to_sh(&sandbox, &["--client", "claude", "--version", "v1.0.0", "--name", "two words"]);
@@ -229,16 +221,23 @@ fn the_script_installs_a_version_and_passes_flags_to_setup() {
     assert!(pipe_to_sh(&sandbox, &["--no-setup", "--dir=my bin"]).0);
     assert_eq!(version(sandbox.path("my bin/beakr")), "beakr-cli 2.0.0\n");
     assert_eq!(sandbox.read(sandbox.home("ran")), "[setup][--client][claude][--name][two words]");
+}
 
-    if at_a_terminal(&sandbox, &format!("cat '{SCRIPT}' | sh")).is_some() {
-        assert!(sandbox.read(sandbox.home("ran")).ends_with("[setup] at a terminal\n"));
-    }
+#[cfg(target_os = "linux")]
+#[test]
+#[ignore = "needs curl and util-linux's script"]
+fn a_piped_script_gives_setup_the_terminal() {
+    let releases = Releases::with("1.0.0");
+    let sandbox = machine(&releases);
+    at_a_terminal(&sandbox, &format!("cat '{SCRIPT}' | sh"));
+    assert_eq!(sandbox.read(sandbox.home("ran")), "[setup] at a terminal\n");
 }
 
 #[test]
+#[ignore = "needs curl"]
 fn the_script_keeps_the_old_binary_on_a_wrong_checksum() {
     let releases = Releases::with("1.0.0");
-    let Some(sandbox) = machine(&releases) else { return };
+    let sandbox = machine(&releases);
     assert!(pipe_to_sh(&sandbox, &["--no-setup"]).0);
     releases.publish("2.0.0", &program("2.0.0"));
     releases.put_binaries("2.0.0", &program("6.6.6"));
@@ -256,10 +255,11 @@ fn the_script_keeps_the_old_binary_on_a_wrong_checksum() {
 }
 
 #[test]
+#[ignore = "needs curl"]
 fn the_script_builds_from_source_where_no_binary_fits() {
     let releases = Releases::with("1.0.0");
     releases.put("download/v1.0.0/SHA256SUMS", "");
-    let Some(sandbox) = machine(&releases) else { return };
+    let sandbox = machine(&releases);
     assert!(pipe_to_sh(&sandbox, &[]).1.contains("Cargo is not installed"));
 
     sandbox.write("built", program("1.0.0"));

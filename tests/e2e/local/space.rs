@@ -140,9 +140,10 @@ fn a_card_grows_by_its_rows_and_keeps_every_revision() {
     assert_eq!(text(&shown["payload"]["proposed_content"]).matches("\n| a").count(), 20);
 }
 
-/// The disk is 6 MiB of memory that only this test sees. A system that allows no such mount cannot run it.
+/// The disk is 6 MiB of memory that only this test sees.
 #[cfg(target_os = "linux")]
 #[test]
+#[ignore = "needs unshare, and leave to mount in a user namespace"]
 fn a_full_or_read_only_disk_is_named_and_can_be_read_and_freed() {
     let beakr = machine().env("PATH", "/usr/bin:/bin:/usr/sbin:/sbin").env("BEAKR_HOME", "disk");
     beakr.write("keep.md", "Rowan trees.");
@@ -150,11 +151,10 @@ fn a_full_or_read_only_disk_is_named_and_can_be_read_and_freed() {
     let shell = |script: &str| {
         let program = beakr.command("").get_program().to_owned();
         let script = format!("mkdir -p disk && mount -t tmpfs -o size=6m none disk && {script}");
-        beakr.program("unshare").args(["-rm", "sh", "-c", &script]).arg(program).output()
+        beakr.program("unshare").args(["-rm", "sh", "-c", &script]).arg(program).output().unwrap()
     };
-    if !shell("true").is_ok_and(|run| run.status.success()) {
-        return eprintln!("Not run: this system allows no private mount.");
-    }
+    let mounted = shell("true");
+    assert!(mounted.status.success(), "{mounted:?}");
     let script = r#"exec 2>&1
         step() { name=$1; shift; said=$("$0" "$@" 2>&1); echo "$name $? $(echo "$said" | tr '\n' ' ')"; }
         "$0" upload keep.md large.bin >/dev/null; large=$("$0" files ls --search large --jq '.[0].id')
@@ -163,7 +163,7 @@ fn a_full_or_read_only_disk_is_named_and_can_be_read_and_freed() {
         step free files rm "$large" --yes; step again remember 'A note.'
         mount -o remount,bind,ro disk
         step locked remember 'Another.'; step still research note"#;
-    let output = String::from_utf8(shell(script).unwrap().stdout).unwrap();
+    let output = String::from_utf8(shell(script).stdout).unwrap();
     for (start, words) in [
         ("write 1 ", "disk full"),
         ("read 0 ", "Rowan trees."),
