@@ -1,4 +1,5 @@
-//! The workspace's layout: imports run one way, and the runtimes and their emitters know no API.
+//! The workspace's layout: imports run one way, only the engine's store has SQL, and the runtimes and their emitters
+//! know no API.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -19,6 +20,8 @@ struct Module {
     imports: BTreeMap<String, Words>,
     uses: Vec<Words>,
     extends: Words,
+    /// Those of them to which it adds methods of their own, and not a trait's.
+    inherent: Words,
 }
 
 struct Crate(BTreeMap<Words, Module>);
@@ -46,7 +49,9 @@ impl Crate {
                 _ => paths(item.to_token_stream(), &mut module.uses),
             }
             if let Item::Impl(block) = &item {
-                module.extends.extend(block.self_ty.to_token_stream().into_iter().next().map(|name| name.to_string()));
+                let name = block.self_ty.to_token_stream().into_iter().next().map(|name| name.to_string());
+                module.inherent.extend(name.clone().filter(|_| block.trait_.is_none()));
+                module.extends.extend(name);
             }
         }
         self.0.insert(path, module);
@@ -103,6 +108,28 @@ impl Crate {
             None
         };
         self.0.keys().filter_map(through).collect()
+    }
+}
+
+/// The modules of the engine. Each may use only those after it.
+const ROOMS: &str = "engine backup export model http upkeep handlers conversations cards search shared grants pace \
+    store stamps scratch macros fault";
+
+impl Crate {
+    /// Each file that uses an earlier one of `rooms`, or adds methods to another room's type. Those could be called from
+    /// below with no import to show it.
+    fn climbs(&self, rooms: &[&str]) -> BTreeSet<String> {
+        let floor = |path: &Words| rooms.iter().position(|room| path.first().is_some_and(|first| first == room));
+        let mut found = BTreeSet::new();
+        for (path, module) in self.0.iter().filter(|(path, _)| !path.is_empty()) {
+            let own = floor(path).unwrap_or_else(|| panic!("{} has no place among the rooms", module.file.display()));
+            let room_of = |words: &[String]| floor(&self.owner(path, words)?);
+            let used = module.uses.iter().filter_map(|words| room_of(words)).filter(|other| *other < own);
+            let extended = module.inherent.iter().filter_map(|name| room_of(std::slice::from_ref(name)));
+            let others = used.chain(extended.filter(|other| *other != own));
+            found.extend(others.map(|other| format!("{} reaches into {}", path.join("::"), rooms[other])));
+        }
+        found
     }
 }
 
@@ -170,6 +197,48 @@ fn a_circle_is_seen_through_a_re_export_and_not_within_one_type() {
     };
     assert_eq!(circles("use crate::{A}; pub struct B(Box<A>);"), 1);
     assert_eq!(circles("use crate::A; pub struct B; impl A {}"), 0);
+}
+
+#[test]
+fn the_engines_imports_run_one_way() {
+    let rooms: Vec<_> = ROOMS.split(' ').collect();
+    assert_eq!(Crate::read(&workspace().join("local/src/lib.rs")).climbs(&rooms), BTreeSet::new());
+}
+
+#[test]
+fn a_climb_is_seen_in_an_import_and_in_a_method() {
+    let climbs = |upper: &str, lower: &str| {
+        let dir = tempfile::tempdir().unwrap();
+        for (name, text) in [("lib.rs", "mod a; mod b; use a::A;"), ("a.rs", upper), ("b.rs", lower)] {
+            fs::write(dir.path().join(name), text).unwrap();
+        }
+        Vec::from_iter(Crate::read(&dir.path().join("lib.rs")).climbs(&["a", "b"]))
+    };
+    assert_eq!(climbs("use crate::b::B; pub struct A(B); impl Clone for B {}", "pub struct B;"), [""; 0]);
+    assert_eq!(climbs("pub struct A;", "use crate::A; pub struct B(A);"), ["b reaches into a"]);
+    assert_eq!(climbs("use crate::b::B; impl B {}", "pub struct B;"), ["a reaches into b"]);
+}
+
+#[test]
+fn only_the_engines_store_has_sql() {
+    const SIGNS: [&str; 7] = ["rusqlite", "SELECT ", "INSERT ", "UPDATE ", "DELETE FROM", "PRAGMA ", " WHERE "];
+    let engine = Crate::read(&workspace().join("local/src/lib.rs"));
+    let has_sql = |module: &Module| {
+        let text = fs::read_to_string(&module.file).unwrap();
+        SIGNS.iter().any(|sign| text.contains(sign))
+    };
+    let with_sql = engine.0.iter().filter(|(_, module)| has_sql(module));
+    let rooms: BTreeSet<_> = with_sql.map(|(path, _)| path.first().map_or("lib", String::as_str)).collect();
+    assert_eq!(rooms, BTreeSet::from(["store"]));
+}
+
+#[test]
+fn the_readers_and_the_encoder_know_no_database_and_no_other_crate_of_ours() {
+    for folder in ["local/readers", "local/embed"] {
+        let manifest = fs::read_to_string(workspace().join(folder).join("Cargo.toml")).unwrap();
+        let (_, dependencies) = manifest.split_once("dependencies]").unwrap();
+        assert!(!dependencies.contains("beakr") && !dependencies.contains("sqlite"), "{folder}");
+    }
 }
 
 #[test]

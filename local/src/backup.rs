@@ -10,12 +10,11 @@ use std::{
 };
 
 use beakr_sdk::{Error, Result, files, text};
-use serde::Serialize;
 use sha2::{Digest, Sha256};
 
 use crate::{
     scratch::{self, Scratch},
-    store::{Db, Store, database_path},
+    store::{Contents, Db, Store, database_path},
 };
 
 const SEAL: &str = "beakr-backup-sha256:";
@@ -23,35 +22,9 @@ const SEAL: &str = "beakr-backup-sha256:";
 const PAGE_BYTES: u64 = 512;
 const RESTORING: &str = "restoring-";
 
-/// How much a backup holds.
-#[derive(Debug, Clone, Serialize)]
-#[non_exhaustive]
-pub struct Contents {
-    /// How many projects.
-    pub projects: i64,
-    /// How many files.
-    pub files: i64,
-    /// How many pages.
-    pub pages: i64,
-    /// How many conversations.
-    pub conversations: i64,
-}
-
-fn contents(db: &Db) -> crate::Result<Contents> {
-    let count = |table| db.one(&format!("SELECT count(*) FROM {table}"), []);
-    Ok(Contents {
-        projects: count("projects")?,
-        files: count("current_files")?,
-        pages: count("pages WHERE NOT withdrawn")?,
-        conversations: count("conversations")?,
-    })
-}
-
 /// Writes everything under `home` to `file`, which must be new. It appears complete or not at all.
 pub fn backup(home: &Path, file: &Path) -> Result<Contents> {
-    if !database_path(home).exists() {
-        return Err(Error::failed("The local engine holds nothing yet.").with_fix("run `beakr --local upload PATH`"));
-    }
+    let store = Store::existing(home)?;
     if file.exists() {
         return Err(Error::usage(format!("{} exists already.", file.display())).with_fix("name a new file"));
     }
@@ -61,8 +34,8 @@ pub fn backup(home: &Path, file: &Path) -> Result<Contents> {
     let scratch = Scratch::new(folder, &format!("{}.partial-", text::clip(&name.to_string_lossy(), 48)));
     let scratch = scratch.map_err(cannot)?;
     let mut staging = tempfile::NamedTempFile::new_in(scratch.path()).map_err(cannot)?;
-    Store::open(home)?.copy_to(staging.path())?;
-    let held = Store::at(staging.path().into()).read(contents)?;
+    store.copy_to(staging.path())?;
+    let held = Store::at(staging.path().into()).read(Db::contents)?;
     seal_of(staging.as_file()).and_then(|seal| staging.write_all(seal.as_bytes())).map_err(cannot)?;
     staging.as_file().sync_all().map_err(cannot)?;
     staging.persist_noclobber(&target).map_err(|failure| cannot(failure.error))?;
@@ -121,7 +94,7 @@ impl Restoration {
                 return Ok(None);
             }
             copy.migrate()?;
-            copy.read(|db| Ok((sealed.is_some() || db.is_intact()?).then_some(contents(db)?)))
+            copy.read(|db| Ok((sealed.is_some() || db.is_intact()?).then_some(db.contents()?)))
         };
         match check() {
             Ok(Some(contents)) => Ok(Self { contents, copy, _folder: folder }),
@@ -145,7 +118,6 @@ impl Restoration {
         let deleted = store.read(Db::deleted_conversations).unwrap_or_default();
         self.copy.write(|db| deleted.iter().try_for_each(|id| db.note_deleted_conversation(id)))?;
         store.copy_from(&self.copy)?;
-        store.write(|db| db.run("INSERT INTO erased (id) VALUES ('')", []))?;
         Ok(store.tidy()?)
     }
 }

@@ -11,7 +11,12 @@ use std::{
 use beakr_sdk::{Error, ErrorKind, Result};
 use tokio::sync::{oneshot, watch};
 
-use crate::{backup, http, keeper, model::queue, shared::Shared, store::Store};
+use crate::{
+    backup, http,
+    shared::Shared,
+    store::{Db, Store},
+    upkeep::keeper,
+};
 
 /// A running engine. It has its own threads, so it needs no particular runtime.
 ///
@@ -29,7 +34,7 @@ impl Engine {
     pub fn start(home: &Path, port: u16) -> Result<Self> {
         let store = Store::open(home)?;
         backup::sweep(home);
-        let earlier = store.read(queue::last_ticket)?;
+        let earlier = store.read(Db::last_ticket)?;
         let cannot_listen = |cause| {
             Error::new(ErrorKind::Io, format!("Cannot listen on 127.0.0.1:{port}: {cause}."))
                 .with_fix("choose another port")

@@ -1,18 +1,17 @@
 //! Writes everything out as plain files, for `beakr upload` to another Beakr.
 
 use std::{
-    fs::{self, File as DiskFile},
+    fs::{self, File},
     io::{self, Write},
     path::{Path, PathBuf},
 };
 
-use beakr_sdk::runtime::unfinished::Unfinished;
-use beakr_sdk::{Error, Result};
+use beakr_sdk::{Error, Result, runtime::unfinished::Unfinished};
 use serde::Serialize;
 
 use crate::{
-    cards::Head,
-    store::{Db, Store, database_path, files::File, projects::Project},
+    cards::Page,
+    store::{Db, Json, Store},
 };
 
 /// Leaves room for a number and an extension within the 255 bytes that file systems allow.
@@ -37,14 +36,11 @@ pub struct Exported {
 /// A page that only mirrors one file is left out, as uploading the file makes it again. `dir`
 /// appears complete or not at all. With `write` false it only counts.
 pub fn export(home: &Path, dir: &Path, write: bool) -> Result<Vec<Exported>> {
-    if !database_path(home).exists() {
-        return Err(Error::failed("The local engine holds nothing yet.").with_fix("run `beakr --local upload PATH`"));
-    }
+    let store = Store::existing(home)?;
     if dir.exists() && !fs::read_dir(dir).is_ok_and(|mut entries| entries.next().is_none()) {
         let message = format!("{} exists and is not an empty folder.", dir.display());
         return Err(Error::usage(message).with_fix("name a new folder"));
     }
-    let store = Store::open(home)?;
     if !write {
         return Ok(store.read(|db| projects(db, dir, None))?);
     }
@@ -68,10 +64,9 @@ pub fn export(home: &Path, dir: &Path, write: bool) -> Result<Vec<Exported>> {
 
 fn projects(db: &Db, dir: &Path, staging: Option<&Path>) -> crate::Result<Vec<Exported>> {
     let mut exported = Vec::new();
-    for project in db.all::<Project>("SELECT * FROM projects ORDER BY slug", [])? {
-        let files: Vec<File> = db.all("SELECT * FROM current_files WHERE project = ? ORDER BY path", [&project.id])?;
-        let sql = "SELECT * FROM pages WHERE project = ? AND NOT archived AND (written OR file IS NULL) ORDER BY key";
-        let pages: Vec<Head> = db.all(sql, [&project.id])?;
+    for project in db.projects()? {
+        let only = Json(vec![project.id]);
+        let (files, pages) = (db.files_after(&only, "", "")?, db.heads(&only, None, None, true)?);
         if files.is_empty() && pages.is_empty() {
             continue;
         }
@@ -85,11 +80,11 @@ fn projects(db: &Db, dir: &Path, staging: Option<&Path>) -> crate::Result<Vec<Ex
         let Some(root) = staging.map(|staging| staging.join(name)) else { continue };
         for file in files {
             let mut out = create(&root.join("files").join(file.path.split('/').map(disk_name).collect::<PathBuf>()))?;
-            db.each_chunk(&file.content, |chunk| out.write_all(chunk))?;
+            db.copy_bytes(&file.content, &mut out)?;
         }
         for head in pages {
             let name = disk_name(&format!("{}.md", head.title.trim_start_matches('.')));
-            create(&root.join("pages").join(name))?.write_all(db.load(head)?.markdown().as_bytes())?;
+            create(&root.join("pages").join(name))?.write_all(Page::load(db, head)?.markdown().as_bytes())?;
         }
     }
     Ok(exported)
@@ -103,12 +98,12 @@ fn disk_name(name: &str) -> String {
 }
 
 /// Creates a file, numbering it if the name is taken, as it can be where letter case is ignored.
-fn create(path: &Path) -> io::Result<DiskFile> {
+fn create(path: &Path) -> io::Result<File> {
     path.parent().map_or(Ok(()), fs::create_dir_all)?;
     let (mut candidate, mut number) = (path.to_owned(), 1);
     while candidate.exists() {
         number += 1;
         candidate.set_file_name(format!("{number}-{}", path.file_name().unwrap_or_default().display()));
     }
-    DiskFile::create_new(candidate)
+    File::create_new(candidate)
 }

@@ -9,7 +9,8 @@ pub type Result<T, E = Fault> = std::result::Result<T, E>;
 
 const DISK_FULL: &str = "disk_full";
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, thiserror::Error)]
+#[error("{message}")]
 pub struct Fault {
     pub status: u16,
     pub code: &'static str,
@@ -46,12 +47,12 @@ impl Fault {
         Self::new(503, "busy", "Another process is holding the local database.").fix("try again")
     }
 
-    fn disk_full() -> Self {
+    pub fn disk_full() -> Self {
         Self::new(507, DISK_FULL, "The local engine cannot write: disk full.")
             .fix("free some space, for example with `beakr files rm`; what is stored can still be read and exported")
     }
 
-    fn read_only() -> Self {
+    pub fn read_only() -> Self {
         Self::new(507, "read_only_disk", "The local engine cannot write: its folder or disk is read-only.")
             .fix("make it writable, or set BEAKR_HOME to a copy; what is stored can still be read and exported")
     }
@@ -90,27 +91,16 @@ impl Fault {
     }
 }
 
-impl From<rusqlite::Error> for Fault {
-    fn from(cause: rusqlite::Error) -> Self {
-        use rusqlite::{ErrorCode::*, ffi};
-        let Some(failure) = cause.sqlite_error() else { return Self::internal(cause) };
-        match (failure.code, failure.extended_code.get()) {
-            (DatabaseBusy, _) => Self::busy(),
-            // A quota or a limit on the size of files shows as a failed write.
-            (DiskFull, _) | (_, ffi::SQLITE_IOERR_SHMSIZE | ffi::SQLITE_IOERR_WRITE) => Self::disk_full(),
-            (ReadOnly | CannotOpen | PermissionDenied, _) => Self::read_only(),
-            (NotADatabase | DatabaseCorrupt, _) => {
-                Self::new(500, "damaged_database", format!("The local database is damaged: {cause}."))
-                    .fix("run `beakr local restore FILE` with a backup, or move it away to start afresh")
-            }
-            _ => Self::internal(cause),
-        }
-    }
-}
-
 impl From<serde_json::Error> for Fault {
     fn from(cause: serde_json::Error) -> Self {
         Self::internal(cause)
+    }
+}
+
+/// The encoder hands back what the store told it, inside an error of its own.
+impl From<beakr_embed::Error> for Fault {
+    fn from(cause: beakr_embed::Error) -> Self {
+        cause.downcast().map_or_else(Self::internal, |fault| *fault)
     }
 }
 

@@ -6,7 +6,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use crate::store::{lock, new_secret};
+use crate::{stamps::new_secret, store::lock};
 
 pub const PREFIX: &str = "/storage/";
 /// How long a URL works.

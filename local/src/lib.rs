@@ -9,38 +9,33 @@
 //! # }
 //! ```
 //!
+//! Imports run one way, and only `store` has SQL:
+//!
 //! ```text
-//! http (route, check, authorize, one transaction) -> handlers -> cards, search -> model -> store
-//!          keeper (a thread), chores (a process) -> indexer -> extract -^
+//! http (route, check, authorize, one transaction) -> handlers -+-> conversations, cards, search -> store
+//! upkeep (a thread and a process that index, embed and tidy) --+
 //! ```
 
 #[macro_use]
 mod macros;
 
-mod background;
 mod backup;
 mod cards;
-mod chores;
 mod conversations;
 mod engine;
 mod export;
-mod extensions;
-mod extract;
 mod fault;
 mod grants;
 mod handlers;
 mod http;
-mod indexer;
-mod keeper;
 pub mod model;
-mod narrowing;
 mod pace;
-mod program;
-mod request;
 mod scratch;
 mod search;
 mod shared;
+mod stamps;
 mod store;
+mod upkeep;
 
 /// Typed inputs, handler traits and the route table, generated from `routes.toml`.
 #[allow(unused, clippy::all)]
@@ -48,14 +43,14 @@ mod routes {
     include!(concat!(env!("OUT_DIR"), "/routes.rs"));
 }
 
-pub use background::run_child_if_asked;
-pub use backup::{Contents, Restoration, backup};
+pub use backup::{Restoration, backup};
+pub use beakr_readers::terms::plain as plain_spelling;
 pub use engine::Engine;
 pub use export::{Exported, export};
 use fault::{Fault, Result};
-use request::Request;
-pub use search::terms::plain as plain_spelling;
-pub use store::database_path;
+use handlers::request::Request;
+pub use store::{Contents, database_path};
+pub use upkeep::background::run_child_if_asked;
 
 /// Whether the engine has the route of `operation`. Its OpenAPI document lists only the documented ones.
 pub fn serves(operation: &beakr_sdk::runtime::Operation) -> bool {

@@ -1,4 +1,4 @@
-//! Two shorthands: building one of the SDK's models, and reading a row into a struct.
+//! Shorthands for building the SDK's models.
 
 /// A struct literal for a model, which is `#[non_exhaustive]`. `field?: option` sets it only if there is a value.
 macro_rules! model {
@@ -20,16 +20,11 @@ macro_rules! model {
     }};
 }
 
-/// Declares a struct that is read from the columns with its fields' names.
-macro_rules! record {
-    ($(#[$about:meta])* $visibility:vis struct $name:ident { $($(#[$note:meta])* $field:ident: $kind:ty,)* }) => {
-        $(#[$about])*
-        $visibility struct $name { $($(#[$note])* pub $field: $kind,)* }
-
-        impl $crate::store::Record for $name {
-            fn read(row: &::rusqlite::Row<'_>) -> ::rusqlite::Result<Self> {
-                Ok(Self { $($field: row.get(stringify!($field))?,)* })
-            }
-        }
-    };
+/// The contract's `{data, has_more, next_cursor}` model for a listing, with each row passed through `$map`.
+macro_rules! paged {
+    ($name:ident, $listing:expr, $map:expr) => {{
+        let listing = $listing;
+        let rows = listing.rows.into_iter().map($map).collect::<$crate::Result<Vec<_>>>()?;
+        model!($name { data: rows, has_more: listing.next.is_some(), next_cursor?: listing.next })
+    }};
 }

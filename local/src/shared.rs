@@ -5,7 +5,8 @@ use beakr_sdk::Secret;
 use crate::{
     grants::{Grant, Grants, PREFIX},
     pace::Pace,
-    store::{Store, new_secret},
+    stamps::new_secret,
+    store::Store,
 };
 
 pub struct Shared {

@@ -1,5 +1,6 @@
 //! Tests of the SDK alone.
 
+mod cards;
 mod citations;
 mod ctx;
 mod faults;

@@ -1,24 +1,21 @@
 //! A citation: what it recorded of its source, how it is shown, and whether it still holds.
 
-use std::{borrow::Cow, collections::HashSet, sync::LazyLock};
+use std::collections::HashSet;
 
-use beakr_sdk::{models::SourceRecord, render::Stale, runtime::IndexMap};
-use regex::{Captures, Regex};
+use beakr_sdk::{
+    flows::citations::{self, Place, keys},
+    models::SourceRecord,
+    render::Stale,
+    runtime::IndexMap,
+};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{Head, Section};
+use super::{Section, letters};
 use crate::{
     Result,
-    store::{
-        Db,
-        files::{File, base_name},
-        reference::{Place, SOURCE_REF, citation_key},
-    },
+    store::{Db, File, Head, base_name},
 };
-
-pub static TOKEN: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\{\{!?([a-z_]+:[a-zA-Z0-9_.:/#-]+)\}\}").expect("a valid pattern"));
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Citation {
@@ -39,7 +36,7 @@ pub struct Citation {
 impl Citation {
     pub fn of_file(file: &File, place: Option<Place>) -> Self {
         Self {
-            key: citation_key(&file.id, place),
+            key: citations::file_key(&file.id, place),
             source: file.id.clone(),
             title: file.path.clone(),
             place: place.map(|place| place.to_string()),
@@ -58,19 +55,19 @@ impl Citation {
     }
 
     pub fn source_ref(&self) -> String {
-        format!("{SOURCE_REF}{}", file_key(&self.key))
+        citations::source_ref(&self.key)
     }
 
     pub fn token(&self) -> String {
-        format!("{{{{{}}}}}", self.key)
+        citations::token(&self.key)
     }
 
     /// `(plan.pdf › p. 2)`.
     pub fn reference(&self) -> String {
-        match (&self.place, self.key[file_key(&self.key).len()..].strip_prefix('.')) {
+        match (&self.place, self.key[citations::unnumbered(&self.key).len()..].strip_prefix('.')) {
             (None, _) => format!("({})", self.title),
-            (Some(place), None) => format!("({} › {place})", self.title),
-            (Some(place), Some(number)) => format!("({} › {place} #{number})", self.title),
+            (Some(place), None) => citations::reference(&self.title, place),
+            (Some(place), Some(number)) => citations::reference(&self.title, format!("{place} #{number}")),
         }
     }
 
@@ -134,11 +131,7 @@ impl Section {
     }
 
     pub fn spell_out(&self, text: &str, all: bool) -> String {
-        let show = |token: &Captures<'_>| {
-            let cited = self.citations.iter().find(|citation| citation.key == token[1]);
-            cited.filter(|citation| all || citation.place.is_some()).map_or(token[0].into(), Citation::reference)
-        };
-        TOKEN.replace_all(text, show).into()
+        citations::replace(text, |key| self.cited(key).filter(|it| all || it.place.is_some()).map(Citation::reference))
     }
 
     /// Adds citations, and drops those whose token was in `old_body` and is now gone.
@@ -157,12 +150,11 @@ impl Section {
 
     /// Names each source that has changed or gone, of those behind the lines that `quote` is taken from.
     pub fn stale_behind(&self, db: &Db, quote: &str) -> Result<Vec<String>> {
-        let letters = |text: &str| text.chars().filter(|c| c.is_alphanumeric()).collect::<String>();
         let (quoted, mut named) =
             (quote.lines().map(letters).filter(|line| !line.is_empty()).collect::<Vec<_>>(), Vec::new());
         for line in self.body.lines().filter(|line| line.contains("{{")) {
             // A citation on a line of its own stands behind its whole section.
-            let own = letters(&without_tokens(line));
+            let own = letters(&citations::without_tokens(line));
             if quoted.iter().any(|quoted| quoted.contains(&own) || own.contains(quoted)) {
                 for citation in self.cited_in(line) {
                     let said = citation.stale(db)?.map(|stale| format!("{} {}", citation.title, stale.words()));
@@ -175,19 +167,10 @@ impl Section {
 
     /// The citations of the tokens in `text`, which is a part of the body.
     pub fn cited_in<'a>(&'a self, text: &'a str) -> impl Iterator<Item = &'a Citation> {
-        keys(text).filter_map(|key| self.citations.iter().find(|citation| citation.key == key))
+        keys(text).filter_map(|key| self.cited(key))
     }
-}
 
-fn keys(text: &str) -> impl Iterator<Item = &str> {
-    TOKEN.captures_iter(text).map(|token| token.extract::<1>().1[0])
-}
-
-/// The key of a file's citation without the number that sets it apart on its page. Any other key as it is.
-pub fn file_key(key: &str) -> &str {
-    key.split_once('.').filter(|_| key.starts_with("artifact:")).map_or(key, |(key, _)| key)
-}
-
-pub fn without_tokens(text: &str) -> Cow<'_, str> {
-    if text.contains("{{") { TOKEN.replace_all(text, "") } else { text.into() }
+    fn cited(&self, key: &str) -> Option<&Citation> {
+        self.citations.iter().find(|citation| citation.key == key)
+    }
 }

@@ -3,34 +3,20 @@
 use std::{
     cell::RefCell,
     collections::{HashMap, HashSet, hash_map::Entry},
-    sync::LazyLock,
 };
 
 use beakr_sdk::{
-    flows::citations::{self, names_a_file},
+    flows::citations::{self, Place, bare, names_a_file, names_a_place, references, token, unnumbered},
     runtime::Object,
     text,
 };
-use regex::{Captures, Regex};
 use serde_json::Value;
 
-use super::{
-    Citation, Head, Page,
-    citations::{TOKEN, file_key},
-};
+use super::{Citation, Page};
 use crate::{
-    Fault, Request, Result,
-    store::{
-        files::File,
-        reference::{Place, bare, citation_key, split_id},
-    },
+    Fault, Result,
+    store::{Db, File, Head, Json, Projects},
 };
-
-/// `(plan.pdf › p. 2)`, where the name may hold one level of brackets.
-static REFERENCE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"\((?:[^()\n›]|\([^()\n]*\))+ › (?:p\.|page|lines?) ?[0-9][0-9–-]*(?: #[0-9.]+)?\)")
-        .expect("a valid pattern")
-});
 
 const EXCERPT_CHARS: usize = 500;
 /// How many words before `:LINE` may belong to a file's name.
@@ -63,7 +49,9 @@ enum Meaning<'a> {
 
 /// Resolves the citations of one write.
 pub struct Citer<'a> {
-    request: &'a Request<'a>,
+    db: &'a Db,
+    /// Those that the writer may cite from.
+    projects: Projects,
     head: Head,
     known: Known,
     /// What earlier revisions cited, once a revert asks.
@@ -71,8 +59,8 @@ pub struct Citer<'a> {
 }
 
 impl<'a> Citer<'a> {
-    pub fn new(request: &'a Request<'a>, page: &Page) -> Self {
-        Self { request, head: page.head.clone(), known: Known::new(page.citations()), earlier: RefCell::default() }
+    pub fn new(db: &'a Db, projects: Projects, page: &Page) -> Self {
+        Self { db, projects, head: page.head.clone(), known: Known::new(page.citations()), earlier: RefCell::default() }
     }
 
     /// `text` with a token for each reference, and the citations of those tokens and of `declared`.
@@ -84,7 +72,7 @@ impl<'a> Citer<'a> {
     /// As [`cite`](Self::cite), for the evidence of a new row. It may also be a file's path, a source's key, or hold
     /// places as a search prints them.
     pub fn evidence(&self, text: &str, declared: &[Object]) -> Result<(String, Vec<Citation>)> {
-        let is_one_name = !text.contains("{{") && !REFERENCE.is_match(text);
+        let is_one_name = !text.contains("{{") && references(text).next().is_none();
         let text = match self.resolve(text, Meaning::Fresh) {
             Ok(citation) if matches!(citation.kind(), "artifact" | "wiki") && !text.contains("{{") => citation.token(),
             Err(fault) if is_one_name && (names_a_file(text) || names_a_place(text)) => return Err(fault),
@@ -95,35 +83,26 @@ impl<'a> Citer<'a> {
 
     fn tokenize(&self, text: &str, declared: &[Object], meaning: Meaning<'_>) -> Result<(String, Vec<Citation>)> {
         let declared = declared.iter().map(|fields| self.declared(fields, meaning)).collect::<Result<Vec<_>>>()?;
-        let mut citations: Vec<_> = declared.iter().map(|(_, citation)| citation.clone()).collect();
+        let mut cited: Vec<_> = declared.iter().map(|(_, citation)| citation.clone()).collect();
         let declared: HashMap<_, _> = declared.into_iter().rev().collect();
-        let mut text = text.replace("\r\n", "\n");
-        for pattern in [&TOKEN, &REFERENCE] {
-            let mut failure = None;
-            let replaced = pattern.replace_all(&text, |found: &Captures<'_>| {
-                match declared.get(bare(&found[0])).cloned().map_or_else(|| self.resolve(&found[0], meaning), Ok) {
-                    Ok(citation) => {
-                        let token = citation.token();
-                        citations.push(citation);
-                        if found[0].starts_with("{{!") { token.replacen("{{", "{{!", 1) } else { token }
-                    }
-                    Err(fault) => {
-                        failure.get_or_insert(fault);
-                        String::new()
-                    }
-                }
-            });
-            text = replaced.into_owned();
-            failure.map_or(Ok(()), Err)?;
-        }
+        let mut key_of = |name: &str| {
+            let citation = declared.get(bare(name)).cloned().map_or_else(|| self.resolve(name, meaning), Ok)?;
+            Ok(cited.push_mut(citation).key.clone())
+        };
+        let text = text.replace("\r\n", "\n");
+        let keys =
+            citations::keys(&text).map(|key| Ok((key, key_of(&token(key))?))).collect::<Result<HashMap<_, _>>>()?;
+        let text = citations::rekey(&text, |key| keys.get(key).cloned());
+        let tokens = references(&text).map(|span| key_of(&text[span.clone()]).map(|key| (span, token(&key))));
+        let text = citations::splice(&text, tokens.collect::<Result<Vec<_>>>()?);
         let mut seen = HashSet::new();
-        citations.retain(|citation| seen.insert(citation.key.clone()));
-        Ok((text, citations))
+        cited.retain(|citation| seen.insert(citation.key.clone()));
+        Ok((text, cited))
     }
 
     /// Rewrites each `docs/a.md:70`. A name may hold spaces, so the longest run of words that is a file wins.
     fn with_places_as_tokens(&self, text: &str) -> Result<String> {
-        let (mut rewritten, mut from) = (String::new(), 0);
+        let (mut tokens, mut from) = (Vec::new(), 0);
         for place in citations::places(text) {
             let (own, name_end) = (place.span.start, place.span.start + place.file.len());
             let earlier = text[from..own].rmatch_indices([' ', '(']).map(|(at, _)| from + at + 1).take(MAX_NAME_WORDS);
@@ -139,12 +118,12 @@ impl<'a> Citer<'a> {
             if first == 0 || last < first {
                 return Err(uncitable(&text[place.span], Fault::invalid("Lines count up from 1.")));
             }
-            let lines = Place::Lines(first, last);
-            self.quoting(&file, Some(lines)).map_err(|fault| uncitable(&text[start..place.span.end], fault))?;
-            rewritten.extend([&text[from..start], "{{", &citation_key(&file.id, Some(lines)), "}}"]);
+            let citation = self.quoting(&file, Some(Place::Lines(first, last)));
+            let span = start..place.span.end;
+            tokens.push((span.clone(), citation.map_err(|fault| uncitable(&text[span], fault))?.token()));
             from = place.span.end;
         }
-        Ok(rewritten + &text[from..])
+        Ok(citations::splice(text, tokens))
     }
 
     /// Files and pages must exist. Any other kind of key is kept as given, since nothing here can check it.
@@ -156,52 +135,35 @@ impl<'a> Citer<'a> {
         };
         if let Some(known) = known {
             let renewed = matches!(meaning, Meaning::Fresh) && known.version.is_some();
-            let fresh = renewed.then(|| self.look_up(file_key(&known.key)).ok()).flatten();
+            let fresh = renewed.then(|| self.look_up(unnumbered(&known.key)).ok()).flatten();
             return Ok(fresh.unwrap_or_else(|| known.clone()));
         }
         self.look_up(name).map_err(|fault| uncitable(reference, fault))
     }
 
     fn look_up(&self, name: &str) -> Result<Citation> {
-        match name.split_once(':').filter(|_| TOKEN.is_match(&format!("{{{{{name}}}}}"))) {
-            Some(("wiki", _)) => {
-                Ok(Citation::of_page(&self.request.db.head_named(&self.request.projects(None)?, name)?))
-            }
+        let (file, place) = match name.split_once(':').filter(|_| citations::is_key(name)) {
+            Some(("wiki", _)) => return Ok(Citation::of_page(&self.db.head_named(&self.projects, name)?)),
             Some((kind, id)) if kind != "artifact" => {
-                Ok(Citation { key: name.into(), source: id.into(), title: id.into(), ..Citation::default() })
+                return Ok(Citation { key: name.into(), source: id.into(), title: id.into(), ..Citation::default() });
             }
-            Some(_) => self.file(file_key(name)).and_then(|(file, place)| self.quoting(&file, place)),
-            None => {
-                // `#2` tells two citations of one place apart on their own page, and means nothing on another.
-                let numbered = name.strip_suffix(')').and_then(|name| name.rsplit_once(" #"));
-                let numbered = numbered.filter(|(before, number)| before.contains('›') && !number.contains('›'));
-                let name = numbered.map_or(name.into(), |(before, _)| format!("{before})"));
-                let inner = name.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')).unwrap_or(&name);
-                let (file, place) = match inner.split_once(" › ") {
-                    Some((id, place)) if split_id(id).is_some_and(|(_, rest)| rest.is_empty()) => {
-                        let unknown = || Fault::invalid(format!("\"{place}\" is not a place in a file."));
-                        (self.file(id)?.0, Some(Place::parse(place).ok_or_else(unknown)?))
-                    }
-                    _ => self.file(&name)?,
-                };
-                self.quoting(&file, place)
-            }
-        }
+            _ => self.file(unnumbered(name))?,
+        };
+        self.quoting(&file, place)
     }
 
     /// The file of this name in the page's project, else in any.
     fn file(&self, name: &str) -> Result<(File, Option<Place>)> {
-        let named = |project| self.request.db.file_named(&self.request.projects(project)?, name);
-        named(Some(&self.head.project)).or_else(|_| named(None))
+        let own = Json(vec![self.head.project.clone()]);
+        self.db.file_named(&own, name).or_else(|_| self.db.file_named(&self.projects, name))
     }
 
     fn quoting(&self, file: &File, place: Option<Place>) -> Result<Citation> {
         let mut citation = Citation::of_file(file, place);
         if let Some(place) = place {
-            let whole = self.request.db.text(file)?;
             let beyond = || Fault::invalid(format!("{} ends before {place}.", file.path));
-            let lines = place.lines_in(&whole).ok_or_else(beyond)?;
-            citation.excerpt = Some(text::clip(whole.slice(&lines).trim(), EXCERPT_CHARS));
+            citation.excerpt =
+                Some(text::clip(self.db.text(file)?.at(place).ok_or_else(beyond)?.trim(), EXCERPT_CHARS));
         }
         Ok(citation)
     }
@@ -240,16 +202,11 @@ impl<'a> Citer<'a> {
         let known = match earlier.entry(revision) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(room) => {
-                room.insert(Known::new(self.request.db.load_revision(self.head.clone(), revision)?.citations()))
+                room.insert(Known::new(Page::load_revision(self.db, self.head.clone(), revision)?.citations()))
             }
         };
         Ok(known.0.get(key).cloned())
     }
-}
-
-/// `docs/a.md › line 70`, without its brackets.
-fn names_a_place(text: &str) -> bool {
-    text.rsplit_once('›').is_some_and(|(name, place)| Place::parse(place).is_some() && !name.contains(':'))
 }
 
 fn uncitable(reference: &str, fault: Fault) -> Fault {

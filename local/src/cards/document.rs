@@ -1,43 +1,43 @@
 //! A document as a page: a section for each heading, cited to its lines or PDF page.
 
-use std::collections::{HashMap, HashSet};
-
-use beakr_sdk::text;
-use rusqlite::params;
-
-use super::{Citation, Head, Page, Section, rows::Table, section_id};
-use crate::{
-    Result,
-    extract::{
-        Extracted, Format,
-        outline::{self, Span},
-    },
-    search::{Entry, Title, languages::Languages},
-    store::{
-        Db,
-        files::{File, TRANSCRIPT},
-        reference::Place,
-    },
+use std::{
+    collections::{HashMap, HashSet},
+    mem::take,
 };
 
-/// A page shows this much of its document. All of the document is searched and can be read.
-const MAX_PAGE_BYTES: usize = 1 << 20;
-const MAX_SECTIONS: usize = 2000;
+use beakr_readers::{
+    Extracted, Format,
+    languages::Languages,
+    outline::{self, Span},
+};
+use beakr_sdk::{
+    flows::{
+        cards::{Table, section_id},
+        citations::Place,
+    },
+    text,
+};
+
+use super::{Citation, MAX_PAGE_BYTES, MAX_SECTIONS, Page, Section, following::follow_rereading, sums_up};
+use crate::{
+    Result,
+    store::{Db, Entry, File, INDEXER, Owner, TRANSCRIPT, Title, Unindexed},
+};
+
 /// Once its page is full, a transcript grows without being read again.
 pub const MAX_TRANSCRIPT_PAGE_BYTES: usize = 32 << 10;
-pub(super) const AUTHOR: &str = "indexer";
 
 /// A file that has been read and cut up, and is ready to store.
 pub struct Document {
-    pub title: String,
-    pub summary: String,
+    title: String,
+    summary: String,
     /// The words about the whole file that each of its passages is also found by.
-    pub searched_as: Title,
-    pub sections: Vec<Section>,
-    pub entries: Vec<Entry>,
+    searched_as: Title,
+    sections: Vec<Section>,
+    entries: Vec<Entry>,
     pub extracted: Extracted,
     /// The text is the original, byte for byte.
-    pub verbatim: bool,
+    verbatim: bool,
 }
 
 impl Document {
@@ -70,7 +70,7 @@ impl Document {
             let position = sections.len();
             entries.extend(passages.iter().zip(outline::table_headers(&passages)).map(|(span, header)| {
                 let entry = Entry::new(position, &part.trail, *span, languages).under(columns.unwrap_or(header));
-                entry.on_page(part.pdf_page).within(&extracted.text, 0)
+                entry.at(span.offset_in(&extracted.text), part.pdf_page)
             }));
             if room == 0 || position == MAX_SECTIONS || (passages.is_empty() && part.title == title) {
                 continue;
@@ -83,7 +83,7 @@ impl Document {
             room = room.saturating_sub(part.body.text.len());
             sections.push(Section {
                 title: part.title.clone(),
-                body: format!("{shown}{cut}\n\n{{{{{}}}}}", citation.key).trim_start_matches('\n').into(),
+                body: format!("{shown}{cut}\n\n{}", citation.token()).trim_start_matches('\n').into(),
                 citations: vec![citation],
                 from_file: true,
                 ..Section::default()
@@ -96,52 +96,55 @@ impl Document {
         let verbatim = extracted.text.as_bytes() == original;
         Self { title, summary, searched_as, sections, entries, extracted, verbatim }
     }
-}
 
-impl Db {
-    /// Brings a file's page, if it is to have one, in line with a new reading. Returns the id of each section.
-    pub fn file_document(&self, file: &File, document: &mut Document) -> Result<Vec<String>> {
+    /// Replaces all that came from the file's earlier reading.
+    pub fn store(&mut self, db: &Db, file: &File) -> Result<Unindexed> {
+        let (ids, owner) = (self.renew_page(db, file)?, (Owner::of(file), &*file.id));
+        let passages =
+            db.put_passages(owner, &file.project, take(&mut self.searched_as), &ids, take(&mut self.entries))?;
+        db.put_text(file, &self.extracted.text, &self.extracted.pages, self.verbatim).map(|()| passages)
+    }
+
+    /// Brings the file's page, if it is to have one, in line with this reading. Returns the id of each section.
+    fn renew_page(&mut self, db: &Db, file: &File) -> Result<Vec<String>> {
         // A file that is not queued has the same bytes as before, and a newer reader.
-        let old = if file.status == "queued" { None } else { self.text_of(&file.id)? };
-        match (old, self.head_of_file(&file.id)?) {
-            (Some(old), Some(head)) if old.text == document.extracted.text => {
-                let page = self.load(head)?;
-                self.relate(&page)?;
+        let old = if file.status == "queued" { None } else { db.text_of(&file.id)? };
+        match old {
+            Some(old)
+                if old.text == self.extracted.text
+                    && let Some(page) = Page::of_file(db, file)? =>
+            {
+                page.relate(db)?;
                 let cited =
                     page.sections.iter().rev().flat_map(|shown| shown.citations.iter().map(|c| (&c.key, &shown.id)));
                 let ids: HashMap<_, _> = cited.collect();
                 let id =
                     |section: &Section| ids.get(&section.citations[0].key).map_or(String::new(), |id| (*id).clone());
-                return Ok(document.sections.iter().map(id).collect());
+                return Ok(self.sections.iter().map(id).collect());
             }
-            (Some(old), _) => self.follow_rereading(file, &old.text, &document.extracted.text)?,
-            (None, _) => {}
+            Some(old) => follow_rereading(db, file, &old.text, &self.extracted.text)?,
+            None => {}
         }
-        if !file.ingest {
-            return Ok(Vec::new());
-        }
-        self.mirror(file, document.title.clone(), document.summary.clone(), std::mem::take(&mut document.sections))
+        if file.ingest { self.mirror(db, file) } else { Ok(Vec::new()) }
     }
 
     /// Makes or renews a file's page, keeping what people wrote on it.
-    fn mirror(&self, file: &File, title: String, summary: String, mut sections: Vec<Section>) -> Result<Vec<String>> {
-        let mut page = match self.head_of_file(&file.id)? {
-            Some(head) => self.load(head)?,
-            None => Page::new(&file.project, title.clone(), "document"),
-        };
+    fn mirror(&mut self, db: &Db, file: &File) -> Result<Vec<String>> {
+        let mut page =
+            Page::of_file(db, file)?.unwrap_or_else(|| Page::new(&file.project, self.title.clone(), "document"));
         let before = page.clone();
-        page.sections.retain(|section| !section.from_file);
+        let old: Vec<_> = page.sections.extract_if(.., |section| section.from_file).collect();
         // A title or summary that a person may have chosen stays.
-        let (is_ours, returns) = (!self.was_revised(&page.head.id, 0)?, page.head.bring_back());
-        if is_ours || self.summary_is_of(&page.head, file)? {
-            (page.head.file, page.head.summary) = (Some(file.id.clone()), summary);
+        let (is_ours, returns) = (!db.was_revised(&page.head.id, 0)?, page.head.bring_back());
+        if is_ours || is_summed_up_from(db, &page, file)? {
+            (page.head.file, page.head.summary) = (Some(file.id.clone()), take(&mut self.summary));
         }
         if is_ours || returns {
-            let title = if is_ours { title } else { before.head.title.clone() };
+            let title = if is_ours { &self.title } else { &before.head.title };
             let numbered = (2..).map(|number| format!("{title} ({}, {number})", file.path));
             for candidate in [title.clone(), format!("{title} ({})", file.path)].into_iter().chain(numbered) {
                 page.head.title = candidate;
-                if !self.title_is_taken(&page.head)? {
+                if !db.title_is_taken(&page.head)? {
                     break;
                 }
             }
@@ -152,60 +155,40 @@ impl Db {
         }
         let written = page.sections.iter().map(|section| section.id.clone());
         let mut taken: HashSet<_> = written.chain(Table::ALL.map(|table| table.section_id().into())).collect();
-        for section in &mut sections {
-            section.id = section_id(&section.title, |id| taken.contains(id));
+        // A heading keeps the id that its section has, by whichever rule that was made.
+        let mut had = HashMap::<_, Vec<_>>::new();
+        old.into_iter().rev().for_each(|section| had.entry(section.title).or_default().push(section.id));
+        for section in &mut self.sections {
+            let same = had.get_mut(&section.title).and_then(Vec::pop).filter(|id| !taken.contains(id));
+            section.id = same.unwrap_or_else(|| section_id(&section.title, |id| taken.contains(id)));
             taken.insert(section.id.clone());
         }
-        let ids = sections.iter().map(|section| section.id.clone()).collect();
-        page.sections.splice(..0, sections);
+        let ids = self.sections.iter().map(|section| section.id.clone()).collect();
+        page.sections.splice(..0, take(&mut self.sections));
         if page != before {
-            self.save(&mut page, &format!("Indexed {}, version {}", file.path, file.number), AUTHOR)?;
+            page.save(db, &format!("Indexed {}, version {}", file.path, file.number), INDEXER)?;
         }
         Ok(ids)
     }
-
-    /// Takes a file's text out of every search and off its page. The page stays, for when the text returns.
-    pub fn withdraw_document(&self, file: &File, note: &str) -> Result<()> {
-        if let Some(head) = self.head_of_file(&file.id)? {
-            let before = self.load(head)?;
-            let mut page = before.clone();
-            page.sections.retain(|section| !section.from_file);
-            if !self.was_revised(&page.head.id, 0)? || self.summary_is_of(&page.head, file)? {
-                page.head.summary.clear();
-            }
-            self.hide_if_blank(&mut page)?;
-            if page != before {
-                self.save(&mut page, note, AUTHOR)?;
-            }
-        }
-        self.run("DELETE FROM passages WHERE file = ?", [&file.id])?;
-        self.run("DELETE FROM texts WHERE file = ?", [&file.id]).map(drop)
-    }
-
-    /// A page with nothing to show waits out of sight, unless others hang from it.
-    pub(super) fn hide_if_blank(&self, page: &mut Page) -> Result<()> {
-        if page.sections.is_empty() && !page.head.archived && self.children(&page.head)?.is_empty() {
-            (page.head.archived, page.head.withdrawn) = (true, true);
-        }
-        Ok(())
-    }
-
-    /// Whether anybody but the indexer has changed the page since this revision.
-    pub(super) fn was_revised(&self, page: &str, since: i64) -> Result<bool> {
-        let sql = "SELECT EXISTS (SELECT 1 FROM revisions WHERE page = ? AND number > ? AND author != ?)";
-        self.one(sql, params![page, since, AUTHOR])
-    }
-
-    /// Whether the page's summary is blank, or words from the text that `file` has had until now.
-    fn summary_is_of(&self, head: &Head, file: &File) -> Result<bool> {
-        let text = self.text_of(&file.id)?.map(|whole| whole.text).unwrap_or_default();
-        Ok(head.is_summed_up_from(&text))
-    }
 }
 
-impl Head {
-    pub(super) fn is_summed_up_from(&self, text: &str) -> bool {
-        let letters = |text: &str| text.chars().filter(|c| c.is_alphanumeric()).collect::<String>();
-        letters(&text[..text.floor_char_boundary(MAX_PAGE_BYTES)]).contains(&letters(&self.summary))
+/// Takes a file's text out of every search and off its page. The page stays, for when the text returns.
+pub fn withdraw(db: &Db, file: &File, note: &str) -> Result<()> {
+    if let Some(before) = Page::of_file(db, file)? {
+        let mut page = before.clone();
+        page.sections.retain(|section| !section.from_file);
+        if !db.was_revised(&page.head.id, 0)? || is_summed_up_from(db, &page, file)? {
+            page.head.summary.clear();
+        }
+        page.hide_if_blank(db)?;
+        if page != before {
+            page.save(db, note, INDEXER)?;
+        }
     }
+    db.delete_text(&file.id)
+}
+
+/// Whether the page's summary is blank, or words from the text that `file` has had until now.
+fn is_summed_up_from(db: &Db, page: &Page, file: &File) -> Result<bool> {
+    Ok(sums_up(&page.head.summary, &db.text_of(&file.id)?.map(|whole| whole.text).unwrap_or_default()))
 }

@@ -1,13 +1,18 @@
 //! Changes to the sections of a page: whole new text, patches, and one section at a time.
 
-use beakr_sdk::{runtime::Object, text};
+use beakr_sdk::{
+    flows::{
+        cards::{self, read_page, split_heading},
+        citations,
+    },
+    runtime::Object,
+    text,
+};
 use regex::{NoExpand, Regex, RegexBuilder};
 use serde::Deserialize;
 
-use super::{Citer, MARKER, Page, Section, dates::Event};
-use crate::{Fault, Result, extract::outline};
-
-const MAX_SECTIONS: usize = 2000;
+use super::{Citer, MAX_SECTIONS, Page, Section, dates::Event};
+use crate::{Fault, Result};
 
 /// What a write says about one section. The write door and the proposals route each have a model with these fields.
 #[derive(Default, Deserialize)]
@@ -37,11 +42,6 @@ pub struct Patch {
     pub after: Option<String>,
 }
 
-/// Reads either route's model as the shape that they share.
-pub fn shared<T: serde::de::DeserializeOwned>(model: &impl serde::Serialize) -> Result<T> {
-    serde_json::from_value(serde_json::to_value(model)?).map_err(|cause| Fault::invalid(format!("{cause}.")))
-}
-
 /// A regular expression, or `pattern` as plain text.
 pub fn pattern(pattern: &str, is_regex: bool, ignore_case: bool) -> Result<Regex> {
     let source = if is_regex { pattern.into() } else { regex::escape(pattern) };
@@ -53,57 +53,21 @@ pub fn pattern(pattern: &str, is_regex: bool, ignore_case: bool) -> Result<Regex
     })
 }
 
-/// The sections of a text: at its markers, or with none at its `##` headings.
-pub fn parse(content: &str, page_title: &str) -> Vec<Section> {
-    let content = content.trim_start_matches('\u{feff}').replace("\r\n", "\n");
-    let content = match split_heading(&content, 1) {
-        (Some(title), rest) if title.eq_ignore_ascii_case(page_title) || rest.starts_with("<!--") => rest,
-        _ => &content,
-    };
-    let ids: Vec<_> = MARKER.captures_iter(content).map(|marker| marker[1].to_owned()).collect();
-    let mut pieces: Vec<String> = MARKER.split(content).map(Into::into).collect();
-    if ids.is_empty() {
-        let starts: Vec<_> =
-            outline::markdown(content).iter().filter(|part| part.level == 2).map(|part| part.line).collect();
-        pieces = vec![String::new()];
-        for (number, line) in (1..).zip(content.split_inclusive('\n')) {
-            pieces.extend(starts.binary_search(&number).is_ok().then(String::new));
-            pieces.last_mut().into_iter().for_each(|piece| piece.push_str(line));
-        }
-    }
-    let ids = [String::new()].into_iter().chain(ids).chain(std::iter::repeat(String::new()));
-    let sections = pieces.iter().zip(ids).filter(|(piece, id)| !id.is_empty() || !piece.trim().is_empty());
-    let section = |(piece, id): (&String, String)| {
-        let (title, body) = split_heading(piece, 2);
-        Section { id, title: title.unwrap_or_default().into(), body: body.into(), ..Section::default() }
-    };
-    sections.map(section).collect()
-}
-
-/// An opening heading of at most this depth, and the rest.
-fn split_heading(text: &str, depth: usize) -> (Option<&str>, &str) {
-    let text = outline::Span::new(1, text).text;
-    let (first, rest) = text.split_once('\n').unwrap_or((text, ""));
-    match first.split_once(' ') {
-        Some((marks, title)) if (1..=depth).contains(&marks.len()) && marks.bytes().all(|mark| mark == b'#') => {
-            (Some(title.trim()), outline::Span::new(1, rest).text)
-        }
-        _ => (None, text),
-    }
-}
-
 impl Section {
     /// Takes the body, and whichever of the title, citations and dates `draft` has.
     pub fn rewrite(&mut self, citer: &Citer<'_>, draft: &Draft) -> Result<()> {
         let before = self.clone();
         let text = draft.body.trim_start();
-        let text = MARKER.find(text).filter(|marker| marker.start() == 0).map_or(&*draft.body, |m| &text[m.end()..]);
-        if MARKER.is_match(text) && !self.from_file {
+        let (text, markers) = match citations::sections(text) {
+            ("", markers) if let Some((_, rest)) = text.split_once("-->") => (rest, markers.len() - 1),
+            (_, markers) => (&*draft.body, markers.len()),
+        };
+        if markers > 0 && !self.from_file {
             return Err(
                 Fault::invalid("A section's body cannot hold another section's marker.").fix("send each as a section")
             );
         }
-        let (heading, body) = split_heading(text, 2);
+        let (heading, body) = split_heading(text, &["# ", "## "]);
         let title = Some(&*draft.title).filter(|title| !title.is_empty()).or(heading);
         self.title = title.map_or(before.title.clone(), text::one_line);
         let (body, citations) = citer.cite(body, &draft.citations, &before.citations)?;
@@ -153,12 +117,12 @@ impl Page {
     /// Makes `content` the whole page. `notes` add citations and dates to its sections, by id.
     pub fn set_content(&mut self, citer: &Citer<'_>, content: &str, mut notes: Vec<Draft>) -> Result<()> {
         let mut drafts = Vec::new();
-        for Section { id, title, body, .. } in parse(content, &self.head.title) {
+        for cards::Section { id, title, body, .. } in read_page(content, &self.head.title) {
             let note = notes.iter().position(|note| note.id == id).map(|at| notes.remove(at)).unwrap_or_default();
             drafts.push(Draft { id, title: if title.is_empty() { note.title.clone() } else { title }, body, ..note });
         }
         match notes.first() {
-            Some(note) => Err(Fault::invalid(format!("The content has no marker <!-- sec:{} -->.", note.id))),
+            Some(note) => Err(Fault::invalid(format!("The content has no marker {}.", citations::marker(&note.id)))),
             None => self.set_sections(citer, &drafts),
         }
     }
@@ -202,7 +166,8 @@ impl Page {
             "append_section" | "insert_after" => {
                 let after = patch.after.as_deref().or(patch.section.as_deref());
                 let place = if patch.op == "insert_after" { self.place_after(after)? } else { self.sections.len() };
-                for (at, Section { id, title, body, .. }) in (place..).zip(parse(&need(&patch.content, "content")?, ""))
+                for (at, cards::Section { id, title, body, .. }) in
+                    (place..).zip(read_page(&need(&patch.content, "content")?, ""))
                 {
                     self.sections.insert(at, Section { id, ..Section::default() });
                     self.sections[at].rewrite(citer, &Draft { title, body, ..Draft::default() })?;

@@ -1,23 +1,17 @@
 //! What a page is called and what it points to: `[[wiki links]]`, connections, and links between files.
 //!
-//! A link is stored as a name, so it comes alive when a page has that name. The name of a path starts with `/`.
+//! A link is a name. The name of a path starts with `/`.
 
-use std::{collections::HashSet, sync::LazyLock};
-
+use beakr_readers::terms::slug;
+use beakr_sdk::flows::cards::Table;
 use percent_encoding::percent_decode_str;
-use pulldown_cmark::{Event, Parser, Tag};
-use regex::Regex;
-use rusqlite::params;
+use pulldown_cmark::{Event, LinkType, Options, Parser, Tag};
 
-use super::{Head, Page, rows::Table};
+use super::Page;
 use crate::{
     Result,
-    search::terms::slug,
-    store::{Db, files::base_name},
+    store::{Db, Head, Link, base_name},
 };
-
-static LINK: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\[\[([^\[\]|\n]+)[^\[\]\n]*\]\]").expect("a valid pattern"));
 
 /// The relation of a plain link.
 const MENTIONS: &str = "mentions";
@@ -26,47 +20,48 @@ const PAGE_ENDINGS: [&str; 5] = [".md", ".markdown", ".mdx", ".html", ".htm"];
 /// A link to a folder means the file of this name in it.
 const FOLDER_PAGES: [&str; 3] = ["readme", "index", "_index"];
 
-impl Db {
-    /// Records the names, links and sources of a page.
-    pub fn relate(&self, page: &Page) -> Result<()> {
-        let Head { id, title, aliases, previous_titles, file, .. } = &page.head;
-        for table in ["names", "links", "cited"] {
-            self.run(&format!("DELETE FROM {table} WHERE page = ?"), [id])?;
-        }
-        let path: Option<String> = self.find("SELECT path FROM files WHERE id = ?", [file])?;
+impl Page {
+    /// Records its names, links and sources.
+    pub fn relate(&self, db: &Db) -> Result<()> {
+        let Head { id, title, aliases, previous_titles, file, .. } = &self.head;
+        let path = file.as_ref().map(|file| db.path_of(file)).transpose()?.flatten();
         let own =
             [title].into_iter().chain(aliases.iter()).chain(previous_titles.iter()).map(|name| (slug(name), false));
-        for (name, of_file) in own.chain(path.iter().flat_map(|path| names_of(path)).map(|name| (name, true))) {
-            if !name.is_empty() {
-                self.run("INSERT OR IGNORE INTO names VALUES (?, ?, ?)", params![id, name, of_file])?;
-            }
+        let names: Vec<_> = own.chain(path.iter().flat_map(|path| names_of(path)).map(|name| (name, true))).collect();
+        let connections = self.rows(Table::Connections).into_iter();
+        let mut links: Vec<_> =
+            connections.map(|row| [slug(row.subject()), row.name.clone(), row.subject().into()]).collect();
+        // A document's links may be defined in any of its sections. Code that one writer left open hides no other's.
+        let texts = self.sections.chunk_by(|a, b| a.from_file && b.from_file);
+        for sections in texts.filter(|sections| sections[0].id != Table::Connections.section_id()) {
+            let bodies: Vec<_> = sections.iter().map(|section| &*section.body).collect();
+            links.extend(links_in(&bodies.join("\n\n"), path.as_deref()));
         }
-        let link = |name: &str, relation: &str, shown: &str| {
-            self.run("INSERT OR IGNORE INTO links VALUES (?, ?, ?, ?)", [id, name, relation, shown]).map(drop)
-        };
-        for row in page.rows(Table::Connections) {
-            link(&slug(row.subject()), &row.name, row.subject())?;
-        }
-        for section in page.sections.iter().filter(|section| section.id != Table::Connections.section_id()) {
-            for to in LINK.captures_iter(&section.body).map(|link| link.extract::<1>().1[0]).map(wiki_target) {
-                link(&slug(to), MENTIONS, to)?;
-            }
-        }
-        if let Some(path) = &path {
-            targets(page, path).iter().try_for_each(|name| link(name, MENTIONS, name))?;
-        }
-        for source in page.citations().map(|citation| &citation.source).collect::<HashSet<_>>() {
-            self.run("INSERT INTO cited VALUES (?, ?)", [id, source])?;
-        }
-        Ok(())
+        db.put_links(id, &names, &links, self.sources())
     }
+}
 
-    /// After a folder has moved, its files have other names, and their links lead elsewhere.
-    pub fn relate_below(&self, project: &str, folder: &str) -> Result<()> {
-        let sql = "SELECT pages.* FROM files CROSS JOIN pages ON file = files.id
-            WHERE files.project = ?1 AND path > ?2 || '/' AND path < ?2 || '0'";
-        self.all(sql, [project, folder])?.into_iter().try_for_each(|head| self.relate(&self.load(head)?))
+/// The wiki links in some Markdown and, if it is in the document at `path`, its links to other files.
+fn links_in(text: &str, path: Option<&str>) -> Vec<Link> {
+    let mut links = Vec::new();
+    if !["[[", "](", "]:"].iter().any(|sign| text.contains(sign)) {
+        return links;
     }
+    for event in Parser::new_ext(text, Options::ENABLE_WIKILINKS) {
+        match (event, path) {
+            (Event::Start(Tag::Link { link_type, dest_url, .. } | Tag::Image { link_type, dest_url, .. }), _)
+                if matches!(link_type, LinkType::WikiLink { .. }) =>
+            {
+                let to = wiki_target(&dest_url);
+                links.push([slug(to), MENTIONS.into(), to.into()]);
+            }
+            (Event::Start(Tag::Link { dest_url, .. }), Some(path)) => {
+                links.extend(targets(&dest_url, path).into_iter().map(|name| [name.clone(), MENTIONS.into(), name]));
+            }
+            _ => {}
+        }
+    }
+    links
 }
 
 /// The page that `[[note.md#Heading]]` names. In `[[C#]]` the sign is a part of the name.
@@ -91,25 +86,16 @@ fn names_of(path: &str) -> Vec<String> {
     names
 }
 
-/// The names of the paths that the document at `path` links to.
-fn targets(page: &Page, path: &str) -> HashSet<String> {
-    let bodies: Vec<_> = page.sections.iter().map(|section| &*section.body).collect();
-    if !bodies.iter().any(|body| body.contains("](") || body.contains("]:")) {
-        return HashSet::new();
+/// The names of the paths that `address` may mean in the document at `path`.
+fn targets(address: &str, path: &str) -> Vec<String> {
+    let target = percent_decode_str(address.split(['#', '?']).next().unwrap_or_default()).decode_utf8_lossy();
+    if target.is_empty() || target.starts_with("//") || target.contains([':', '@']) {
+        return Vec::new();
     }
     let folder: Vec<_> = path.split('/').take(path.matches('/').count()).collect();
-    let mut names = HashSet::new();
-    for event in Parser::new(&bodies.join("\n\n")) {
-        let Event::Start(Tag::Link { dest_url, .. }) = event else { continue };
-        let target = percent_decode_str(dest_url.split(['#', '?']).next().unwrap_or_default()).decode_utf8_lossy();
-        if target.is_empty() || target.starts_with("//") || target.contains([':', '@']) {
-            continue;
-        }
-        // The root of the site may be any folder above the file.
-        let roots = if target.starts_with('/') { 0..=folder.len() } else { folder.len()..=folder.len() };
-        names.extend(roots.filter_map(|depth| resolve(&folder[..depth], &target)));
-    }
-    names
+    // The root of the site may be any folder above the file.
+    let roots = if target.starts_with('/') { 0..=folder.len() } else { folder.len()..=folder.len() };
+    roots.filter_map(|depth| resolve(&folder[..depth], &target)).collect()
 }
 
 /// None if `target` leads out of the project.

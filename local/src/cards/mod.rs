@@ -1,63 +1,40 @@
-//! Knowledge pages: sections with citations, and the one text that shows them.
+//! Knowledge pages: sections with citations. Their text is read and written by the SDK's `flows::cards`.
 
-pub mod citations;
+mod citations;
 mod citer;
 pub mod dates;
 mod document;
 pub mod edits;
 mod erasing;
 mod following;
-mod history;
 mod links;
 pub mod proposals;
 mod rebasing;
-pub mod rows;
+mod rows;
 mod saving;
 
-use std::sync::LazyLock;
+use std::collections::HashSet;
 
-use beakr_sdk::text;
-use regex::Regex;
+use beakr_sdk::{
+    flows::cards::{section_id, write_page, write_section},
+    text,
+};
 use serde::{Deserialize, Serialize};
 
-pub use citations::Citation;
-pub use citer::Citer;
-pub use document::{Document, MAX_TRANSCRIPT_PAGE_BYTES};
-
-use crate::{
-    Fault, Result,
-    search::terms::slug,
-    store::{Json, now},
+pub use self::{
+    citations::Citation,
+    citer::Citer,
+    document::{Document, MAX_TRANSCRIPT_PAGE_BYTES, withdraw},
+    erasing::delete_file,
+    following::follow_move,
+    rows::stands_for,
 };
+use crate::{Fault, Result, stamps::now, store::Head};
 
 const MAX_TITLE_CHARS: usize = 500;
-
-static MARKER: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"<!--\s*sec:(\S+?)\s*-->").expect("a valid pattern"));
-
-record! {
-    /// A page without its text.
-    #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-    #[serde(default)]
-    pub struct Head {
-        id: String,
-        project: String,
-        title: String,
-        page_type: String,
-        summary: String,
-        parent: Option<String>,
-        aliases: Json<Vec<String>>,
-        previous_titles: Json<Vec<String>>,
-        archived: bool,
-        /// It is archived only because its file has no text for now.
-        withdrawn: bool,
-        /// The document that it was made from.
-        file: Option<String>,
-        /// 0 until it is first saved.
-        revision: i64,
-        created_at: String,
-        updated_at: String,
-    }
-}
+const MAX_SECTIONS: usize = 2000;
+/// A page shows this much of its document. All of the document is searched and can be read.
+const MAX_PAGE_BYTES: usize = 1 << 20;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Page {
@@ -88,27 +65,13 @@ pub fn title(given: &str) -> Result<String> {
     }
 }
 
-/// An id for a section with this title, other than those that are `taken`.
-fn section_id(title: &str, taken: impl Fn(&str) -> bool) -> String {
-    let name: String = slug(title).replace('-', "_").chars().take(48).collect();
-    let stem = format!("sec_{}", if name.is_empty() { "text" } else { &name });
-    let numbered = (2..).map(|number| format!("{stem}_{number}"));
-    [stem.clone()].into_iter().chain(numbered).find(|id| !taken(id)).unwrap_or(stem)
+/// Whether `summary` is blank, or words from `text`.
+fn sums_up(summary: &str, text: &str) -> bool {
+    letters(&text[..text.floor_char_boundary(MAX_PAGE_BYTES)]).contains(&letters(summary))
 }
 
-impl Head {
-    /// Undoes a withdrawal, and says whether there was one.
-    fn bring_back(&mut self) -> bool {
-        self.archived &= !self.withdrawn;
-        std::mem::take(&mut self.withdrawn)
-    }
-
-    pub fn rename(&mut self, title: String) {
-        let old = std::mem::replace(&mut self.title, title);
-        if old != self.title && !self.previous_titles.contains(&old) {
-            self.previous_titles.push(old);
-        }
-    }
+fn letters(text: &str) -> String {
+    text.chars().filter(|c| c.is_alphanumeric()).collect()
 }
 
 impl Page {
@@ -149,45 +112,23 @@ impl Page {
         self.sections.iter().flat_map(|section| &section.citations)
     }
 
+    /// The id of each thing that it cites.
+    pub fn sources(&self) -> HashSet<&String> {
+        self.citations().map(|citation| &citation.source).collect()
+    }
+
+    /// Whether it is more than a mirror of a document.
+    fn is_written(&self) -> bool {
+        self.sections.iter().any(|section| !section.from_file)
+    }
+
     /// The text as the API gives it, with markers and citation tokens.
     pub fn content(&self) -> String {
-        self.write(|section| section.marked(&section.body))
+        write_page(&self.head.title, self.sections.iter().map(|it| write_section(Some(&it.id), &it.title, &it.body)))
     }
 
     /// Plain Markdown that reads well with no Beakr.
     pub fn markdown(&self) -> String {
-        self.write(|section| format!("{}{}", section.heading(), section.readable(true)))
-    }
-
-    fn write(&self, section: impl Fn(&Section) -> String) -> String {
-        let blocks = [format!("# {}", self.head.title)].into_iter().chain(self.sections.iter().map(section));
-        blocks.collect::<Vec<_>>().join("\n\n") + "\n"
-    }
-}
-
-impl Section {
-    fn heading(&self) -> String {
-        if self.title.is_empty() { String::new() } else { format!("## {}\n\n", self.title) }
-    }
-
-    /// `body` under this section's marker and heading.
-    pub fn marked(&self, body: &str) -> String {
-        format!("<!-- sec:{} -->\n{}{body}", self.id, self.heading()).trim_end().into()
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn content_reads_back_as_the_same_sections() {
-        let mut page = Page::new("p", "Acme".into(), "topic");
-        let section =
-            |title: &str, body: &str| Section { title: title.into(), body: body.into(), ..Section::default() };
-        page.sections = vec![section("", "Intro."), section("Plan", "### Soon\n\nShip."), section("Plan", "")];
-        page.name_sections().unwrap();
-        assert_eq!(page.sections[2].id, "sec_plan_2");
-        assert_eq!(edits::parse(&page.content(), "Acme"), page.sections);
+        write_page(&self.head.title, self.sections.iter().map(|it| write_section(None, &it.title, &it.readable(true))))
     }
 }

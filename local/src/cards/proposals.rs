@@ -2,22 +2,18 @@
 
 use std::collections::HashSet;
 
-use beakr_sdk::models::ProposalFiledBy;
-use rusqlite::params;
+use beakr_sdk::{
+    flows::cards::{Row, Table},
+    models::ProposalFiledBy,
+};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{
-    Citation, Head, Page,
-    rows::{Row, Table},
-};
+use super::{Citation, Page};
 use crate::{
-    Fault, Request, Result,
-    store::{
-        Db, Json, now,
-        packing::{Packed, delta, restore},
-        sha256,
-    },
+    Fault, Result,
+    stamps::{now, sha256},
+    store::{Db, Head, Json, Proposal},
 };
 
 /// What a proposal does to one page.
@@ -36,22 +32,6 @@ impl From<Page> for Change {
     }
 }
 
-record! {
-    pub struct Proposal {
-        id: String,
-        project: String,
-        kind: String,
-        status: String,
-        page: Option<String>,
-        title: String,
-        summary: String,
-        hash: String,
-        changes_tables: bool,
-        filed_by: Json<ProposalFiledBy>,
-        created_at: String,
-    }
-}
-
 impl Change {
     /// The page as it is, if it exists, and as it would be.
     fn preview(&self, db: &Db) -> Result<(Option<Page>, Page)> {
@@ -59,7 +39,7 @@ impl Change {
             Self::Put(page) => &page.head.id,
             Self::Add { page, .. } => page,
         };
-        let mut current = db.head(id)?.map(|head| db.load(head)).transpose()?;
+        let mut current = db.get(id)?.map(|head| Page::load(db, head)).transpose()?;
         current.iter_mut().for_each(|page| _ = page.head.bring_back());
         let conflict = |what: String| {
             Fault::new(409, "proposal_conflict", format!("{what} since this was proposed."))
@@ -69,7 +49,7 @@ impl Change {
             (Self::Put(page), None) if page.head.revision == 0 => (**page).clone(),
             (_, None) => return Err(conflict("The page has been deleted".into())),
             (Self::Put(page), Some(current)) if page.head.revision == current.head.revision => (**page).clone(),
-            (Self::Put(page), Some(current)) if let Some(rebased) = db.rebase(page, current)? => rebased,
+            (Self::Put(page), Some(current)) if let Some(rebased) = page.rebase(db, current)? => rebased,
             (Self::Add { table, rows, citations, .. }, Some(current)) if !current.head.archived => {
                 let mut page = current.clone();
                 page.replace_rows(*table, &[], rows, citations.clone());
@@ -81,112 +61,70 @@ impl Change {
     }
 }
 
-impl Db {
-    /// What a reviewer reads of a proposal.
-    pub fn payload(&self, proposal: &str) -> Result<Value> {
-        Ok(serde_json::from_str(&self.unpack(proposal, "payload")?)?)
+/// Files a proposal of this `kind`. `summary` also becomes the note on each revision.
+pub fn propose(
+    db: &Db,
+    filed_by: &ProposalFiledBy,
+    kind: &str,
+    changes: Vec<Change>,
+    summary: &str,
+    rationale: &str,
+) -> Result<Proposal> {
+    let previews = changes.iter().map(|change| change.preview(db)).collect::<Result<Vec<_>>>()?;
+    let Some((current, proposed)) = previews.iter().find(|(current, proposed)| current.as_ref() != Some(proposed))
+    else {
+        return Err(Fault::invalid("This would change nothing.").code("no_change"));
+    };
+    let Head { id: page, project, title, .. } = &proposed.head;
+    if previews
+        .iter()
+        .any(|(current, page)| page.head.project != *project || current.as_ref().is_some_and(|c| c.head.archived))
+    {
+        return Err(Fault::invalid("A proposal can change only pages of one project that are not archived."));
     }
+    let pages: HashSet<_> = previews.iter().map(|(_, page)| &page.head.id).collect();
+    if pages.len() < previews.len() {
+        return Err(Fault::invalid("A proposal can change each page only once."));
+    }
+    // A trial run refuses now what could never be accepted, such as a title that is taken.
+    let mut heads = previews.iter().filter(|(current, page)| current.as_ref().is_none_or(|it| it.head != page.head));
+    db.rehearse(|| heads.try_for_each(|(_, page)| db.save_head(&mut page.head.clone(), page.is_written())))?;
 
-    pub fn changes(&self, proposal: &str) -> Result<Vec<Change>> {
-        Ok(serde_json::from_str(&self.unpack(proposal, "changes")?)?)
-    }
-
-    fn unpack(&self, proposal: &str, column: &str) -> Result<String> {
-        let Packed(stored) = self.one(&format!("SELECT {column} FROM proposals WHERE id = ?"), [proposal])?;
-        let sql = "SELECT page, base FROM proposals WHERE id = ? AND base IS NOT NULL";
-        match self.find::<(String, i64)>(sql, [proposal])? {
-            Some((page, base)) => restore(&stored, &self.sections_at(&page, base)?),
-            None => Ok(stored),
-        }
-    }
-
-    /// Stores a proposal's texts whole, so that they outlive the revision that it was made against.
-    pub(super) fn restate(&self, proposal: &str, payload: &Value, changes: &[Change]) -> Result<()> {
-        let sql = "UPDATE proposals SET payload = ?, changes = ?, base = NULL WHERE id = ?";
-        self.run(sql, params![Packed(payload.to_string()), Packed(serde_json::to_string(changes)?), proposal]).map(drop)
-    }
+    let mut payload = describe(kind, &previews, current.as_ref(), proposed);
+    (payload["type"], payload["summary"], payload["rationale"]) = (kind.into(), summary.into(), rationale.into());
+    let rows = |page: Option<&Page>| Table::ALL.map(|table| page.map(|page| page.rows(table)).unwrap_or_default());
+    let texts = [payload.to_string(), serde_json::to_string(&changes)?];
+    let proposal = Proposal {
+        id: uuid::Uuid::new_v4().to_string(),
+        project: project.clone(),
+        kind: kind.into(),
+        status: "pending".into(),
+        page: current.as_ref().map(|_| page.clone()),
+        title: title.clone(),
+        summary: summary.into(),
+        hash: sha256(texts.concat()),
+        changes_tables: previews.iter().any(|(current, proposed)| rows(current.as_ref()) != rows(Some(proposed))),
+        filed_by: Json(filed_by.clone()),
+        created_at: now(),
+    };
+    // A proposal for one page is mostly that page again.
+    let base = current.as_ref().filter(|_| previews.len() == 1).map(|page| page.head.revision);
+    db.add_proposal(&proposal, texts, base, pages).map(|()| proposal)
 }
 
-impl Request<'_> {
-    /// Files a proposal of this `kind`. `summary` also becomes the note on each revision.
-    pub fn propose(&self, kind: &str, changes: Vec<Change>, summary: &str, rationale: &str) -> Result<Proposal> {
-        let previews = changes.iter().map(|change| change.preview(self.db)).collect::<Result<Vec<_>>>()?;
-        let Some((current, proposed)) = previews.iter().find(|(current, proposed)| current.as_ref() != Some(proposed))
-        else {
-            return Err(Fault::invalid("This would change nothing.").code("no_change"));
-        };
-        let Head { id: page, project, title, .. } = &proposed.head;
-        if previews
-            .iter()
-            .any(|(current, page)| page.head.project != *project || current.as_ref().is_some_and(|c| c.head.archived))
-        {
-            return Err(Fault::invalid("A proposal can change only pages of one project that are not archived."));
+/// Makes a proposal's changes, and returns the pages as they now are.
+pub fn apply(db: &Db, proposal: &Proposal) -> Result<Vec<Head>> {
+    let save = |change: &Change| {
+        let (_, mut page) = change.preview(db)?;
+        // A parent that has gone since leaves the page at the top.
+        page.head.parent =
+            page.head.parent.map(|id| db.get::<Head>(&id)).transpose()?.flatten().map(|parent| parent.id);
+        if page.head.file.is_some() {
+            page.hide_if_blank(db)?;
         }
-        if previews.iter().map(|(_, page)| &page.head.id).collect::<HashSet<_>>().len() < previews.len() {
-            return Err(Fault::invalid("A proposal can change each page only once."));
-        }
-        // A trial run refuses now what could never be accepted, such as a title that is taken.
-        self.db.run("SAVEPOINT trial", [])?;
-        for (current, proposed) in &previews {
-            if current.as_ref().is_none_or(|current| current.head != proposed.head) {
-                self.db.save_head(&mut proposed.clone())?;
-            }
-        }
-        self.db.run("ROLLBACK TO trial", [])?;
-
-        let mut payload = describe(kind, &previews, current.as_ref(), proposed);
-        (payload["type"], payload["summary"], payload["rationale"]) = (kind.into(), summary.into(), rationale.into());
-        let rows = |page: Option<&Page>| Table::ALL.map(|table| page.map(|page| page.rows(table)).unwrap_or_default());
-        let changes_tables = previews.iter().any(|(current, proposed)| rows(current.as_ref()) != rows(Some(proposed)));
-        let (id, changes) = (uuid::Uuid::new_v4().to_string(), serde_json::to_string(&changes)?);
-        let (hash, page) = (sha256(format!("{payload}{changes}")), current.as_ref().map(|_| page));
-        // A proposal for one page is mostly that page again.
-        let base = current.as_ref().filter(|_| previews.len() == 1).map(|page| page.head.revision);
-        let sections = page.zip(base).map(|(page, base)| self.db.sections_at(page, base)).transpose()?;
-        let pack = |json: String| sections.as_ref().map(|sections| delta(&json, sections)).unwrap_or(Ok(Packed(json)));
-        let proposal = self.db.one(
-            "INSERT INTO proposals VALUES (?, ?, ?, 'pending', ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING *",
-            params![
-                id,
-                project,
-                kind,
-                page,
-                title,
-                summary,
-                hash,
-                changes_tables,
-                Json(self.filed_by),
-                now(),
-                pack(payload.to_string())?,
-                pack(changes)?,
-                base
-            ],
-        )?;
-        for (_, page) in &previews {
-            self.db.run("INSERT OR IGNORE INTO proposed VALUES (?, ?)", [&page.head.id, &id])?;
-        }
-        Ok(proposal)
-    }
-
-    pub fn proposal(&self, id: &str) -> Result<Proposal> {
-        let proposal: Option<Proposal> = self.db.find("SELECT * FROM proposals WHERE id = lower(?)", [id])?;
-        proposal.filter(|proposal| self.may_see(&proposal.project)).ok_or_else(|| Fault::missing("proposal", id))
-    }
-
-    /// Makes the changes, and returns the pages as they now are.
-    pub fn apply(&self, changes: &[Change], note: &str, author: &str) -> Result<Vec<Head>> {
-        let save = |change: &Change| {
-            let (_, mut page) = change.preview(self.db)?;
-            // A parent that has gone since leaves the page at the top.
-            page.head.parent =
-                page.head.parent.map(|id| self.db.head(&id)).transpose()?.flatten().map(|parent| parent.id);
-            if page.head.file.is_some() {
-                self.db.hide_if_blank(&mut page)?;
-            }
-            self.db.save(&mut page, note, author).map(|()| page.head)
-        };
-        changes.iter().map(save).collect()
-    }
+        page.save(db, &proposal.summary, &proposal.filed_by.text).map(|()| page.head)
+    };
+    db.changes(&proposal.id)?.iter().map(save).collect()
 }
 
 /// What a reviewer reads. It shows every page that changes.

@@ -1,25 +1,25 @@
 //! Carries a proposal over the revisions that only followed the page's file.
 
-use super::{Page, Section};
+use super::{Page, Section, sums_up};
 use crate::{Result, store::Db};
 
-impl Db {
-    /// `proposed`, as it would have been made against `current`. None if the two clash.
-    pub(super) fn rebase(&self, proposed: &Page, current: &Page) -> Result<Option<Page>> {
+impl Page {
+    /// This proposed page, as it would have been made against `current`. None if the two clash.
+    pub(super) fn rebase(&self, db: &Db, current: &Page) -> Result<Option<Page>> {
         // Deleting a file for good also takes its text out of the proposals, and what is left of one may not be whole.
-        let has_file: bool = self.one("SELECT EXISTS (SELECT 1 FROM files WHERE id = ?)", [&current.head.file])?;
-        if !has_file || self.was_revised(&current.head.id, proposed.head.revision)? {
+        let has_file = db.path_of(current.head.file.as_deref().unwrap_or_default())?.is_some();
+        if !has_file || db.was_revised(&current.head.id, self.head.revision)? {
             return Ok(None);
         }
-        let base = self.load_revision(current.head.clone(), proposed.head.revision)?;
-        let mut page = proposed.clone();
+        let base = Self::load_revision(db, current.head.clone(), self.head.revision)?;
+        let mut page = self.clone();
         if words(current) == words(&base) {
             for section in page.sections.iter_mut().filter(|section| section.from_file) {
                 if let Some(now) = mirror(current).find(|now| now.id == section.id) {
                     section.clone_from(now);
                 }
             }
-        } else if words(proposed) == words(&base) {
+        } else if words(self) == words(&base) {
             page.sections.retain(|section| !section.from_file);
             page.sections.splice(..0, mirror(current).cloned());
         } else {
@@ -32,7 +32,7 @@ impl Db {
             page.head.title.clone_from(&current.head.title);
             page.head.previous_titles.clone_from(&current.head.previous_titles);
         }
-        if page.head.is_summed_up_from(&base.content()) {
+        if sums_up(&page.head.summary, &base.content()) {
             page.head.summary.clone_from(&current.head.summary);
         }
         page.head.revision = current.head.revision;

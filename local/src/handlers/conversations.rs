@@ -3,32 +3,24 @@
 use std::collections::HashSet;
 
 use beakr_sdk::{api, models, runtime::Object, text};
-use rusqlite::params;
 use serde_json::{Value, json};
 
-use super::uploads::link;
+use super::{convert, uploads::link};
 use crate::{
     Fault, Request, Result,
-    cards::edits::shared,
-    conversations::{Conversation, SHELF},
+    conversations::{self, NO_PROJECT},
     routes::conversations::{Compound, Delete, Get, Handlers, Import, List, Search},
-    search::{Owner, Scope, Strength},
-    store::{
-        Json,
-        listing::{Listing, Order, paged},
-        new_id, now,
-    },
+    search::{Question, Scope, Strength, search},
+    store::{Conversation, Json, Listing, Owner, Query},
 };
 
 const MAX_HITS: usize = 200;
 
 impl Handlers for Request<'_> {
     fn import(&self, input: Import) -> Result<models::ConversationImported> {
-        let (client, subject, now) = (input.client.as_str().trim_end_matches("-export"), self.subject(), now());
+        let client = input.client.as_str().trim_end_matches("-export");
         let project = input.project_id.map(|id| self.project(&id)).transpose()?.map(|project| project.id);
-        let sql = "INSERT INTO conversations (id, subject, client, session, created_at, updated_at) VALUES (?, ?, ?, ?, ?5, ?5)
-            ON CONFLICT (subject, client, session) DO UPDATE SET updated_at = ?5 RETURNING id";
-        let id: String = self.db.one(sql, params![new_id(), subject, client, input.session_id, now])?;
+        let id = self.db.touch_conversation(self.subject(), client, &input.session_id)?;
         let old = self.conversation(&id)?;
         let (messages, base) = (input.messages.unwrap_or_default(), input.base_index.unwrap_or(0));
         if base > old.message_count {
@@ -49,15 +41,7 @@ impl Handlers for Request<'_> {
         // A batch with no position is the whole transcript. One with a position may repeat what is already here.
         let (end, whole) = (base + messages.len() as i64, input.base_index.is_none() && !messages.is_empty());
         let count = if whole { end } else { end.max(old.message_count) };
-        self.db.run("DELETE FROM messages WHERE conversation = ? AND position >= ?", params![id, count])?;
-        let mut changed = count;
-        for (position, message) in (base..).zip(&messages).filter(|_| keep) {
-            let sql =
-                "INSERT INTO messages VALUES (?, ?, ?3) ON CONFLICT DO UPDATE SET message = ?3 WHERE message != ?3";
-            if self.db.run(sql, params![id, position, Json(message)])? > 0 {
-                changed = changed.min(position);
-            }
-        }
+        let changed = self.db.put_messages(&id, base, if keep { &messages } else { &[] }, count)?;
         let compounded = old.compounded.min(changed);
         let mut activity = old.activity.0;
         for (name, given) in [
@@ -72,24 +56,21 @@ impl Handlers for Request<'_> {
             let all = [&activity[name], &given].into_iter().filter_map(Value::as_array).flatten();
             activity[name] = all.filter(|item| seen.insert(item.to_string())).cloned().collect();
         }
-        let conversation: Conversation = self.db.one(
-            "UPDATE conversations SET project = coalesce(?, project), title = coalesce(?, title),
-                summary = coalesce(?, summary), full_text = ?, interactive = interactive OR ?, activity = ?,
-                message_count = ?, compounded = ?, revision = revision + 1 WHERE id = ? RETURNING *",
-            params![
-                project,
-                input.title,
-                input.summary,
-                full_text,
-                input.interactive,
-                Json(activity),
-                count,
-                compounded,
-                id
-            ],
-        )?;
-        self.db.index_conversation(&conversation, changed)?;
-        let filed = input.compound && self.file_transcript(&conversation)? > 0;
+        let mut conversation = Conversation {
+            project: project.or(old.project),
+            title: input.title.or(old.title),
+            summary: input.summary.or(old.summary),
+            full_text,
+            interactive: old.interactive || input.interactive,
+            activity: Json(activity),
+            message_count: count,
+            compounded,
+            revision: old.revision + 1,
+            ..old
+        };
+        self.db.put(&conversation)?;
+        conversations::index(self.db, &conversation, changed)?;
+        let filed = input.compound && self.file_transcript(&mut conversation)? > 0;
         Ok(model!(ConversationImported {
             conversation_id: id,
             created: old.revision == 0,
@@ -103,26 +84,27 @@ impl Handlers for Request<'_> {
     }
 
     fn list(&self, input: List) -> Result<models::ConversationPage> {
-        let sql = "SELECT * FROM conversations WHERE subject = ?1 AND (?2 IS NULL OR client = ?2)
-            AND (project IN (SELECT value FROM json_each(?3)) OR (project IS NULL AND ?4))
-            AND (?5 IS NULL OR instr(plain(concat(title, ' ', summary)), plain(?5)))";
-        let projects = self.projects(input.project_id.as_deref())?;
-        let filters = params![self.subject(), input.client, projects, input.project_id.is_none(), input.q];
-        let conversations = self.db.listing(sql, filters, Order::Down("updated_at"), (input.cursor, input.limit))?;
+        let projects = (&self.projects(input.project_id.as_deref())?, input.project_id.is_none());
+        let conversations = self.db.list_conversations(
+            self.subject(),
+            projects,
+            [input.client, input.q],
+            (input.cursor, input.limit),
+        )?;
         Ok(paged!(ConversationPage, conversations, |conversation| Ok(describe(&conversation))))
     }
 
     fn search(&self, input: Search) -> Result<models::ConversationSearchPage> {
         let project = input.project_id.map(|id| self.project(&id)).transpose()?.map(|project| project.id);
-        let (question, mut seen, mut hits) = (self.db.question(&input.q)?, HashSet::new(), Vec::new());
+        let (question, mut seen, mut hits) = (Question::new(self.db, &input.q)?, HashSet::new(), Vec::new());
         // Each word may be in a different message, so "all" compares the conversations that have each.
-        let mut having = Vec::new();
+        let (mut having, within) = (Vec::new(), Query::within(&[Owner::Conversation.partition(NO_PROJECT)]));
         for term in question.terms.iter().filter(|term| input.match_.as_str() == "all" && !term.is_light) {
-            let sql = "SELECT DISTINCT conversation FROM terms JOIN passages ON id = terms.rowid WHERE terms MATCH ?";
-            let query = format!("{} AND shelf: {}", term.query(), Owner::Conversation.shelf(SHELF));
-            having.push(HashSet::<String>::from_iter(self.db.all(sql, [query])?));
+            having.push(HashSet::<String>::from_iter(
+                self.db.conversations_matching(&Query::any(&term.stems).and(&within))?,
+            ));
         }
-        for hit in self.db.search(&question, &Scope::new(&[Owner::Conversation], &[SHELF.into()]))? {
+        for hit in search(self.db, &question, &Scope::new(&[Owner::Conversation], &[NO_PROJECT.into()]))? {
             let hit = hit?;
             let id = hit.passage.conversation.clone().unwrap_or_default();
             if hits.len() == MAX_HITS {
@@ -159,8 +141,8 @@ impl Handlers for Request<'_> {
         let conversation = self.conversation(&input.conversation_id)?;
         let Conversation { full_text, interactive, compounded, compounded_at, activity, .. } = &conversation;
         let messages = if *full_text { self.db.messages(&conversation.id, 0)? } else { Vec::new() };
-        let mut reply: Object = shared(&describe(&conversation))?;
-        reply.extend(shared::<Object>(&json!({
+        let mut reply: Object = convert(&describe(&conversation))?;
+        reply.extend(convert::<Object>(&json!({
             "stored": if *full_text { "full_text" } else { "summary" },
             "interactive": interactive,
             "compounded_through": compounded,
@@ -173,12 +155,12 @@ impl Handlers for Request<'_> {
     }
 
     fn delete(&self, input: Delete) -> Result<()> {
-        self.db.delete_conversation(&self.conversation(&input.conversation_id)?)
+        conversations::delete(self.db, &self.conversation(&input.conversation_id)?)
     }
 
     fn compound(&self, input: Compound) -> Result<models::CompoundQueued> {
-        let conversation = self.conversation(&input.conversation_id)?;
-        let pending = self.file_transcript(&conversation)?;
+        let mut conversation = self.conversation(&input.conversation_id)?;
+        let pending = self.file_transcript(&mut conversation)?;
         let status = if pending > 0 { "queued" } else { "nothing_to_compound" };
         Ok(model!(CompoundQueued { conversation_id: conversation.id, status: status, pending_messages: pending }))
     }
@@ -186,7 +168,7 @@ impl Handlers for Request<'_> {
 
 impl Request<'_> {
     fn visible_conversation(&self, id: &str) -> Result<Option<Conversation>> {
-        Ok(self.db.conversation(id)?.filter(|found| {
+        Ok(self.db.get::<Conversation>(id)?.filter(|found| {
             found.subject == self.subject() && found.project.as_ref().is_none_or(|id| self.may_see(id))
         }))
     }
@@ -198,11 +180,12 @@ impl Request<'_> {
         }
     }
 
-    fn file_transcript(&self, conversation: &Conversation) -> Result<i64> {
+    fn file_transcript(&self, conversation: &mut Conversation) -> Result<i64> {
         if conversation.compounded == conversation.message_count {
             return Ok(0);
         }
-        self.db.file_transcript(conversation, &self.target(conversation.project.as_deref())?.id)
+        let project = self.target(conversation.project.as_deref())?;
+        conversations::compound(self.db, conversation, &project.id)
     }
 }
 

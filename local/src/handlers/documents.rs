@@ -2,18 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use beakr_sdk::{models::DocumentsResult, text};
+use beakr_sdk::{flows::citations::Place, models::DocumentsResult, text};
 use globset::{GlobBuilder, GlobMatcher};
-use rusqlite::params;
 
-use super::{around_match, count, door::source_map, offset, plural};
+use super::{around_match, count, door::source_map, folder_prefix, offset, plural};
 use crate::{
     Fault, Request, Result,
     cards::{Citation, edits::pattern},
-    request::Projects,
     routes::documents::{Grep, Handlers, Ls, Read, Search},
-    search::{Hit, Scope},
-    store::{files::File, reference::Place, texts::Text},
+    search::{Hit, Question, Scope, search},
+    store::{File, Projects, Text},
 };
 
 /// Minified code and logs have lines that would fill a whole reply.
@@ -66,15 +64,10 @@ impl Selection {
             "powerpoint" => ".pptx".into(),
             other => format!(".{other}"),
         };
-        let folder = path.unwrap_or_default();
         Ok(Self {
             projects,
             only,
-            folder: folder
-                .split('/')
-                .filter(|name| !matches!(*name, "" | "."))
-                .map(|name| format!("{name}/"))
-                .collect(),
+            folder: folder_prefix(&path.unwrap_or_default()),
             globs: globs.iter().flatten().map(compile).collect::<Result<_>>()?,
             types: types.iter().flatten().map(extension).collect(),
         })
@@ -98,10 +91,7 @@ impl Selection {
     fn files(&self, request: &Request<'_>, after: Option<String>) -> Result<Vec<File>> {
         let last = after.as_ref().map(|after| request.db.file(after)).transpose()?.flatten();
         let (path, id) = last.map_or((after.unwrap_or_default(), "~".into()), |file| (file.path, file.id));
-        let sql =
-            "SELECT * FROM current_files WHERE project IN (SELECT value FROM json_each(?)) AND (path, id) > (?, ?)
-            ORDER BY path, id";
-        let mut files: Vec<File> = request.db.all(sql, params![self.projects, path, id])?;
+        let mut files = request.db.files_after(&self.projects, &path, &id)?;
         files.retain(|file| self.covers(file));
         Ok(files)
     }
@@ -111,14 +101,14 @@ impl Handlers for Request<'_> {
     fn search(&self, input: Search) -> Result<DocumentsResult> {
         let selection = selection!(self, input, input.document);
         let (question, skip, limit) =
-            (self.db.question(&input.query)?, offset(input.offset), count(input.limit, 8, 25));
+            (Question::new(self.db, &input.query)?, offset(input.offset), count(input.limit, 8, 25));
         let each = input.passages.map_or(2, |each| each as usize);
         let (mut found, mut beyond) = (Vec::<(File, Vec<Hit>)>::new(), 0);
         let mut scope = Scope::files(&selection.projects).only(self.narrowed(&selection.projects)?);
         if selection.narrows() {
             scope = scope.only(Some(selection.files(self, None)?.into_iter().map(|file| file.id).collect()));
         }
-        for hit in self.db.search(&question, &scope)? {
+        for hit in search(self.db, &question, &scope)? {
             let hit = hit?;
             beyond += usize::from(found.len() > skip + limit);
             match found.iter().position(|(file, _)| Some(&file.id) == hit.passage.file.as_ref()) {
@@ -169,8 +159,7 @@ impl Handlers for Request<'_> {
                 passages: shown,
             }));
         }
-        let sql = "SELECT count(*) FROM files WHERE status = 'indexed' AND project IN (SELECT value FROM json_each(?))";
-        let searched = self.db.one::<i64>(sql, [&selection.projects])? as usize;
+        let searched = self.db.count_files(&selection.projects, "indexed")? as usize;
         let reply = self.documents_reply(&selection, lines, "No document matches.", &cited)?;
         Ok(continued(reply, (searched, searched), more.then_some(skip + limit)).results(results))
     }
@@ -290,7 +279,7 @@ impl Request<'_> {
         let beyond = |place: Place| {
             Fault::invalid(format!("{} has {}, and nothing at {place}.", file.path, plural(total, "line")))
         };
-        let named = place.filter(|_| start.is_none()).map(|place| place.lines_in(&whole).ok_or_else(|| beyond(place)));
+        let named = place.filter(|_| start.is_none()).map(|place| whole.lines_at(place).ok_or_else(|| beyond(place)));
         let named = named.transpose()?;
         let first = named.as_ref().map_or(offset(start).max(1), |lines| *lines.start());
         let last = end.map(|end| offset(Some(end))).or(named.map(|lines| *lines.end())).unwrap_or(first + 199);

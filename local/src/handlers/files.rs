@@ -1,36 +1,19 @@
 //! Files: their records, versions, text and original bytes.
 
-use beakr_sdk::models;
-use rusqlite::params;
+use beakr_sdk::{flows::citations::Place, models};
 use serde_json::json;
 
-use super::without;
-use crate::{
-    Fault, Request, Result,
-    cards::edits::shared,
-    grants::{GRANT_SECONDS, Grant},
+use super::{
+    convert,
     request::{ORGANIZATION_ID, USER_ID, USER_NAME},
-    routes::files::{Delete, DownloadUrl, Get, Handlers, List, Read, SendToKnowledge, Update, VersionUrl, Versions},
-    store::{
-        files::{File, base_name, check_path},
-        listing::{Order, paged},
-        now,
-        reference::Place,
-    },
+    without,
 };
-
-record! {
-    struct Version {
-        id: String,
-        file: String,
-        number: i64,
-        content: String,
-        size: i64,
-        hash: String,
-        mime: String,
-        created_at: String,
-    }
-}
+use crate::{
+    Fault, Request, Result, cards,
+    grants::{GRANT_SECONDS, Grant},
+    routes::files::{Delete, DownloadUrl, Get, Handlers, List, Read, SendToKnowledge, Update, VersionUrl, Versions},
+    store::{File, FileFilter, Version, base_name, check_path},
+};
 
 impl Handlers for Request<'_> {
     fn list(&self, input: List) -> Result<models::ArtifactListResponse> {
@@ -40,26 +23,21 @@ impl Handlers for Request<'_> {
             ("threads", input.thread_id.is_some() || input.thread_outputs || input.include_artifact_ids.is_some()),
         ])?;
         let key = match &*input.sort_by {
-            "updated_at" => "updated_at",
-            "created_at" => "created_at",
-            "title" | "name" => "lower(title)",
+            time @ ("updated_at" | "created_at") => time,
+            "title" | "name" => "title",
             _ => return Err(Fault::invalid("sort_by must be updated_at, created_at or title.")),
         };
-        let order = if input.sort_dir == "asc" { Order::Up(key) } else { Order::Down(key) };
+        let mut projects = self.projects(input.project_id.as_deref())?;
         // No file ever waits for a person here, and that is the only status to filter by.
-        let in_folder = if input.folder_id.is_some() { "folder = lower(?2)" } else { "?2 IS NULL" };
-        let (files, in_folder, foldered) = match self.extensions.is_on("in_trash") {
-            true => ("removed_files", "?2 IS NULL", "instr(path, '/')"),
-            false => ("current_files", in_folder, "folder IS NOT NULL"),
+        projects.retain(|_| input.knowledge_status.is_none());
+        let only = FileFilter {
+            in_trash: self.extensions.is_on("in_trash"),
+            folder: input.folder_id,
+            at_the_top: input.exclude_foldered,
+            failed: false,
+            words: input.search,
         };
-        let sql = &format!(
-            "SELECT * FROM {files} WHERE +project IN (SELECT value FROM json_each(?1))
-            AND {in_folder} AND NOT (?3 AND {foldered}) AND NOT ?4
-            AND (?5 IS NULL OR instr(plain(title || ' ' || path), plain(?5)))"
-        );
-        let (projects, held) = (self.projects(input.project_id.as_deref())?, input.knowledge_status.is_some());
-        let filters = params![projects, input.folder_id, input.exclude_foldered, held, input.search];
-        let files = self.db.listing(sql, filters, order, (input.cursor, input.limit))?;
+        let files = self.db.list_files(&projects, only, (key, input.sort_dir == "asc"), (input.cursor, input.limit))?;
         Ok(paged!(ArtifactListResponse, files, |file| self.describe_file(file)))
     }
 
@@ -78,34 +56,32 @@ impl Handlers for Request<'_> {
             let top = self.folder_in(&file.project, self.extensions.text("move_below"))?;
             let folder = self.db.folder_for(&file.project, top, path, &mut Vec::new())?;
             file = self.db.place_file(&file, folder.as_ref(), base_name(path))?;
-            self.db.follow_move(&file)?;
+            cards::follow_move(self.db, &file)?;
         }
-        let description = if input.description.is_absent() { file.description } else { input.description.into_value() };
-        let kind = input.artifact_type.value().map(|kind| kind.as_str());
-        self.db.run(
-            "UPDATE files SET title = coalesce(?, title), kind = coalesce(?, kind), description = ?, updated_at = ? WHERE id = ?",
-            params![input.title.value(), kind, description, now(), file.id],
-        )?;
+        file.description =
+            if input.description.is_absent() { file.description } else { input.description.into_value() };
+        file.title = input.title.into_value().unwrap_or(file.title);
+        file.kind = input.artifact_type.value().map_or(file.kind, |kind| kind.as_str().into());
+        self.db.relabel(&file)?;
         self.describe_file(self.file(&file.id)?)
     }
 
     fn delete(&self, input: Delete) -> Result<()> {
         let file = self.file_to_change(&input.artifact_id)?;
         if self.extensions.is_on("to_trash") {
-            self.db.withdraw_document(&file, &format!("Removed {}", file.path))?;
+            cards::withdraw(self.db, &file, &format!("Removed {}", file.path))?;
             return self.db.put_in_trash(&file);
         }
-        self.db.delete_file(&file)?;
+        cards::delete_file(self.db, &file)?;
         self.db
             .removed_copies_of(&file.project, &file.path)?
             .iter()
-            .try_for_each(|earlier| self.db.delete_file(earlier))
+            .try_for_each(|copy| cards::delete_file(self.db, copy))
     }
 
     fn versions(&self, input: Versions) -> Result<models::ArtifactVersionOutPage> {
         let file = self.db.file(&input.artifact_id)?.filter(|file| self.may_see(&file.project)).map(|file| file.id);
-        let (sql, order) = ("SELECT * FROM versions WHERE file = ?", Order::Up("printf('%09d', number)"));
-        let versions = self.db.listing(sql, params![file], order, (input.cursor, input.limit))?;
+        let versions = self.db.list_versions(file, (input.cursor, input.limit))?;
         Ok(paged!(ArtifactVersionOutPage, versions, |version: Version| {
             Ok(model!(ArtifactVersionOut {
                 id: version.id,
@@ -128,21 +104,20 @@ impl Handlers for Request<'_> {
         };
         let mut reply = json!(self.describe_file(self.file(&file.id)?)?);
         reply["queue_result"] = result.into();
-        shared(&reply)
+        convert(&reply)
     }
 
     fn read(&self, input: Read) -> Result<models::FileReadOut> {
         let (file, place) = self.db.file_named(&self.projects(input.project.as_deref())?, &input.reference)?;
         let whole = self.db.text(&file)?;
-        let lines = place.and_then(|place| place.lines_in(&whole));
-        let part = lines.as_ref().map(|lines| whole.slice(lines));
+        let part = place.and_then(|place| whole.at(place));
         let source = part.as_ref().unwrap_or(&whole.text);
         let total = source.chars().count() as i64;
         let (start, end) = (input.offset.min(total), (input.offset + input.max_chars).min(total));
         let unit = place.map(|place| {
             let page = if let Place::Page(page) = place { Some(page as i64) } else { None };
             let page_count = page.map(|_| whole.pages.len() as i64);
-            model!(FileReadUnitOut { found: lines.is_some(), locator: place.to_string(), page?: page, page_count?: page_count })
+            model!(FileReadUnitOut { found: part.is_some(), locator: place.to_string(), page?: page, page_count?: page_count })
         });
         Ok(model!(FileReadOut {
             file: file_label(&file),
@@ -157,7 +132,7 @@ impl Handlers for Request<'_> {
     }
 
     fn download_url(&self, input: DownloadUrl) -> Result<models::FileDownloadOut> {
-        let file = match self.version(&input.reference)? {
+        let file = match self.db.get(&input.reference)? {
             Some(Version { id, file, content, size, .. }) => File { version: id, content, size, ..self.file(&file)? },
             None => self.db.file_named(&self.projects(None)?, &input.reference)?.0,
         };
@@ -171,7 +146,7 @@ impl Handlers for Request<'_> {
     }
 
     fn version_url(&self, input: VersionUrl) -> Result<models::DownloadUrl> {
-        let version = self.version(&input.version_id)?;
+        let version = self.db.get(&input.version_id)?;
         let Version { file, content, size, .. } =
             version.ok_or_else(|| Fault::missing("version", &input.version_id))?;
         self.file(&file)?;
@@ -180,16 +155,12 @@ impl Handlers for Request<'_> {
 }
 
 impl Request<'_> {
-    fn version(&self, id: &str) -> Result<Option<Version>> {
-        self.db.find("SELECT * FROM versions WHERE id = lower(?)", [id])
-    }
-
     pub(super) fn describe_file(&self, file: File) -> Result<models::ArtifactOut> {
         Ok(model!(ArtifactOut {
             knowledge_status?: file.knowledge_status(),
             index_status: if file.status == "queued" { "pending" } else { &file.status },
             is_processing: file.status == "queued",
-            metadata: shared(&json!({"original_filename": file.name, "path": file.path, "relative_path": file.upload_path}))?,
+            metadata: convert(&json!({"original_filename": file.name, "path": file.path, "relative_path": file.upload_path}))?,
             home_project_name: self.db.project_name(&file.project)?,
             home_project_id: file.project,
             id: file.id,

@@ -2,8 +2,7 @@
 
 use std::collections::HashSet;
 
-use beakr_sdk::{models::WikiCommandResult, text};
-use rusqlite::params;
+use beakr_sdk::{flows::cards::Table, models::WikiCommandResult, text};
 
 use super::{
     around_match, count,
@@ -13,14 +12,13 @@ use super::{
 use crate::{
     Fault, Request, Result,
     cards::{
-        Citation, Head,
+        Citation, Page,
         dates::{Window, period},
         edits::pattern,
-        proposals::Proposal,
-        rows::Table,
     },
     routes::find::{Grep, Handlers, Help, Ls, Proposals, Sections, Timeline},
-    search::Strength,
+    search::{Question, Strength},
+    store::{Head, Proposal},
 };
 
 const TIMELINE_EVENTS: usize = 100;
@@ -28,7 +26,7 @@ const TIMELINE_EVENTS: usize = 100;
 impl Handlers for Request<'_> {
     fn sections(&self, input: Sections) -> Result<WikiCommandResult> {
         let (scope, question, limit) =
-            (input.scope.as_deref(), self.db.question(&input.query)?, count(input.limit, 10, 20));
+            (input.scope.as_deref(), Question::new(self.db, &input.query)?, count(input.limit, 10, 20));
         let (projects, mut seen) = (self.projects(scope)?, HashSet::new());
         // Twice the limit, since a document's section may have been edited or taken off its page.
         let hits = self.page_hits(&question, &projects, limit * 2, |head, passage| {
@@ -41,7 +39,7 @@ impl Handlers for Request<'_> {
             if entries.len() == limit {
                 break;
             }
-            let page = self.db.load(head)?;
+            let page = Page::load(self.db, head)?;
             let shown = page.sections.iter().find(|s| s.id == passage.section && s.from_file == passage.file.is_some());
             let Some(section) = shown else { continue };
             let Head { id, title, .. } = &page.head;
@@ -70,12 +68,14 @@ impl Handlers for Request<'_> {
             (input.scope.as_deref(), count(input.limit, 20, 200), count(input.matches_per_page, 10, 200));
         let around = input.context_lines.map_or(1, |lines| lines.clamp(0, 10) as usize);
         let (mut entries, mut cited) = (Vec::new(), Vec::new());
-        for head in self.heads(scope, input.page_type.as_deref(), input.after_title.as_deref(), false)? {
+        for head in
+            self.db.heads(&self.projects(scope)?, input.page_type.as_deref(), input.after_title.as_deref(), false)?
+        {
             // One match past the limit tells a full list from a cut one.
             if entries.len() > limit {
                 break;
             }
-            let page = self.db.load(head)?;
+            let page = Page::load(self.db, head)?;
             let (mut blocks, mut total) = (String::new(), 0);
             for section in &page.sections {
                 let body = section.readable(false);
@@ -118,7 +118,8 @@ impl Handlers for Request<'_> {
 
     fn ls(&self, input: Ls) -> Result<WikiCommandResult> {
         let (scope, limit) = (input.scope.as_deref(), count(input.limit, 100, 500));
-        let mut heads = self.heads(scope, input.page_type.as_deref(), input.after_title.as_deref(), false)?;
+        let mut heads =
+            self.db.heads(&self.projects(scope)?, input.page_type.as_deref(), input.after_title.as_deref(), false)?;
         if let Some(parent) = &input.parent {
             let parent = self.db.head_named(&self.projects(scope)?, parent)?;
             heads.retain(|head| head.parent.as_ref() == Some(&parent.id));
@@ -145,14 +146,14 @@ impl Handlers for Request<'_> {
             .cursor
             .map_or(Ok(0), |cursor| cursor.parse::<u32>())
             .map_err(|_| Fault::invalid("The cursor is not valid."))?;
-        let question = input.timeline_query.as_deref().map(|query| self.db.question(query)).transpose()?;
+        let question = input.timeline_query.as_deref().map(|query| Question::new(self.db, query)).transpose()?;
         let heads = match &input.page {
             Some(page) => vec![self.db.head_named(&self.projects(scope)?, page)?],
-            None => self.heads(scope, input.page_type.as_deref(), None, true)?,
+            None => self.db.heads(&self.projects(scope)?, input.page_type.as_deref(), None, true)?,
         };
         let mut events = Vec::new();
         for head in heads {
-            let page = self.db.load(head)?;
+            let page = Page::load(self.db, head)?;
             let mut add = |start: &str, end: Option<&str>, label: String, body: &str| {
                 let line = format!(
                     "- {start}{}  [[{}]] › {label}",
@@ -196,43 +197,18 @@ impl Handlers for Request<'_> {
     fn proposals(&self, input: Proposals) -> Result<WikiCommandResult> {
         let (scope, skip, limit) = (input.scope.as_deref(), offset(input.offset), count(input.limit, 50, 200));
         let (status, projects) = (input.status.as_deref().unwrap_or("pending"), self.projects(scope)?);
-        let from = "FROM proposals WHERE ? IN (status, 'all') AND project IN (SELECT value FROM json_each(?))";
-        let total: i64 = self.db.one(&format!("SELECT count(*) {from}"), params![status, projects])?;
-        let sql = format!("SELECT * {from} ORDER BY created_at DESC LIMIT ? OFFSET ?");
-        let proposals: Vec<Proposal> = self.db.all(&sql, params![status, projects, limit as i64, skip as i64])?;
+        let (proposals, total) = self.db.proposals(&projects, status, skip, limit)?;
         let line = |p: &Proposal| {
-            format!(
-                "- {}  [{} {}] {}: {} ({})",
-                p.id,
-                p.status,
-                p.kind,
-                p.title,
-                text::one_line(&p.summary),
-                p.filed_by.text
-            )
+            let Proposal { id, status, kind, title, summary, filed_by, .. } = p;
+            format!("- {id}  [{status} {kind}] {title}: {} ({})", text::one_line(summary), filed_by.text)
         };
         let lines: Vec<_> = proposals.iter().map(line).collect();
         let answer = Answer::lines("proposals", &lines, &format!("There are no {status} proposals."));
-        answer.window(skip, limit, total as usize).finish(self, scope)
+        answer.window(skip, limit, total).finish(self, scope)
     }
 
     fn help(&self, input: Help) -> Result<WikiCommandResult> {
         Answer::new("help", door::help(include_str!("read-help.txt"), input.topic.as_deref())?)
             .finish(self, input.scope.as_deref())
-    }
-}
-
-impl Request<'_> {
-    /// The pages in title order. With `written`, only those that are more than a mirror of a document.
-    pub(super) fn heads(
-        &self,
-        scope: Option<&str>,
-        page_type: Option<&str>,
-        after: Option<&str>,
-        written: bool,
-    ) -> Result<Vec<Head>> {
-        let sql = "SELECT * FROM pages WHERE project IN (SELECT value FROM json_each(?1)) AND written >= ?2
-            AND NOT archived AND (?3 IS NULL OR page_type = ?3) AND +key > ?4 ORDER BY +key, id";
-        self.db.all(sql, params![self.projects(scope)?, written, page_type, after.unwrap_or_default().to_lowercase()])
     }
 }

@@ -1,18 +1,16 @@
 //! The one user and organization, and the end-user tokens that narrow what a caller may do.
 
 use beakr_sdk::{api, models};
-use rusqlite::params;
 
-use super::without;
+use super::{
+    request::{ORGANIZATION_ID, USER_ID, USER_NAME},
+    without,
+};
 use crate::{
     Fault, Request, Result,
-    request::{ORGANIZATION_ID, Token, USER_ID, USER_NAME},
     routes::identity::{Handlers, ListTokens, Me, MintToken, Organization, RevokeToken},
-    store::{
-        Json, after,
-        listing::{Order, paged},
-        new_id, new_secret, now, sha256,
-    },
+    stamps::{after, new_id, new_secret, now, sha256},
+    store::{Json, Token},
 };
 
 impl Handlers for Request<'_> {
@@ -31,7 +29,7 @@ impl Handlers for Request<'_> {
     }
 
     fn organization(&self, _: Organization) -> Result<models::OrgOut> {
-        let since: String = self.db.one("SELECT min(created_at) FROM projects", [])?;
+        let since = self.db.personal_project()?.created_at;
         Ok(model!(OrgOut {
             id: ORGANIZATION_ID,
             name: "Local",
@@ -55,31 +53,24 @@ impl Handlers for Request<'_> {
             return Err(Fault::invalid(format!("There is no scope \"{scope}\".")).fix("use scopes such as kb:read"));
         }
         let projects = projects.iter().map(|id| Ok(self.project(id)?.id)).collect::<Result<Vec<_>>>()?;
-        let (id, secret, expires_at) = (new_id(), new_secret("bk_at_"), after(input.ttl_seconds));
-        self.db.run(
-            "INSERT INTO tokens VALUES (?, ?, ?, ?, ?, ?, ?)",
-            params![id, sha256(&secret), subject, Json(&input.scopes), Json(&projects), now(), expires_at],
-        )?;
+        let (secret, expires_at) = (new_secret("bk_at_"), after(input.ttl_seconds));
+        let (hash, scopes, projects) = (sha256(&secret), Json(input.scopes), Json(projects));
+        let token = Token { id: new_id(), hash, subject, scopes, projects, created_at: now(), expires_at };
+        self.db.put(&token)?;
         Ok(model!(EndUserTokenCreated {
-            token_id: id,
+            token_id: token.id,
             token: secret,
             token_type: "bearer",
-            subject: subject,
-            scopes: input.scopes,
-            project_ids: projects,
-            expires_at: expires_at,
+            subject: token.subject,
+            scopes: token.scopes.0,
+            project_ids: token.projects.0,
+            expires_at: token.expires_at,
         }))
     }
 
     fn list_tokens(&self, input: ListTokens) -> Result<models::EndUserTokenOutPage> {
         self.require_key("list tokens")?;
-        let sql = "SELECT * FROM tokens WHERE expires_at > ?1 AND (?2 IS NULL OR subject = ?2)";
-        let tokens = self.db.listing(
-            sql,
-            params![now(), input.subject],
-            Order::Down("created_at"),
-            (input.cursor, input.limit),
-        )?;
+        let tokens = self.db.live_tokens(input.subject, (input.cursor, input.limit))?;
         Ok(paged!(EndUserTokenOutPage, tokens, |token: Token| {
             Ok(model!(EndUserTokenOut {
                 token_id: token.id,
@@ -95,6 +86,6 @@ impl Handlers for Request<'_> {
 
     fn revoke_token(&self, input: RevokeToken) -> Result<()> {
         self.require_key("revoke tokens")?;
-        self.db.run("DELETE FROM tokens WHERE id = lower(?)", [input.token_id]).map(drop)
+        self.db.delete::<Token>(&input.token_id)
     }
 }

@@ -3,6 +3,7 @@
 mod conversations;
 mod documents;
 pub mod door;
+pub mod extensions;
 mod files;
 mod find;
 mod folders;
@@ -13,6 +14,7 @@ mod progress;
 mod projects;
 mod proposals;
 mod read;
+pub mod request;
 mod research;
 mod rows;
 mod uploads;
@@ -27,6 +29,16 @@ fn without<const N: usize>(inputs: [(&str, bool); N]) -> Result<()> {
         Some((name, _)) => Err(Fault::not_provided(name)),
         None => Ok(()),
     }
+}
+
+/// Reads a model as another type with the same fields.
+fn convert<T: serde::de::DeserializeOwned>(model: &impl serde::Serialize) -> Result<T> {
+    serde_json::from_value(serde_json::to_value(model)?).map_err(|cause| Fault::invalid(format!("{cause}.")))
+}
+
+/// A folder as a path that ends in `/`, or is empty.
+fn folder_prefix(path: &str) -> String {
+    path.split('/').filter(|name| !matches!(*name, "" | ".")).map(|name| format!("{name}/")).collect()
 }
 
 /// A count that the caller chose, or `default`, kept from 1 to `most`.

@@ -1,40 +1,20 @@
 //! Pages as resources: lists, details, history, sources, search and the graph.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use beakr_sdk::{models, text};
-use rusqlite::params;
 use serde_json::json;
 
-use super::without;
+use super::{convert, without};
 use crate::{
-    Fault, Request, Result,
-    cards::{Head, Page, edits::shared},
-    request::Projects,
+    Request, Result,
+    cards::Page,
     routes::pages::{Backlinks, ByTitle, Get, Graph, Handlers, List, Revisions, Search, Sources, Stats},
-    search::{Hit, Passage, Question, Strength},
-    store::listing::{Listing, Order, paged},
+    search::{Hit, Question, Scope, Strength, search},
+    store::{Edge, Head, Listing, Owner, PageFilter, Passage, Projects, Revision},
 };
 
 const MAX_HITS: usize = 200;
-
-record! {
-    pub struct Revision {
-        number: i64,
-        title: String,
-        note: String,
-        author: String,
-        created_at: String,
-    }
-}
-
-record! {
-    pub struct Edge {
-        source: String,
-        target: String,
-        relation: String,
-    }
-}
 
 /// The projects that an input names, for the routes that can also select by group or label.
 macro_rules! projects {
@@ -46,21 +26,12 @@ macro_rules! projects {
 
 impl Handlers for Request<'_> {
     fn list(&self, input: List) -> Result<models::WikiPageList> {
-        let order = match input.sort_by.as_deref() {
-            None | Some("title") => Order::Up("key"),
-            Some("updated_at") => Order::Down("updated_at"),
-            Some("created_at") => Order::Down("created_at"),
-            Some(_) => return Err(Fault::invalid("sort_by must be title, updated_at or created_at.")),
-        };
+        let mut projects = projects!(self, input);
         // Every page belongs to a project, so none is the organization's alone.
-        let sql = format!(
-            "SELECT * FROM pages WHERE {} archived AND NOT withdrawn AND +project IN (SELECT value FROM json_each(?1)) AND NOT ?2
-                AND (?3 IS NULL OR page_type = ?3) AND (?4 IS NULL OR parent = ?4) AND NOT (?5 AND parent IS NOT NULL)",
-            if input.archived { "" } else { "NOT" }
-        );
-        let filters =
-            params![projects!(self, input), input.org_only, input.page_type, input.parent_page_id, input.roots_only];
-        let pages = self.db.listing(&sql, filters, order, (input.cursor, input.limit))?;
+        projects.retain(|_| !input.org_only);
+        let List { archived, page_type, parent_page_id: parent, roots_only: at_the_top, .. } = input;
+        let only = PageFilter { archived, page_type, parent, at_the_top };
+        let pages = self.db.list_pages(&projects, only, input.sort_by.as_deref(), (input.cursor, input.limit))?;
         Ok(paged!(WikiPageList, pages, |head: Head| {
             Ok(model!(WikiPageSummary {
                 has_children: !self.db.children(&head)?.is_empty(),
@@ -87,9 +58,7 @@ impl Handlers for Request<'_> {
 
     fn revisions(&self, input: Revisions) -> Result<models::WikiRevisions> {
         let head = self.head(&input.page_id)?;
-        let sql = "SELECT page AS id, number, title, note, author, created_at FROM revisions WHERE page = ?";
-        let order = Order::Down("printf('%09d', number)");
-        let revisions = self.db.listing(sql, params![head.id], order, (input.cursor, input.limit))?;
+        let revisions = self.db.list_revisions(&head.id, (input.cursor, input.limit))?;
         let page = paged!(WikiRevisions, revisions, |revision: Revision| {
             let Revision { number, note, author, created_at, .. } = revision;
             Ok(model!(WikiRevision { revision: number, summary: note, compiled_by: author, created_at: created_at }))
@@ -98,14 +67,14 @@ impl Handlers for Request<'_> {
     }
 
     fn sources(&self, input: Sources) -> Result<models::WikiPageSources> {
-        let page = self.db.load(self.head(&input.page_id)?)?;
+        let page = Page::load(self.db, self.head(&input.page_id)?)?;
         let cited =
             page.sections.iter().flat_map(|section| section.citations.iter().map(move |citation| (section, citation)));
         let cited = Listing::of(cited.collect(), (input.cursor, input.limit))?;
         Ok(paged!(WikiPageSources, cited, |(section, citation)| {
             let record = citation.record(self.db)?;
             let (status, place) = (json!(record.status), record.location.unwrap_or_default());
-            let mut meta: beakr_sdk::runtime::Object = shared(&json!({
+            let mut meta: beakr_sdk::runtime::Object = convert(&json!({
                 "artifact_id": place.file_id, "artifact_version_id": place.version_id, "path": place.display_path,
                 "unit_locator": place.unit_locator, "url": place.url, "filename": record.filename,
                 "source_provider": record.provider, "quote": citation.excerpt, "section_title": section.title,
@@ -127,13 +96,7 @@ impl Handlers for Request<'_> {
     }
 
     fn backlinks(&self, input: Backlinks) -> Result<models::WikiBacklinks> {
-        let sql = "SELECT * FROM pages WHERE id IN (SELECT source FROM edges_in WHERE target = ?)";
-        let pages = self.db.listing(
-            sql,
-            params![self.head(&input.page_id)?.id],
-            Order::Up("key"),
-            (input.cursor, input.limit),
-        )?;
+        let pages = self.db.list_backlinks(&self.head(&input.page_id)?.id, (input.cursor, input.limit))?;
         Ok(paged!(WikiBacklinks, pages, |head: Head| Ok(model!(WikiBacklink {
             id: head.id,
             title: head.title,
@@ -142,7 +105,8 @@ impl Handlers for Request<'_> {
     }
 
     fn search(&self, input: Search) -> Result<models::WikiSearchResult> {
-        let (question, projects, mut seen) = (self.db.question(&input.q)?, projects!(self, input), HashSet::new());
+        let (question, projects, mut seen) =
+            (Question::new(self.db, &input.q)?, projects!(self, input), HashSet::new());
         // Quoting is most of the work, so it stops one hit past the page.
         let start = input.cursor.as_ref().and_then(|cursor| cursor.parse::<usize>().ok()).unwrap_or(0);
         let most = start.saturating_add(input.limit as usize + 1).min(MAX_HITS);
@@ -170,21 +134,13 @@ impl Handlers for Request<'_> {
     }
 
     fn stats(&self, input: Stats) -> Result<models::WikiStatsOut> {
-        let projects = projects!(self, input);
-        let count = |what: &str| {
-            self.db.one(&format!("SELECT {what} project IN (SELECT value FROM json_each(?))"), [&projects])
-        };
-        Ok(model!(WikiStatsOut {
-            pages: count("count(*) FROM pages WHERE NOT archived AND")?,
-            sources: count("count(DISTINCT source) FROM cited JOIN pages ON id = page WHERE NOT archived AND")?,
-            links: count("count(*) FROM edges WHERE")?,
-        }))
+        let [pages, sources, links] = self.db.count_knowledge(&projects!(self, input))?;
+        Ok(model!(WikiStatsOut { pages: pages, sources: sources, links: links }))
     }
 
     fn graph(&self, input: Graph) -> Result<models::WikiGraph> {
         let (projects, most) = (projects!(self, input), input.max_nodes as usize);
-        let edges: Vec<Edge> =
-            self.db.all("SELECT * FROM edges WHERE project IN (SELECT value FROM json_each(?))", [&projects])?;
+        let edges = self.db.edges(&projects)?;
         let mut neighbours = HashMap::<&str, Vec<&str>>::new();
         for Edge { source, target, .. } in &edges {
             neighbours.entry(source).or_default().push(target);
@@ -192,12 +148,8 @@ impl Handlers for Request<'_> {
         }
         let mut ids: Vec<String> = match &input.focus_page_id {
             Some(focus) => vec![self.head(focus)?.id],
-            None => {
-                let sql =
-                    "SELECT id FROM pages WHERE NOT archived AND NOT ? AND project IN (SELECT value FROM json_each(?))
-                    ORDER BY key";
-                self.db.all(sql, params![input.org_only, projects])?
-            }
+            None if input.org_only => Vec::new(),
+            None => self.db.heads(&projects, None, None, false)?.into_iter().map(|head| head.id).collect(),
         };
         ids.sort_by_key(|id| std::cmp::Reverse(neighbours.get(&**id).map_or(0, Vec::len)));
         ids.truncate(most);
@@ -232,15 +184,6 @@ impl Handlers for Request<'_> {
 }
 
 impl Request<'_> {
-    pub(super) fn head(&self, id: &str) -> Result<Head> {
-        self.db.head(id)?.filter(|head| self.may_see(&head.project)).ok_or_else(|| Fault::missing("page", id))
-    }
-
-    /// The page that a door's `page` argument names, within its `scope`.
-    pub(super) fn page(&self, scope: Option<&str>, reference: &str) -> Result<Page> {
-        self.db.load(self.db.head_named(&self.projects(scope)?, reference)?)
-    }
-
     /// The best passages that are on a page and that `keep` accepts, each with that page.
     pub(super) fn page_hits(
         &self,
@@ -250,12 +193,12 @@ impl Request<'_> {
         mut keep: impl FnMut(&Head, &Passage) -> bool,
     ) -> Result<Vec<(Head, Hit)>> {
         let mut hits = Vec::new();
-        for hit in self.db.search(question, &self.files_and_pages(projects)?)? {
+        for hit in search(self.db, question, &Scope::files_and_pages(projects).only(self.narrowed(projects)?))? {
             let hit = hit?;
-            let head = match (&hit.passage.file, &hit.passage.page) {
+            let head = match hit.passage.document() {
                 _ if hits.len() == most => break,
-                (Some(file), _) => self.db.head_of_file(file)?,
-                (_, page) => self.db.head(page.as_deref().unwrap_or_default())?,
+                Some((Owner::Page, page)) => self.db.get(page)?,
+                file => self.db.head_of_file(file.map_or("", |(_, id)| id))?,
             };
             hits.extend(head.filter(|head| !head.archived && keep(head, &hit.passage)).map(|head| (head, hit)));
         }
@@ -263,13 +206,12 @@ impl Request<'_> {
     }
 
     fn detail(&self, head: Head) -> Result<models::WikiPageDetail> {
-        let (above, below, page) = (self.db.ancestors(&head)?, self.db.children(&head)?, self.db.load(head)?);
+        let (above, below, page) = (self.db.ancestors(&head)?, self.db.children(&head)?, Page::load(self.db, head)?);
         let label = |head: &Head| {
             model!(WikiPageRef { id: &head.id, page_id: &head.id, title: &head.title, page_type: &head.page_type })
         };
-        let linked: Vec<Head> = self
-            .db
-            .all("SELECT * FROM pages WHERE id IN (SELECT target FROM edges WHERE source = ?)", [&page.head.id])?;
+        let linked: BTreeSet<_> = self.db.neighbours(&page.head.id, false)?.into_iter().map(|(id, _)| id).collect();
+        let linked = linked.iter().map(|id| self.head(id)).collect::<Result<Vec<_>>>()?;
         let sections = page.sections.iter().map(|section| {
             let event = section.event.as_ref();
             let (start, end, precision) = (event.map(|e| &e.start), event.map(|e| &e.end), event.map(|e| &e.precision));
@@ -282,7 +224,7 @@ impl Request<'_> {
         let mut detail = model!(WikiPageDetail {
             content: page.content(),
             sections: sections.collect(),
-            source_count: page.citations().map(|citation| &citation.source).collect::<HashSet<_>>().len() as i64,
+            source_count: page.sources().len() as i64,
             links: linked.iter().map(|head| (head.title.clone(), Some(label(head)))).collect(),
             breadcrumb: breadcrumb(&above),
             ancestors: above.iter().map(label),

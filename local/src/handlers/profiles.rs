@@ -3,11 +3,12 @@
 use beakr_sdk::models::{KgProfileOut, ProjectKnowledgeProfile};
 use serde_json::json;
 
+use super::request::ORGANIZATION_ID;
 use crate::{
     Fault, Request, Result,
-    request::ORGANIZATION_ID,
     routes::profiles::{Get, Handlers, OfOrganization, OfProject, Patch, Put},
-    store::{Json, now, projects::Project},
+    stamps::now,
+    store::{Json, Project},
 };
 
 impl Handlers for Request<'_> {

@@ -1,35 +1,20 @@
 //! How far indexing has got: for a job, a batch and a project, with the files that failed.
 
 use beakr_sdk::{api, models};
-use rusqlite::params;
 use serde_json::{Value, json};
 
-use super::uploads::link;
+use super::{convert, uploads::link};
 use crate::{
-    Fault, Request, Result,
-    cards::edits::shared,
+    Request, Result,
     routes::progress::{Batch, FailedFiles, Handlers, Job, Retry, Summary},
-    store::{
-        files::File,
-        listing::{Order, paged},
-    },
+    store::{File, FileFilter, Json, Upload},
 };
 
 /// A summary names this many of the files that were skipped, and of those read in part.
-const NOTED_FILES: i64 = 20;
-
-record! {
-    /// A project's files, by status.
-    pub struct Tally {
-        queued: i64,
-        indexed: i64,
-        skipped: i64,
-        failed: i64,
-    }
-}
+const NOTED_FILES: usize = 20;
 
 /// The files of one job.
-pub struct Work {
+struct Work {
     project: String,
     created_at: String,
     files: Vec<File>,
@@ -59,7 +44,7 @@ impl Handlers for Request<'_> {
             kind: "file_indexing",
             status: if queued > 0 { "running" } else if error.is_some() { "failed" } else { "succeeded" },
             progress: model!(JobProgress { done: total - queued, total: total }),
-            result?: (queued == 0).then(|| shared(&result)).transpose()?,
+            result?: (queued == 0).then(|| convert(&result)).transpose()?,
             error?: error,
             project_id: work.project,
             created_at: work.created_at,
@@ -94,7 +79,7 @@ impl Handlers for Request<'_> {
         Ok(model!(BulkStatusResponse {
             batch_id: input.batch_id,
             status: if queued > 0 { "indexing" } else { "completed" },
-            summary: shared(
+            summary: convert(
                 &json!({"total": total, "indexed": indexed, "skipped": skipped, "failed": failed, "pending": queued})
             )?,
             artifacts: artifacts,
@@ -113,22 +98,22 @@ impl Handlers for Request<'_> {
 
     fn summary(&self, input: Summary) -> Result<models::ProjectKnowledgeStatusResponse> {
         let project_id = self.project(&input.project_id)?.id;
-        let Tally { queued, indexed, skipped, failed } = self.tally(&project_id)?;
-        let total: i64 =
-            self.db.one("SELECT count(*) FROM files WHERE project = ? AND status != 'removed'", [&project_id])?;
-        let sql = "SELECT * FROM current_files WHERE status = ? AND project = ? AND problem IS NOT NULL ORDER BY +path LIMIT ?";
-        let noted = |status: &str| {
-            let files: Vec<File> = self.db.all(sql, params![status, project_id, NOTED_FILES])?;
-            let note = |file: File| json!({"artifact_id": file.id, "path": file.path, "reason": file.problem});
-            Result::<Value>::Ok(files.into_iter().map(note).collect())
+        let projects = Json(vec![project_id.clone()]);
+        let count = |status| self.db.count_files(&projects, status);
+        let [queued, indexed, skipped, failed] =
+            [count("queued")?, count("indexed")?, count("skipped")?, count("failed")?];
+        let noted = |files: &[File]| {
+            let note = |file: &File| json!({"artifact_id": file.id, "path": file.path, "reason": file.problem});
+            Value::from_iter(files.iter().take(NOTED_FILES).map(note))
         };
-        let notes = [("skipped_files".into(), noted("skipped")?), ("incomplete_files".into(), noted("indexed")?)];
-        let sql = "SELECT count(*) FROM files WHERE status = 'indexed' AND project = ? AND problem IS NOT NULL";
-        let incomplete: i64 = self.db.one(sql, [&project_id])?;
+        let [unread, in_part] = ["skipped", "indexed"].map(|status| self.db.files_with_problems(&project_id, status));
+        let (in_part, total) = (in_part?, queued + indexed + skipped + failed);
+        let notes = [("skipped_files".into(), noted(&unread?)), ("incomplete_files".into(), noted(&in_part))];
+        let incomplete = in_part.len() as i64;
         let failures = self.failed_files(FailedFiles { project_id, cursor: None, limit: input.failed_limit })?;
         let mut summary = model!(ProjectKnowledgeStatusResponse {
             total: total,
-            eligible: queued + indexed + skipped + failed,
+            eligible: total,
             synced: indexed + skipped - incomplete,
             knowledge_skipped: skipped,
             queued: queued,
@@ -145,18 +130,19 @@ impl Handlers for Request<'_> {
     }
 
     fn failed_files(&self, input: FailedFiles) -> Result<models::KnowledgeFailedFilePage> {
-        let project = self.project(&input.project_id)?;
-        let sql = "SELECT * FROM current_files WHERE status = 'failed' AND project = ?";
-        let files =
-            self.db.listing(sql, params![project.id], Order::Down("updated_at"), (input.cursor, input.limit))?;
+        let (projects, only) =
+            (Json(vec![self.project(&input.project_id)?.id]), FileFilter { failed: true, ..FileFilter::default() });
+        let files = self.db.list_files(&projects, only, ("updated_at", false), (input.cursor, input.limit))?;
         Ok(paged!(KnowledgeFailedFilePage, files, |file| Ok(failure(&file))))
     }
 
     fn retry(&self, input: Retry) -> Result<models::KnowledgeRetryResponse> {
         let project = self.project(&input.project_id)?;
-        let all_failed = || self.db.all("SELECT id FROM files WHERE status = 'failed' AND project = ?", [&project.id]);
+        let failed = || {
+            self.db.files_with_problems(&project.id, "failed").map(|all| all.into_iter().map(|file| file.id).collect())
+        };
         let mut files = Vec::new();
-        for id in input.artifact_ids.map_or_else(all_failed, Ok)? {
+        for id in input.artifact_ids.map_or_else(failed, Ok)? {
             let outcome = match self.db.file(&id)?.filter(|file| file.project == project.id) {
                 Some(file) if file.status == "failed" => self.db.queue(&file.id, false).map(|()| "queued")?,
                 Some(file) if file.status == "queued" => "already_queued",
@@ -179,29 +165,14 @@ impl Handlers for Request<'_> {
 }
 
 impl Request<'_> {
-    pub(super) fn tally(&self, project: &str) -> Result<Tally> {
-        let count =
-            |status| format!("(SELECT count(*) FROM files WHERE status = '{status}' AND project = ?1) AS {status}");
-        self.db.one(&format!("SELECT {}", ["queued", "indexed", "skipped", "failed"].map(count).join(", ")), [project])
-    }
-
     /// A batch that somebody may be waiting for, or why that would be in vain.
     fn awaited(&self, id: &str) -> Result<Work> {
-        let work = self.batch_of(id)?;
+        let Upload { batch, project, created_at, .. } = self.first_of_batch(id)?;
+        let work = Work { project, created_at, files: self.db.files_of_batch(&batch)? };
         if work.count("queued") > 0 {
             self.engine.pace.check()?;
         }
         Ok(work)
-    }
-
-    pub(super) fn batch_of(&self, id: &str) -> Result<Work> {
-        let first: Option<(String, String)> =
-            self.db.find("SELECT project, created_at FROM uploads WHERE batch = lower(?)", [id])?;
-        let (project, created_at) =
-            first.filter(|(project, _)| self.may_see(project)).ok_or_else(|| Fault::missing("job", id))?;
-        let sql =
-            "SELECT * FROM current_files WHERE id IN (SELECT file FROM uploads WHERE batch = lower(?)) ORDER BY path";
-        Ok(Work { project, created_at, files: self.db.all(sql, [id])? })
     }
 }
 

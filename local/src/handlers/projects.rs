@@ -1,31 +1,29 @@
 //! Projects.
 
 use beakr_sdk::{Nullable, models};
-use rusqlite::params;
 
-use super::{progress::Tally, without};
+use super::{
+    request::{ORGANIZATION_ID, USER_ID, USER_NAME},
+    without,
+};
 use crate::{
     Fault, Request, Result,
-    request::{ORGANIZATION_ID, USER_ID, USER_NAME},
     routes::projects::{Create, Delete, Get, Handlers, List, Update},
-    store::{
-        listing::{Order, paged},
-        projects::Project,
-    },
+    store::{Json, Project},
 };
 
 impl Handlers for Request<'_> {
     fn list(&self, input: List) -> Result<models::ProjectOutPage> {
         without([("groups", input.group_id.is_some())])?;
-        let ours = input.owner_user_id.is_none_or(|owner| owner == USER_ID);
-        let sql = "SELECT * FROM projects WHERE ? AND id IN (SELECT value FROM json_each(?))";
-        let page = (input.cursor, input.limit);
-        let projects = self.db.listing(sql, params![ours, self.projects(None)?], Order::Down("updated_at"), page)?;
+        let mut projects = self.projects(None)?;
+        projects.retain(|_| input.owner_user_id.as_ref().is_none_or(|owner| owner == USER_ID));
+        let projects = self.db.list_projects(&projects, (input.cursor, input.limit))?;
         Ok(paged!(ProjectOutPage, projects, |project: Project| {
             if !input.include_knowledge {
                 return Ok(describe(project));
             }
-            let Tally { queued, failed, .. } = self.tally(&project.id)?;
+            let count = |status| self.db.count_files(&Json(vec![project.id.clone()]), status);
+            let (queued, failed) = (count("queued")?, count("failed")?);
             let activity =
                 model!(ProjectKnowledgeActivity { queued: queued, running: 0, failed: failed, ready: queued == 0 });
             Ok(describe(project).knowledge(activity))
@@ -70,7 +68,7 @@ impl Handlers for Request<'_> {
             project if project.kind == "personal" => {
                 Err(Fault::new(400, "personal_project", "The personal project cannot be deleted."))
             }
-            project => self.db.run("DELETE FROM projects WHERE id = ?", [project.id]).map(drop),
+            project => self.db.delete::<Project>(&project.id),
         }
     }
 }

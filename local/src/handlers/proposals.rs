@@ -1,18 +1,17 @@
 //! Proposals as resources: filing, reading, accepting and dismissing.
 
 use beakr_sdk::models;
-use rusqlite::params;
 
-use super::without;
+use super::{convert, without};
 use crate::{
     Fault, Request, Result,
     cards::{
-        self, Citer, Page,
-        edits::{Patch, pattern, shared},
-        proposals::{Change, Proposal},
+        self, Page,
+        edits::{Patch, pattern},
+        proposals::{Change, apply, propose},
     },
     routes::proposals::{Accept, Create, Dismiss, Get, Handlers, List},
-    store::listing::{Order, paged},
+    store::{Json, Proposal},
 };
 
 impl Handlers for Request<'_> {
@@ -22,11 +21,9 @@ impl Handlers for Request<'_> {
             ("labels", input.label_id.is_some()),
             ("proposals by batch or source", input.batch_id.is_some() || input.source.is_some()),
         ])?;
-        let sql =
-            "SELECT * FROM proposals WHERE ?1 IN (status, 'all') AND project IN (SELECT value FROM json_each(?2))";
-        let filters = params![input.status, self.projects(input.project_id.as_deref())?];
-        let proposals = self.db.listing(sql, filters, Order::Down("created_at"), (input.cursor, input.limit))?;
-        Ok(paged!(WikiProposalPage, proposals, |proposal| shared(&self.describe_proposal(proposal)?)))
+        let projects = self.projects(input.project_id.as_deref())?;
+        let proposals = self.db.list_proposals(&projects, input.status.as_str(), (input.cursor, input.limit))?;
+        Ok(paged!(WikiProposalPage, proposals, |proposal| convert(&self.describe_proposal(proposal)?)))
     }
 
     fn create(&self, input: Create) -> Result<models::Proposal> {
@@ -36,19 +33,19 @@ impl Handlers for Request<'_> {
         let need = |value: &Option<String>, name| {
             value.clone().ok_or_else(|| Fault::invalid(format!("{} needs {name}.", input.action)))
         };
-        let notes = shared(input.sections.as_ref().unwrap_or(&Vec::new()))?;
+        let notes = convert(input.sections.as_ref().unwrap_or(&Vec::new()))?;
         let pages = match &*input.action {
             "create" => {
                 let mut page = self.blank_page(scope, &need(&input.title, "title")?, &input.page_type, parent)?;
                 page.head.aliases.0 = input.page_aliases.clone().unwrap_or_default();
-                page.set_content(&Citer::new(self, &page), &need(&input.content, "content")?, notes)?;
+                page.set_content(&self.citer(&page)?, &need(&input.content, "content")?, notes)?;
                 vec![page]
             }
             "edit" => {
                 let mut page = self.page(scope, &need(&input.page, "page")?)?;
-                let citer = Citer::new(self, &page);
+                let citer = self.citer(&page)?;
                 for patch in input.patches.iter().flatten() {
-                    page.patch(&citer, &shared::<Patch>(patch)?)?;
+                    page.patch(&citer, &convert::<Patch>(patch)?)?;
                 }
                 if input.content.is_some() || !notes.is_empty() {
                     page.set_content(&citer, &input.content.clone().unwrap_or_else(|| page.content()), notes)?;
@@ -65,9 +62,12 @@ impl Handlers for Request<'_> {
             }
             _ => self.replaced(&self.target(scope)?.id, input.replacements.as_deref().unwrap_or_default())?,
         };
-        self.describe_proposal(self.propose(
+        let changes = pages.into_iter().map(Change::from).collect();
+        self.describe_proposal(propose(
+            self.db,
+            self.filed_by,
             &input.action,
-            pages.into_iter().map(Change::from).collect(),
+            changes,
             &input.summary,
             &input.rationale,
         )?)
@@ -78,7 +78,7 @@ impl Handlers for Request<'_> {
     }
 
     fn accept(&self, input: Accept) -> Result<models::ProposalAccepted> {
-        let proposal = self.settle(&input.proposal_id, "accepted")?;
+        let mut proposal = self.settled(&input.proposal_id, "accepted")?;
         let reread = "read the proposal, and accept it with the content_hash that it shows";
         match &input.reviewed_hash {
             Some(hash) if !hash.eq_ignore_ascii_case(&proposal.hash) => {
@@ -91,9 +91,9 @@ impl Handlers for Request<'_> {
             }
             _ => {}
         }
-        let heads = self.apply(&self.db.changes(&proposal.id)?, &proposal.summary, &proposal.filed_by.text)?;
-        let sql = "UPDATE proposals SET page = ? WHERE id = ? AND page IS NULL";
-        self.db.run(sql, rusqlite::params![heads.first().map(|head| &head.id), proposal.id])?;
+        let heads = apply(self.db, &proposal)?;
+        proposal.page = proposal.page.or(heads.first().map(|head| head.id.clone()));
+        self.db.settle(&proposal)?;
         let created = heads.iter().filter(|head| head.revision == 1).count() as i64;
         Ok(model!(ProposalAccepted {
             status: "accepted",
@@ -105,25 +105,28 @@ impl Handlers for Request<'_> {
     }
 
     fn dismiss(&self, input: Dismiss) -> Result<models::ProposalDismissed> {
-        Ok(model!(ProposalDismissed {
-            status: "dismissed",
-            proposal_id: self.settle(&input.proposal_id, "dismissed")?.id
-        }))
+        let proposal = self.settled(&input.proposal_id, "dismissed")?;
+        self.db.settle(&proposal)?;
+        Ok(model!(ProposalDismissed { status: "dismissed", proposal_id: proposal.id }))
     }
 }
 
 impl Request<'_> {
-    /// Gives a pending proposal its final status. A later refusal rolls that back.
-    fn settle(&self, id: &str, status: &str) -> Result<Proposal> {
-        let proposal = self.proposal(id)?;
-        if proposal.status != "pending" {
-            return Err(Fault::new(
-                409,
-                "proposal_not_pending",
-                format!("This proposal is already {}.", proposal.status),
-            ));
+    fn proposal(&self, id: &str) -> Result<Proposal> {
+        self.db
+            .get::<Proposal>(id)?
+            .filter(|it| self.may_see(&it.project))
+            .ok_or_else(|| Fault::missing("proposal", id))
+    }
+
+    /// A pending proposal, with this as its final status.
+    fn settled(&self, id: &str, status: &str) -> Result<Proposal> {
+        match self.proposal(id)? {
+            proposal if proposal.status == "pending" => Ok(Proposal { status: status.into(), ..proposal }),
+            Proposal { status, .. } => {
+                Err(Fault::new(409, "proposal_not_pending", format!("This proposal is already {status}.")))
+            }
         }
-        self.db.run("UPDATE proposals SET status = ? WHERE id = ?", [status, &proposal.id]).map(|_| proposal)
     }
 
     /// The pages of a project that these replacements change, as they would be.
@@ -133,17 +136,13 @@ impl Request<'_> {
             find => Ok((pattern(find, each.regex == Some(true), false)?, each)),
         });
         let (compiled, mut changed) = (compiled.collect::<Result<Vec<_>>>()?, Vec::new());
-        for head in self.heads(Some(project), None, None, false)? {
-            let mut page = self.db.load(head)?;
-            let (citer, mut matches) = (Citer::new(self, &page), 0);
+        for head in self.db.heads(&Json(vec![project.into()]), None, None, false)? {
+            let mut page = Page::load(self.db, head)?;
+            let (citer, mut matches) = (self.citer(&page)?, 0);
             for section in &mut page.sections {
                 for (find, each) in &compiled {
-                    matches += section.replace(
-                        &citer,
-                        find,
-                        each.replace.as_deref().unwrap_or_default(),
-                        each.regex == Some(true),
-                    )?;
+                    let with = each.replace.as_deref().unwrap_or_default();
+                    matches += section.replace(&citer, find, with, each.regex == Some(true))?;
                 }
             }
             changed.extend((matches > 0).then_some(page));
@@ -153,7 +152,7 @@ impl Request<'_> {
 
     fn describe_proposal(&self, proposal: Proposal) -> Result<models::Proposal> {
         Ok(model!(Proposal {
-            payload: shared(&self.db.payload(&proposal.id)?)?,
+            payload: convert(&self.db.payload(&proposal.id)?)?,
             id: proposal.id,
             status: proposal.status,
             proposal_type: proposal.kind,

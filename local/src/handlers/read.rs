@@ -1,23 +1,20 @@
 //! The read door's commands about one page.
 
-use std::{collections::HashSet, time::Duration};
+use std::time::Duration;
 
-use beakr_sdk::{models::WikiCommandResult, text};
-use rusqlite::params;
+use beakr_sdk::{
+    flows::{cards::write_section, citations::Place},
+    models::WikiCommandResult,
+    text,
+};
 use similar::TextDiff;
 
-use super::{
-    count,
-    door::Answer,
-    offset,
-    pages::{Edge, Revision},
-    plural,
-};
+use super::{count, door::Answer, offset, plural};
 use crate::{
     Fault, Request, Result,
-    cards::{Citation, Head, Page, Section},
+    cards::{Citation, Page, Section},
     routes::read::{Cat, Diff, Handlers, Hover, Links, Log, Show, Sources},
-    store::reference::Place,
+    store::{Head, Revision},
 };
 
 const LOG_ENTRIES: usize = 50;
@@ -27,7 +24,7 @@ impl Handlers for Request<'_> {
         let scope = input.scope.as_deref();
         let mut page = self.page(scope, &input.page)?;
         if let Some(revision) = input.rev {
-            page = self.db.load_revision(page.head, revision)?;
+            page = Page::load_revision(self.db, page.head, revision)?;
         }
         let header = self.header(&page)?;
         if let Some(section) = &input.section_id {
@@ -49,7 +46,7 @@ impl Handlers for Request<'_> {
 
     fn show(&self, input: Show) -> Result<WikiCommandResult> {
         let scope = input.scope.as_deref();
-        let page = self.db.load_revision(self.page(scope, &input.page)?.head, input.rev)?;
+        let page = Page::load_revision(self.db, self.page(scope, &input.page)?.head, input.rev)?;
         let Head { id, title, revision, .. } = &page.head;
         let text = format!("# {title} (revision {revision})\nKB page ID: {id}\n\n{}", shown(&page));
         Answer::new("show", text).citing(page.citations().cloned()).finish(self, scope)
@@ -60,8 +57,7 @@ impl Handlers for Request<'_> {
         let head = self.page(scope, &input.page)?.head;
         let (old, new) = (input.rev, input.rev2.unwrap_or(head.revision));
         let text = |number| {
-            self.db
-                .load_revision(head.clone(), number)
+            Page::load_revision(self.db, head.clone(), number)
                 .map(|page| format!("# {}\n\n{}\n", page.head.title, shown(&page)))
         };
         let (before, after) = (text(old)?, text(new)?);
@@ -75,20 +71,12 @@ impl Handlers for Request<'_> {
         let (scope, skip) = (input.scope.as_deref(), offset(input.offset));
         let projects = self.projects(scope)?;
         let page = input.page.map(|page| self.db.head_named(&projects, &page)).transpose()?.map(|head| head.id);
-        let from = "FROM revisions JOIN pages ON id = page
-            WHERE project IN (SELECT value FROM json_each(?1)) AND (?2 IS NULL OR page = ?2)";
-        let total: i64 = self.db.one(&format!("SELECT count(*) {from}"), params![projects, page])?;
-        let sql = format!(
-            "SELECT number, revisions.title, note, author, revisions.created_at {from}
-             ORDER BY revisions.rowid DESC LIMIT {LOG_ENTRIES} OFFSET ?3"
-        );
+        let (revisions, total) = self.db.log(&projects, page, skip, LOG_ENTRIES)?;
         let line = |Revision { number, title, note, author, created_at }| {
             format!("- {}  [[{title}]] rev {number}: {} ({author})", minute(&created_at), text::one_line(&note))
         };
-        let lines: Vec<_> = self.db.all(&sql, params![projects, page, skip as i64])?.into_iter().map(line).collect();
-        Answer::lines("log", &lines, "Nothing has changed yet.")
-            .window(skip, LOG_ENTRIES, total as usize)
-            .finish(self, scope)
+        let lines: Vec<_> = revisions.into_iter().map(line).collect();
+        Answer::lines("log", &lines, "Nothing has changed yet.").window(skip, LOG_ENTRIES, total).finish(self, scope)
     }
 
     fn hover(&self, input: Hover) -> Result<WikiCommandResult> {
@@ -106,18 +94,15 @@ impl Handlers for Request<'_> {
                 && input.relation.as_ref().is_none_or(|only| only.to_lowercase() == relation.to_lowercase())
         };
         let mut lines = Vec::new();
-        for (direction, edges) in [("out", "edges WHERE source"), ("in", "edges_in WHERE target")] {
-            for Edge { source, target, relation } in self.db.all(&format!("SELECT * FROM {edges} = ?"), [&head.id])? {
-                let Head { title, page_type, .. } = self.head(if source == head.id { &target } else { &source })?;
+        for direction in ["out", "in"] {
+            for (other, relation) in self.db.neighbours(&head.id, direction == "in")? {
+                let Head { title, page_type, .. } = self.head(&other)?;
                 if wanted(direction, &relation) && input.page_type.as_ref().is_none_or(|only| *only == page_type) {
                     lines.push(format!("- {direction}: [[{title}]] ({page_type}) · {relation}"));
                 }
             }
         }
-        let sql = "SELECT title, relation FROM links WHERE page = ? AND slug NOT LIKE '/%' AND slug != ''
-            AND NOT EXISTS (SELECT 1 FROM names
-            JOIN pages ON id = names.page WHERE names.slug = links.slug AND +project = ? AND NOT archived)";
-        for (title, relation) in self.db.all::<(String, String)>(sql, [&head.id, &head.project])? {
+        for (title, relation) in self.db.dangling_links(&head)? {
             if wanted("out", &relation) && input.page_type.is_none() {
                 lines.push(format!("- out: [[{title}]] (no page yet) · {relation}"));
             }
@@ -151,7 +136,7 @@ impl Handlers for Request<'_> {
 impl Request<'_> {
     fn header(&self, page: &Page) -> Result<String> {
         let Head { id, project, title, page_type, revision, created_at, updated_at, archived, .. } = &page.head;
-        let sources = page.citations().map(|citation| &citation.source).collect::<HashSet<_>>().len();
+        let sources = page.sources().len();
         Ok(format!(
             "# {title}\nKB page ID: {id}\nType: {page_type} | Rev: {revision} | Created: {} | Updated: {} | \
              Sources: {sources} | Wiki: {} (project id {project}){}",
@@ -164,7 +149,11 @@ impl Request<'_> {
 }
 
 fn shown(page: &Page) -> String {
-    page.sections.iter().map(|section| section.marked(&section.readable(false))).collect::<Vec<_>>().join("\n\n")
+    page.sections
+        .iter()
+        .map(|it| write_section(Some(&it.id), &it.title, &it.readable(false)))
+        .collect::<Vec<_>>()
+        .join("\n\n")
 }
 
 fn outline(page: &Page) -> String {

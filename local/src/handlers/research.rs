@@ -8,11 +8,10 @@ use serde_json::json;
 use super::{door::source_map, plural};
 use crate::{
     Request, Result,
-    cards::{Citation, Head},
-    model::queue,
-    request::Projects,
+    cards::{Citation, Page},
     routes::research::{Context, Handlers, Research},
-    search::{Hit, Question, Strength},
+    search::{Hit, Question, Scope, Strength, search},
+    store::{Owner, Projects},
 };
 
 const PASSAGES: usize = 5;
@@ -41,7 +40,7 @@ impl Handlers for Request<'_> {
     fn research(&self, input: Research) -> Result<models::ResearchResult> {
         let started = Instant::now();
         let (projects, question) =
-            (self.projects(input.project_id.as_deref())?, self.db.question(&input.query.unwrap_or_default())?);
+            (self.projects(input.project_id.as_deref())?, Question::new(self.db, &input.query.unwrap_or_default())?);
         let extracts = self.extracts(&question, &projects, if input.quick { QUICK_PASSAGES } else { PASSAGES })?;
         let write = |cite: fn(&Citation) -> String| {
             let quotes = extracts
@@ -99,24 +98,19 @@ impl Handlers for Request<'_> {
         // The route's own scope does not cover Knowledge or conversations.
         if self.has_scope("kb:read") {
             if let Some(question) = &input.question {
-                let extracts = self.extracts(&self.db.question(question)?, &projects, QUICK_PASSAGES)?;
+                let extracts = self.extracts(&Question::new(self.db, question)?, &projects, QUICK_PASSAGES)?;
                 let lines = extracts
                     .iter()
                     .map(|e| format!("- {} {}{}", text::one_line(e.quote()), e.citation.reference(), e.remark));
                 blocks.push(("related", "Related to the question", lines.collect()));
             }
             // Sessions have a block of their own, or a day's work would fill this one.
-            let sql = "SELECT * FROM pages WHERE NOT archived AND project IN (SELECT value FROM json_each(?))
-                AND (written OR NOT EXISTS (SELECT 1 FROM files WHERE id = pages.file AND kind = 'transcript'))
-                ORDER BY written DESC, updated_at DESC LIMIT ?";
-            let pages: Vec<Head> = self.db.all(sql, rusqlite::params![projects, CONTEXT_PAGES])?;
+            let pages = self.db.recent_heads(&projects, CONTEXT_PAGES)?;
             let lines = pages.iter().map(|page| format!("- [[{}]] {}", page.title, text::one_line(&page.summary)));
             blocks.push(("pages", "Recent pages", lines.collect()));
         }
         if self.has_scope("conversations:read") {
-            let sql = "SELECT coalesce(summary, title, session) FROM conversations WHERE subject = ?
-                AND project IN (SELECT value FROM json_each(?)) GROUP BY 1 ORDER BY max(updated_at) DESC LIMIT 5";
-            let summaries: Vec<String> = self.db.all(sql, rusqlite::params![self.subject(), projects])?;
+            let summaries = self.db.recent_summaries(self.subject(), &projects)?;
             let lines = summaries.iter().map(|summary| format!("- {}", text::clip(&text::one_line(summary), 300)));
             blocks.push(("conversations", "Recent conversations", lines.collect()));
         }
@@ -166,28 +160,25 @@ impl Request<'_> {
     /// The best passages of files and pages, each with the lines that answer as its citation's excerpt.
     fn extracts(&self, question: &Question, projects: &Projects, most: usize) -> Result<Vec<Extract>> {
         let mut extracts: Vec<Extract> = Vec::new();
-        for hit in self.db.search(question, &self.files_and_pages(projects)?.for_an_answer())?.take(500) {
+        let scope = Scope::files_and_pages(projects).only(self.narrowed(projects)?).for_an_answer();
+        for hit in search(self.db, question, &scope)?.take(500) {
             let hit = hit?;
             let Hit { passage, quote, score, .. } = &hit;
             if extracts.len() == most || *score < LEAST_SCORE {
                 break;
             }
-            let source = passage.file.as_ref().or(passage.page.as_ref());
-            if extracts.iter().filter(|extract| Some(&extract.citation.source) == source).count() == PER_SOURCE {
+            let Some((owner, source)) = passage.document() else { continue };
+            if extracts.iter().filter(|extract| extract.citation.source == source).count() == PER_SOURCE {
                 continue;
             }
-            let (mut citation, remarks) = match (&passage.file, &passage.page) {
-                (Some(file), _) => {
-                    let file = self.file(file)?;
-                    (Citation::of_file(&file, Some(quote.place)), Vec::from_iter(file.noted()))
-                }
-                (_, Some(page)) => {
-                    let page = self.db.load(self.head(page)?)?;
-                    let section = page.sections.iter().find(|section| section.id == passage.section);
-                    let stale = section.map(|section| section.stale_behind(self.db, &quote.text)).transpose()?;
-                    (Citation::of_page(&page.head), stale.unwrap_or_default())
-                }
-                _ => continue,
+            let (mut citation, remarks) = if owner == Owner::Page {
+                let page = Page::load(self.db, self.head(source)?)?;
+                let section = page.sections.iter().find(|section| section.id == passage.section);
+                let stale = section.map(|section| section.stale_behind(self.db, &quote.text)).transpose()?;
+                (Citation::of_page(&page.head), stale.unwrap_or_default())
+            } else {
+                let file = self.file(source)?;
+                (Citation::of_file(&file, Some(quote.place)), Vec::from_iter(file.noted()))
             };
             if extracts.iter().all(|extract| extract.quote() != quote.text) {
                 citation.excerpt = Some(quote.text.clone());
@@ -200,14 +191,13 @@ impl Request<'_> {
 
     /// A warning about what a search could not cover, if there is anything.
     pub(super) fn unindexed(&self, projects: &Projects) -> Result<Option<String>> {
-        let sql = "SELECT count(*) FROM files WHERE status = ? AND project IN (SELECT value FROM json_each(?))";
         let mut notes = Vec::new();
         for (status, words) in [("queued", "still being indexed"), ("failed", "that could not be read")] {
-            let count: i64 = self.db.one(sql, rusqlite::params![status, projects])?;
+            let count = self.db.count_files(projects, status)?;
             notes.extend((count > 0).then(|| format!("{} {words}", plural(count as usize, "file"))));
         }
         let files = (!notes.is_empty()).then(|| format!("{} (see `beakr projects status`).", notes.join(", and ")));
-        let waiting = queue::waiting_in(self.db, projects)? as usize;
+        let waiting = self.db.count_waiting_in(projects)?;
         let passages =
             (waiting > 0).then(|| format!("The meaning of {} (see `beakr local model`).", plural(waiting, "passage")));
         Ok(files.into_iter().chain(passages).reduce(|files, passages| format!("{files} {passages}")))

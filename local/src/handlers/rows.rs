@@ -2,21 +2,29 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use beakr_sdk::models::WikiCommandResult;
+use beakr_readers::terms::slug;
+use beakr_sdk::{
+    flows::cards::{Row, Table, table_header, table_line},
+    models::WikiCommandResult,
+};
 use jiff::{Timestamp, tz::TimeZone};
 
 use super::{count, door::Answer, offset, plural, without};
 use crate::{
     Fault, Request, Result,
     cards::{
-        Citation, Head, Page, Section,
+        Citation, Page, Section,
         dates::{Window, checked, period},
         edits::pattern,
-        rows::{Row, Table, table_line},
     },
     routes::rows::{Handlers, Rows},
-    search::{has_words, terms::slug},
+    search::has_words,
+    store::Head,
 };
+
+pub fn table_named(name: &str) -> Table {
+    Table::ALL.into_iter().find(|table| table.title().eq_ignore_ascii_case(name)).unwrap_or(Table::Facts)
+}
 
 /// A row, and where it is.
 struct Found<'a> {
@@ -55,7 +63,7 @@ impl Handlers for Request<'_> {
     fn rows(&self, input: Rows) -> Result<WikiCommandResult> {
         without([("rows by field_id", input.field_id.is_some())])?;
         let (scope, table) =
-            (input.scope.as_deref(), Table::named(input.table.as_ref().map_or("", |table| table.as_str())));
+            (input.scope.as_deref(), table_named(input.table.as_ref().map_or("", |table| table.as_str())));
         let pages = self.cards(&input)?;
         let mut found = select(&input, table, &pages)?;
         let view = input
@@ -117,7 +125,7 @@ impl Handlers for Request<'_> {
         if !lines.is_empty() {
             let cards = found.iter().map(|entry| &entry.head.id).collect::<BTreeSet<_>>().len();
             let summary = format!("{} from {}\n", plural(found.len(), "row"), plural(cards, "card"));
-            lines.splice(..0, [summary, table_line(columns.clone()), table_line(columns.iter().map(|_| "---"))]);
+            lines.splice(..0, [summary].into_iter().chain(table_header(&columns)));
         }
         Answer::lines("rows", &lines, "No row matches.").window(skip, limit, total).citing(cited).finish(self, scope)
     }
@@ -126,15 +134,15 @@ impl Handlers for Request<'_> {
 impl Request<'_> {
     /// The cards that the inputs about whole cards let through.
     fn cards(&self, input: &Rows) -> Result<Vec<Page>> {
-        let mut heads =
-            self.heads(input.scope.as_deref(), input.page_type.as_deref(), input.after_card.as_deref(), true)?;
+        let projects = self.projects(input.scope.as_deref())?;
+        let mut heads = self.db.heads(&projects, input.page_type.as_deref(), input.after_card.as_deref(), true)?;
         if let Some(entities) = &input.entity {
             let wanted: Vec<_> = entities.split('|').map(slug).collect();
             heads.retain(|head| {
                 [&head.title, &head.id].into_iter().chain(head.aliases.iter()).any(|name| wanted.contains(&slug(name)))
             });
         }
-        let mut pages = heads.into_iter().map(|head| self.db.load(head)).collect::<Result<Vec<_>>>()?;
+        let mut pages = heads.into_iter().map(|head| Page::load(self.db, head)).collect::<Result<Vec<_>>>()?;
         if let Some(other) = input.connected_to.as_deref().map(slug) {
             pages.retain(|page| page.rows(Table::Connections).iter().any(|row| slug(row.subject()) == other));
         }

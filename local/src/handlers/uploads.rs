@@ -2,53 +2,20 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use beakr_sdk::{api, models, runtime::Operation, text};
-use rusqlite::params;
-use sha2::{Digest, Sha256};
+use beakr_sdk::{api, models, runtime::Operation};
 
 use crate::{
     Fault, Request, Result,
     grants::{GRANT_SECONDS, Grant},
     routes::uploads::{Abort, Complete, CompleteBulk, Create, Get, Handlers, Parts, PrepareBulk},
-    store::{
-        after,
-        files::{Arrival, Folder, base_name, check_expected, check_path, path_in},
-        new_id, now,
-    },
+    stamps::{after, new_id, now},
+    store::{Arrival, Folder, Part, Upload, base_name, check_expected, check_path, path_in},
 };
 
 const PART_BYTES: i64 = 8 << 20;
 /// The contract's limit for one upload, which bulk files share.
 const MAX_BYTES: i64 = 500 << 20;
 const OPEN_SECONDS: i64 = 24 * 60 * 60;
-
-record! {
-    struct Upload {
-        id: String,
-        batch: String,
-        project: String,
-        folder: Option<String>,
-        path: String,
-        mime: String,
-        size: Option<i64>,
-        hash: Option<String>,
-        part_size: i64,
-        ingest: bool,
-        status: String,
-        file: Option<String>,
-        version: Option<String>,
-        created_at: String,
-        expires_at: String,
-    }
-}
-
-record! {
-    struct Part {
-        number: i64,
-        size: i64,
-        hash: String,
-    }
-}
 
 /// The path of a route that has one parameter.
 pub fn link(operation: &Operation, id: &str) -> String {
@@ -57,46 +24,15 @@ pub fn link(operation: &Operation, id: &str) -> String {
     segments.join("/")
 }
 
-impl Upload {
-    fn part_count(&self) -> i64 {
-        (self.size.unwrap_or(1) - 1) / self.part_size + 1
-    }
-
-    fn check_open(&self) -> Result<()> {
-        match (&*self.status, &self.file) {
-            ("open", _) if self.expires_at > now() => Ok(()),
-            ("open", _) => Err(Fault::new(409, "upload_expired", "This upload has expired.").fix("start it again")),
-            (_, Some(file)) => {
-                Err(Fault::new(409, "upload_completed", "This upload is already complete.")
-                    .detail("artifact_id", &**file))
-            }
-            (status, _) => Err(Fault::new(409, "upload_not_open", format!("This upload is {status}."))),
-        }
-    }
-}
-
 impl Handlers for Request<'_> {
     fn create(&self, input: Create) -> Result<models::UploadSessionOut> {
-        let project = self.project(&input.target_project_id)?;
-        let folder = self.folder_in(&project.id, input.parent_folder_id.as_deref())?.map(|folder| folder.id);
+        let batch = self.new_batch(&input.target_project_id, input.parent_folder_id.as_deref())?;
         check_upload_path(&input.path)?;
-        let Create { path, content_type, content_length, content_hash, part_size, ingest_to_wiki, .. } = input;
-        self.describe_upload(self.db.one(
-            "INSERT INTO uploads VALUES (?1, ?1, ?, ?, ?, ?, ?, ?, ?, ?, 'open', NULL, NULL, ?, ?) RETURNING *",
-            params![
-                new_id(),
-                project.id,
-                folder,
-                path,
-                content_type,
-                content_length,
-                content_hash,
-                part_size.unwrap_or(PART_BYTES),
-                ingest_to_wiki,
-                now(),
-                after(OPEN_SECONDS)
-            ],
-        )?)
+        let Create { path, content_type: mime, content_hash: hash, ingest_to_wiki: ingest, .. } = input;
+        let (size, part_size) = (Some(input.content_length), input.part_size.unwrap_or(PART_BYTES));
+        let upload = Upload { id: batch.batch.clone(), path, mime, size, hash, part_size, ingest, ..batch };
+        self.db.put(&upload)?;
+        self.describe_upload(upload)
     }
 
     fn get(&self, input: Get) -> Result<models::UploadSessionOut> {
@@ -109,9 +45,9 @@ impl Handlers for Request<'_> {
             upload.check_open()?;
         }
         self.db.drop_parts(&upload.id)?;
-        self.describe_upload(
-            self.db.one("UPDATE uploads SET status = 'aborted' WHERE id = ? RETURNING *", [&upload.id])?,
-        )
+        let upload = Upload { status: "aborted".into(), ..upload };
+        self.db.put(&upload)?;
+        self.describe_upload(upload)
     }
 
     fn parts(&self, input: Parts) -> Result<models::UploadPartsResponse> {
@@ -136,7 +72,7 @@ impl Handlers for Request<'_> {
     fn complete(&self, input: Complete) -> Result<models::UploadCompleteResponse> {
         let upload = self.upload(&input.upload_id)?;
         upload.check_open()?;
-        let parts = self.parts_of(&upload)?;
+        let parts = self.db.parts(&upload.id)?;
         if let Some(listed) = input.parts.as_ref().filter(|_| parts.len() as i64 == upload.part_count()) {
             let agrees = |part: &Part| {
                 listed.iter().any(|l| l.part_number == part.number && l.etag.trim_matches('"') == part.hash)
@@ -171,9 +107,7 @@ impl Handlers for Request<'_> {
     }
 
     fn prepare_bulk(&self, input: PrepareBulk) -> Result<models::BulkPrepareResponse> {
-        let project = self.project(&input.target_project_id)?;
-        let folder = self.folder_in(&project.id, input.parent_folder_id.as_deref())?.map(|folder| folder.id);
-        let (batch, now, expires_at) = (new_id(), now(), after(OPEN_SECONDS));
+        let batch = self.new_batch(&input.target_project_id, input.parent_folder_id.as_deref())?;
         let (mut uploads, mut paths, mut folders) = (Vec::new(), HashSet::new(), BTreeSet::new());
         for file in &input.files {
             check_upload_path(&file.path)?;
@@ -182,23 +116,22 @@ impl Handlers for Request<'_> {
                 return Err(Fault::invalid(format!("{} is listed twice or is larger than 500 MiB.", file.path)));
             }
             folders.extend(file.path.match_indices('/').map(|(end, _)| &file.path[..end]));
-            let mime = file.content_type.as_deref().unwrap_or("application/octet-stream");
-            let upload: Upload = self.db.one(
-                "INSERT INTO uploads VALUES (?, ?, ?, ?, ?, ?, ?, NULL, ?, 0, 'open', NULL, NULL, ?, ?) RETURNING *",
-                params![new_id(), batch, project.id, folder, file.path, mime, size, MAX_BYTES, now, expires_at],
-            )?;
+            let mime = file.content_type.as_deref().unwrap_or("application/octet-stream").into();
+            let upload =
+                Upload { id: new_id(), path: file.path.clone(), mime, size, part_size: MAX_BYTES, ..batch.clone() };
+            self.db.put(&upload)?;
             uploads.push(model!(BulkUploadOut { path: &file.path, key: &upload.id, url: self.put_url(&upload, 1) }));
         }
         Ok(model!(BulkPrepareResponse {
-            batch_id: batch,
-            expires_at: expires_at,
+            batch_id: batch.batch,
+            expires_at: batch.expires_at,
             folder_paths: folders,
             uploads: uploads
         }))
     }
 
     fn complete_bulk(&self, input: CompleteBulk) -> Result<models::BulkCompleteResponse> {
-        let batch = self.batch_of(&input.batch_id).map(|_| input.batch_id.to_lowercase())?;
+        let batch = self.first_of_batch(&input.batch_id)?.batch;
         let (mut artifacts, mut failed, mut folders) = (Vec::new(), Vec::new(), Vec::new());
         for file in &input.files {
             let mut land = || {
@@ -245,13 +178,20 @@ impl Handlers for Request<'_> {
 }
 
 impl Request<'_> {
-    fn upload(&self, id: &str) -> Result<Upload> {
-        let upload: Option<Upload> = self.db.find("SELECT * FROM uploads WHERE id = lower(?)", [id])?;
-        upload.filter(|upload| self.may_see(&upload.project)).ok_or_else(|| Fault::missing("upload", id))
+    /// What the uploads of a new batch have in common.
+    fn new_batch(&self, project: &str, folder: Option<&str>) -> Result<Upload> {
+        let project = self.project(project)?.id;
+        let folder = self.folder_in(&project, folder)?.map(|folder| folder.id);
+        let (status, created_at, expires_at) = ("open".into(), now(), after(OPEN_SECONDS));
+        Ok(Upload { batch: new_id(), project, folder, status, created_at, expires_at, ..Upload::default() })
     }
 
-    fn parts_of(&self, upload: &Upload) -> Result<Vec<Part>> {
-        self.db.all("SELECT * FROM parts WHERE upload = ? ORDER BY number", [&upload.id])
+    pub(super) fn first_of_batch(&self, id: &str) -> Result<Upload> {
+        self.db.first_of_batch(id)?.filter(|it| self.may_see(&it.project)).ok_or_else(|| Fault::missing("job", id))
+    }
+
+    fn upload(&self, id: &str) -> Result<Upload> {
+        self.db.get::<Upload>(id)?.filter(|it| self.may_see(&it.project)).ok_or_else(|| Fault::missing("upload", id))
     }
 
     fn put_url(&self, upload: &Upload, part: i64) -> String {
@@ -266,7 +206,7 @@ impl Request<'_> {
         expected: Option<&str>,
         made: &mut Vec<Folder>,
     ) -> Result<models::CreatedArtifactOut> {
-        let parts = self.parts_of(upload)?;
+        let parts = self.db.parts(&upload.id)?;
         let missing: Vec<_> =
             (1..=upload.part_count()).filter(|n| parts.iter().all(|part| part.number != *n)).collect();
         if !missing.is_empty() {
@@ -279,14 +219,7 @@ impl Request<'_> {
         }
         let hash = match &parts[..] {
             [only] => only.hash.clone(),
-            _ => {
-                let mut digest = Sha256::new();
-                self.db.each_chunk(&upload.id, |chunk| {
-                    digest.update(chunk);
-                    Ok(())
-                })?;
-                text::hex(digest.finalize())
-            }
+            _ => self.db.hash_of(&upload.id)?,
         };
         if upload.hash.as_ref().is_some_and(|promised| *promised != hash) {
             return Err(
@@ -312,9 +245,7 @@ impl Request<'_> {
             mime: &upload.mime,
             ..labels
         })?;
-        let sql = "UPDATE uploads SET status = 'completed', file = ?, version = ? WHERE id = ?";
-        self.db.run(sql, [&file.id, &file.version, &upload.id])?;
-        self.db.run("DELETE FROM parts WHERE upload = ?", [&upload.id])?;
+        self.db.complete_upload(&upload.id, &file)?;
         let mut artifact = model!(CreatedArtifactOut {
             id: file.id,
             version_id: file.version,
@@ -346,7 +277,7 @@ impl Request<'_> {
     }
 
     fn describe_upload(&self, upload: Upload) -> Result<models::UploadSessionOut> {
-        let parts = self.parts_of(&upload)?.into_iter();
+        let parts = self.db.parts(&upload.id)?.into_iter();
         let parts = parts
             .map(|p| model!(UploadedPartOut { part_number: p.number, size: p.size, etag: format!("\"{}\"", p.hash) }));
         Ok(model!(UploadSessionOut {

@@ -2,13 +2,13 @@
 
 use beakr_sdk::{models::WikiWriteResult, text};
 
-use super::door;
+use super::{convert, door};
 use crate::{
     Fault, Request, Result,
     cards::{
-        self, Citer, Page, Section,
-        edits::{Draft, Patch, shared},
-        proposals::Change,
+        self, Page, Section,
+        edits::{Draft, Patch},
+        proposals::{Change, propose},
     },
     routes::write::{Archive, Edit, EditSection, Handlers, Help, Mv, NewPage},
 };
@@ -19,7 +19,7 @@ impl Handlers for Request<'_> {
         let mut page = self.blank_page(scope, &input.title, page_type, input.parent.as_deref())?;
         (page.head.summary, page.head.aliases.0) =
             (input.summary.unwrap_or_default(), input.page_aliases.unwrap_or_default());
-        page.set_sections(&Citer::new(self, &page), &shared::<Vec<Draft>>(&input.sections)?)?;
+        page.set_sections(&self.citer(&page)?, &convert::<Vec<Draft>>(&input.sections)?)?;
         let what = format!("new page \"{}\"", page.head.title);
         self.stage("create", vec![page.into()], &what, input.edit_note, &input.rationale)
     }
@@ -27,13 +27,13 @@ impl Handlers for Request<'_> {
     fn edit(&self, input: Edit) -> Result<WikiWriteResult> {
         let mut page = self.page(input.scope.as_deref(), &input.page)?;
         let (citer, what) =
-            (Citer::new(self, &page), format!("edit to \"{}\" (rev {})", page.head.title, page.head.revision));
+            (self.citer(&page)?, format!("edit to \"{}\" (rev {})", page.head.title, page.head.revision));
         match (&input.patches, &input.sections) {
             (Some(_), Some(_)) => return Err(Fault::invalid("Send patches or sections, not both.")),
             (Some(patches), _) => {
-                shared::<Vec<Patch>>(patches)?.iter().try_for_each(|patch| page.patch(&citer, patch))?
+                convert::<Vec<Patch>>(patches)?.iter().try_for_each(|patch| page.patch(&citer, patch))?
             }
-            (_, Some(sections)) => page.set_sections(&citer, &shared::<Vec<Draft>>(sections)?)?,
+            (_, Some(sections)) => page.set_sections(&citer, &convert::<Vec<Draft>>(sections)?)?,
             _ => {}
         }
         if let Some(title) = &input.title {
@@ -58,9 +58,9 @@ impl Handlers for Request<'_> {
             title: input.section_title.unwrap_or_default(),
             body: input.new_section_body,
             citations: input.citations.unwrap_or_default(),
-            ..input.section_meta.as_ref().map(shared).transpose()?.unwrap_or_default()
+            ..input.section_meta.as_ref().map(convert).transpose()?.unwrap_or_default()
         };
-        let citer = Citer::new(self, &page);
+        let citer = self.citer(&page)?;
         page.sections[at].rewrite(&citer, &draft)?;
         page.name_sections()?;
         page.head.summary = input.page_summary.unwrap_or(page.head.summary);
@@ -109,7 +109,7 @@ impl Request<'_> {
             return Err(Fault::invalid("rationale is blank.").fix("say why the change is right"));
         }
         let summary = note.unwrap_or_else(|| text::clip(&text::one_line(rationale), 200));
-        let proposal = self.propose(kind, changes, &summary, rationale)?;
+        let proposal = propose(self.db, self.filed_by, kind, changes, &summary, rationale)?;
         let staged =
             model!(StagedProposalRef { id: &proposal.id, content_hash: proposal.hash, filed_by: proposal.filed_by.0 });
         Ok(door::written(format!("Proposed {what}.\nProposal id: {}", proposal.id))
@@ -162,7 +162,7 @@ impl Request<'_> {
             } else {
                 head.parent = None;
             }
-            pages.push(self.db.load(head)?);
+            pages.push(Page::load(self.db, head)?);
         }
         Ok(pages)
     }

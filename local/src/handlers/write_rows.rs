@@ -1,18 +1,20 @@
 //! The write door's actions on the rows of a card. Each files a proposal.
 
-use beakr_sdk::{models::WikiWriteResult, runtime::Object, text};
+use beakr_sdk::{
+    flows::{
+        cards::{Row, Table},
+        citations::without_tokens,
+    },
+    models::WikiWriteResult,
+    runtime::Object,
+    text,
+};
 use serde_json::{Value, json};
 
-use super::plural;
+use super::{plural, rows::table_named};
 use crate::{
     Fault, Request, Result,
-    cards::{
-        Citation, Citer, Page,
-        citations::without_tokens,
-        dates,
-        proposals::Change,
-        rows::{Row, Table, stands_for},
-    },
+    cards::{Citation, Citer, Page, dates, proposals::Change, stands_for},
     routes::write_rows::{AddConnection, AddFact, AddFinding, EditRows, Handlers},
 };
 
@@ -24,7 +26,7 @@ macro_rules! add {
         let single = json!({$(stringify!($single): $input.$single),*});
         let page = $request.page($input.scope.as_deref(), &$input.page)?;
         let batch = $input.rows.unwrap_or_else(|| vec![Object::new()]);
-        let (rows, citations) = Rows::new($request, &page, $table, $input.citations).read(&batch, &single, None)?;
+        let (rows, citations) = Rows::new($request, &page, $table, $input.citations)?.read(&batch, &single, None)?;
         let what = format!("{} for the {} of \"{}\"", plural(rows.len(), "new row"), $table.title(), page.head.title);
         let change = Change::Add { page: page.head.id, table: $table, rows, citations };
         $request.stage("edit", vec![change], &what, $input.edit_note, &$input.rationale)
@@ -45,10 +47,10 @@ impl Handlers for Request<'_> {
     }
 
     fn edit_rows(&self, input: EditRows) -> Result<WikiWriteResult> {
-        let (mut page, table) = (self.page(input.scope.as_deref(), &input.page)?, Table::named(input.table.as_str()));
+        let (mut page, table) = (self.page(input.scope.as_deref(), &input.page)?, table_named(input.table.as_str()));
         let single = json!({"old_rows": input.old_rows, "rows": input.rows, "reason": input.reason});
         let original = page.clone();
-        let reader = Rows::new(self, &original, table, input.citations);
+        let reader = Rows::new(self, &original, table, input.citations)?;
         for edit in input.edits.map_or(vec![single], |edits| edits.into_iter().map(Value::from).collect()) {
             let (Some(old), Ok(new)) =
                 (edit["old_rows"].as_array(), serde_json::from_value::<Vec<Object>>(edit["rows"].clone()))
@@ -83,8 +85,8 @@ struct Rows<'a> {
 }
 
 impl<'a> Rows<'a> {
-    fn new(request: &'a Request<'a>, page: &'a Page, table: Table, declared: Option<Vec<Object>>) -> Self {
-        Self { page, table, citer: Citer::new(request, page), declared: declared.unwrap_or_default() }
+    fn new(request: &'a Request<'a>, page: &'a Page, table: Table, declared: Option<Vec<Object>>) -> Result<Self> {
+        Ok(Self { page, table, citer: request.citer(page)?, declared: declared.unwrap_or_default() })
     }
 
     /// A row for each of `batch`, taking what it leaves out from `defaults`.

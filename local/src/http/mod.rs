@@ -18,26 +18,26 @@ use beakr_sdk::{
     runtime::{Object, Operation},
     text,
 };
-use rusqlite::params;
 use serde_json::Value;
 use tokio::sync::oneshot;
 
 use crate::{
-    Fault, Request, Result,
-    extensions::{self, Extensions},
-    grants,
-    handlers::door,
-    request::{Token, USER_NAME},
+    Fault, Request, Result, grants,
+    handlers::{
+        door,
+        extensions::{self, Extensions},
+        request::USER_NAME,
+    },
     routes::{DOCUMENT, DOCUMENT_ROUTE, ROUTES},
     shared::Shared,
-    store::{after, new_id, now, packing::Packed, sha256},
+    stamps::{new_id, sha256},
+    store::Token,
 };
 use blocking::blocking;
 use route::Route;
 
 const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
 const MAX_BODY_BYTES: usize = 64 << 20;
-const REPLAY_SECONDS: i64 = 24 * 60 * 60;
 
 /// Reads in these groups give the indexer a moment to catch up, so an upload shows in the very next reply.
 const AFTER_INDEXING: [&str; 8] = ["progress", "files", "documents", "research", "pages", "find", "read", "rows"];
@@ -104,8 +104,7 @@ async fn authenticate(engine: &Arc<Shared>, head: &Parts) -> Result<Option<Token
         return Ok(None);
     }
     let engine = engine.clone();
-    let sql = "SELECT * FROM tokens WHERE hash = ? AND expires_at > ?";
-    let token = blocking(move || engine.store.read(|db| db.find(sql, [hash, now()]))).await?;
+    let token = blocking(move || engine.store.read(|db| db.live_token(&hash))).await?;
     token.map(Some).ok_or(refuse("The key is wrong, revoked or expired."))
 }
 
@@ -165,17 +164,14 @@ impl Exchange<'_> {
         };
         let key = format!("{} {key}", self.token.map_or("", |token| &token.id));
         let asked = sha256([self.head.uri.path().as_bytes(), self.bytes].concat());
-        let sql = "SELECT request, body FROM replies WHERE key = ? AND expires_at > ?";
-        match request.db.find::<(String, Packed)>(sql, [&key, &now()])? {
-            Some((earlier, Packed(reply))) if earlier == asked => Ok(reply),
+        match request.db.kept_reply(&key)? {
+            Some((earlier, reply)) if earlier == asked => Ok(reply),
             Some(_) => Err(Fault::invalid("This Idempotency-Key was already used for a different request.")
                 .code("idempotency_key_reused")
                 .fix("send a new key")),
             None => {
                 let reply = (route.run)(request, inputs)?;
-                let sql = "INSERT OR REPLACE INTO replies VALUES (?, ?, ?, ?)";
-                request.db.run(sql, params![key, asked, after(REPLAY_SECONDS), Packed(reply.clone())])?;
-                Ok(reply)
+                request.db.keep_reply(&key, &asked, &reply).map(|()| reply)
             }
         }
     }

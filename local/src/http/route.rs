@@ -8,7 +8,7 @@ use percent_encoding::percent_decode_str;
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 
-use crate::{Fault, Request, Result, extensions};
+use crate::{Fault, Request, Result, handlers::extensions};
 
 /// One served operation. The table of them is generated.
 pub struct Route {
@@ -22,7 +22,7 @@ pub struct Route {
 
 /// Gives checked inputs their handler's type, and writes its reply as JSON.
 pub fn handle<I: DeserializeOwned, O: Serialize>(input: Object, run: impl FnOnce(I) -> Result<O>) -> Result<String> {
-    let input = serde_json::from_value(input.into()).map_err(|cause| Fault::invalid(format!("{cause}.")))?;
+    let input = I::deserialize(input).map_err(|cause| Fault::invalid(format!("{cause}.")))?;
     Ok(serde_json::to_string(&run(input)?)?)
 }
 

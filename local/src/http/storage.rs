@@ -11,10 +11,9 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use futures_util::{StreamExt, stream};
-use rusqlite::params;
 
 use super::blocking::blocking;
-use crate::{Fault, Result, grants::Grant, shared::Shared, store::sha256};
+use crate::{Fault, Result, grants::Grant, shared::Shared, stamps::sha256};
 
 pub async fn respond(engine: Arc<Shared>, method: &Method, secret: &str, body: Body) -> Result<Response> {
     match engine.grants.find(secret) {
@@ -31,13 +30,7 @@ async fn put(engine: Arc<Shared>, upload: String, part: i64, most: i64, body: Bo
         let hash = sha256(&bytes);
         engine.store.start_receiving()?;
         // The request that completes the upload makes its parts last.
-        engine.store.write_unflushed(|db| {
-            if !db.one("SELECT EXISTS (SELECT 1 FROM uploads WHERE id = ? AND status = 'open')", [&upload])? {
-                return Err(Fault::new(409, "upload_not_open", "This upload is no longer open."));
-            }
-            db.put_bytes(&upload, part, &bytes)?;
-            db.run("INSERT OR REPLACE INTO parts VALUES (?, ?, ?, ?)", params![upload, part, bytes.len() as i64, hash])
-        })?;
+        engine.store.write_unflushed(|db| db.put_part(&upload, part, &bytes, &hash))?;
         Ok([(ETAG, format!("\"{hash}\""))].into_response())
     })
     .await

@@ -1,14 +1,11 @@
-//! Search: passages go in as terms, and come out ranked by BM25, by their best sentences and, with a model, by meaning.
+//! Search: passages ranked by BM25, by their best sentences and, with a model, by the similarity of their vectors.
 
 mod cues;
-mod index;
-pub mod languages;
-pub mod meaning;
+mod dense;
 mod question;
 mod quote;
 mod rank;
-pub mod terms;
+mod scores;
 
-pub use index::{Entry, Owner, Passage, Title, Unsearched};
 pub use question::{Question, has_words};
-pub use rank::{Hit, Scope, Strength};
+pub use rank::{Hit, Scope, Strength, search};

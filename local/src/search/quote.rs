@@ -2,16 +2,14 @@
 
 use std::ops::Range;
 
+use beakr_readers::{languages::Languages, outline, sentences};
+use beakr_sdk::flows::citations::Place;
+
 use super::{
     cues,
-    index::Passage,
-    languages::Languages,
-    question::{Found, Question},
+    question::{Question, TermSet},
 };
-use crate::{
-    extract::{outline, sentences},
-    store::reference::Place,
-};
+use crate::store::Passage;
 
 const QUOTE_CHARS: usize = 600;
 /// Within one paragraph a quote may be longer, since the answer is often a sentence or two from the words that match.
@@ -24,7 +22,7 @@ const HEADED: f64 = 0.5;
 const PAIRED: f64 = 0.2;
 /// A sentence with the kind of answer that was asked for gains this share.
 const ANSWERING: f64 = 0.3;
-/// A row is quoted if it is worth this share of the best one.
+/// A row is quoted if it scores this share of the best one.
 const NEAR_ROW: f64 = 0.8;
 /// A sentence with this share of the question repeats it.
 const REPEATS: f64 = 0.6;
@@ -35,11 +33,11 @@ pub struct Quote {
     /// Its first and last line.
     pub lines: [usize; 2],
     /// The terms that it holds, or that the title and headings above it do.
-    pub found: Found,
+    pub found: TermSet,
     /// Those of them in its best sentence or row, or above it.
-    pub together: Found,
+    pub together: TermSet,
     /// How well it answers, on the scale of BM25.
-    pub worth: f64,
+    pub score: f64,
     /// False if an amount or a time was asked for, and it has none.
     pub may_answer: bool,
     /// It is from a transcript in which the question was asked.
@@ -54,15 +52,15 @@ struct Unit {
     /// How many characters of the passage come before its start and its end.
     chars: (usize, usize),
     paragraph: usize,
-    found: Found,
-    worth: f64,
+    found: TermSet,
+    score: f64,
 }
 
 struct Reader<'a> {
     passage: &'a Passage,
     question: &'a Question,
     /// The terms of the title and headings.
-    above: Found,
+    above: TermSet,
     units: Vec<Unit>,
 }
 
@@ -70,25 +68,25 @@ impl Quote {
     pub fn of(passage: &Passage, question: &Question) -> Self {
         let reader = Reader::new(passage, question);
         let mut anchors: Vec<_> = (0..reader.units.len()).collect();
-        anchors.sort_by(|a, b| reader.units[*b].worth.total_cmp(&reader.units[*a].worth));
+        anchors.sort_by(|a, b| reader.units[*b].score.total_cmp(&reader.units[*a].score));
         let tried = anchors.into_iter().take(ANCHORS).map(|anchor| {
             let (header, chosen) = match reader.table_around(anchor) {
                 Some((header, rows)) => (header, reader.rows_like(anchor, rows)),
                 None => ("", reader.around(anchor).collect()),
             };
             let found = chosen.iter().fold(0, |all, at| all | reader.units[*at].found);
-            (reader.units[anchor].worth + reader.weight(found), anchor, header, chosen, found)
+            (reader.units[anchor].score + reader.weight(found), anchor, header, chosen, found)
         });
-        let (worth, anchor, header, chosen, found) = tried.rev().max_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default();
+        let (score, anchor, header, chosen, found) = tried.rev().max_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default();
         let (text, lines) = reader.write(header, &chosen);
         let above = reader.above | question.found_in(header, Languages(passage.languages));
         let (repeats_question, is_hollow) = if passage.is_transcript { reader.echoes() } else { (false, false) };
         Self {
-            place: passage.pdf_page.map_or(Place::Lines(lines[0], lines[1]), |page| Place::Page(page as usize)),
+            place: passage.pdf_page.map_or(Place::Lines(lines[0], lines[1]), Place::Page),
             found: found | above,
             together: reader.units.get(anchor).map_or(0, |unit| unit.found) | above,
             may_answer: question.asked.is_none_or(|asked| asked.is_in(&text)),
-            worth,
+            score,
             repeats_question,
             is_hollow,
             lines,
@@ -114,29 +112,29 @@ impl<'a> Reader<'a> {
             (at, chars) = (range.end, start + sentence.chars().count());
             let by_word = question.found_by_word(sentence, languages);
             let found = by_word.iter().fold(0, |all, one| all | one);
-            let mut worth = reader.weight(found);
+            let mut score = reader.weight(found);
             for (a, b) in
                 question.pairs.iter().map(|(a, b)| (1 << a, 1 << b)).filter(|(a, b)| found & a != 0 && found & b != 0)
             {
                 if by_word.windows(2).any(|two| two[0] & a != 0 && two[1] & b != 0) {
-                    worth += PAIRED * reader.weight(a | b);
+                    score += PAIRED * reader.weight(a | b);
                 }
             }
             if found | above != 0 && question.asked.is_some_and(|asked| asked.is_in(sentence)) {
-                worth += ANSWERING * question.weight(found | above);
+                score += ANSWERING * question.weight(found | above);
             }
             if question.is_quoted_in(sentence) {
-                worth += question.weight(Found::MAX);
+                score += question.weight(TermSet::MAX);
             }
             if sentence == passage.header || (passage.is_transcript && cues::is_disclaimer(sentence)) {
-                worth = 0.0;
+                score = 0.0;
             }
-            reader.units.push(Unit { range, chars: (start, chars), paragraph, found, worth });
+            reader.units.push(Unit { range, chars: (start, chars), paragraph, found, score });
         }
         reader
     }
 
-    fn weight(&self, found: Found) -> f64 {
+    fn weight(&self, found: TermSet) -> f64 {
         self.question.weight(found & !self.above) + HEADED * self.question.weight(found & self.above)
     }
 
@@ -158,8 +156,8 @@ impl<'a> Reader<'a> {
             match (previous, next) {
                 (Some(previous), Some(next)) => {
                     let lead = |at: usize| {
-                        let Unit { paragraph, worth, .. } = self.units[at];
-                        (paragraph == self.units[anchor].paragraph, worth / at.abs_diff(anchor) as f64)
+                        let Unit { paragraph, score, .. } = self.units[at];
+                        (paragraph == self.units[anchor].paragraph, score / at.abs_diff(anchor) as f64)
                     };
                     let is_behind = last - anchor > 2 * (anchor - first);
                     if lead(previous) > lead(next) || (lead(previous) == lead(next) && is_behind) {
@@ -185,7 +183,7 @@ impl<'a> Reader<'a> {
         let is_row = |at: &usize| self.text(*at).starts_with('|');
         let first = (0..=anchor).rev().take_while(is_row).last()?;
         let end = (anchor..count).take_while(is_row).last()? + 1;
-        if first + 2 < end && outline::is_rule(self.text(first + 1)) {
+        if first + 2 < end && outline::opens_table(self.text(first), self.text(first + 1)) {
             return Some((
                 &self.passage.text[self.units[first].range.start..self.units[first + 1].range.end],
                 first + 2..end,
@@ -196,16 +194,16 @@ impl<'a> Reader<'a> {
 
     /// The best of `rows` that fit, in their order. If only the header matches, those are the first.
     fn rows_like(&self, anchor: usize, rows: Range<usize>) -> Vec<usize> {
-        let worth = |at: &usize| self.units[*at].worth;
-        let best = rows.clone().map(|at| worth(&at)).fold(0.0, f64::max);
+        let score = |at: &usize| self.units[*at].score;
+        let best = rows.clone().map(|at| score(&at)).fold(0.0, f64::max);
         let best_found = self.units[anchor].found;
         // A row with another word of the question is wanted too, as when two things are compared.
         let mut chosen: Vec<_> = rows
             .filter(|at| {
-                worth(at) >= NEAR_ROW * best || (worth(at) >= best / 2.0 && self.units[*at].found & !best_found != 0)
+                score(at) >= NEAR_ROW * best || (score(at) >= best / 2.0 && self.units[*at].found & !best_found != 0)
             })
             .collect();
-        chosen.sort_by(|a, b| worth(b).total_cmp(&worth(a)));
+        chosen.sort_by(|a, b| score(b).total_cmp(&score(a)));
         let mut used = 0;
         chosen.retain(|at| {
             let (is_first, (start, end)) = (used == 0, self.units[*at].chars);
@@ -217,7 +215,7 @@ impl<'a> Reader<'a> {
     }
 
     fn write(&self, header: &str, chosen: &[usize]) -> (String, [usize; 2]) {
-        let (whole, top) = (&self.passage.text, self.passage.line as usize);
+        let (whole, top) = (&self.passage.text, self.passage.line);
         let Some((first, last)) = chosen.first().zip(chosen.last()) else { return (String::new(), [top; 2]) };
         let (mut start, end) = (self.units[*first].range.start, self.units[*last].range.end);
         let lines = |start: usize| [start, end].map(|at| top + outline::newlines(&whole[..at]));

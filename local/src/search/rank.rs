@@ -2,18 +2,18 @@
 
 use std::collections::{HashMap, HashSet};
 
+use beakr_readers::{languages::Languages, terms};
 use beakr_sdk::text;
 
 use super::{
-    index::{Owner, Passage},
-    languages::Languages,
-    question::{Question, Term, any, rarity},
+    dense,
+    question::{Question, Term, idf},
     quote::Quote,
-    terms,
+    scores::{Ranked, best, sort},
 };
 use crate::{
     Result,
-    store::{Db, Json},
+    store::{Db, Owner, Passage, Query},
 };
 
 /// A term in over a quarter of all passages says little. Past this many, it is not worth ranking them all.
@@ -38,11 +38,10 @@ const PHRASE_CHECKS: usize = 200;
 
 /// The ids of passages, each with its score.
 type Scores = HashMap<i64, f64>;
-pub type Ranked = Vec<(i64, f64)>;
 
 /// Which passages a search covers.
 pub struct Scope {
-    shelves: Vec<String>,
+    partitions: Vec<String>,
     transcripts: Vec<String>,
     /// If given, only those of these files and pages.
     only: Option<Vec<String>>,
@@ -52,9 +51,9 @@ pub struct Scope {
 impl Scope {
     /// These kinds in these projects.
     pub fn new(owners: &[Owner], projects: &[String]) -> Self {
-        let shelves = |owner: &Owner| projects.iter().map(|project| owner.shelf(project)).collect::<Vec<_>>();
-        let transcripts = owners.iter().filter(|owner| **owner == Owner::Transcript).flat_map(shelves).collect();
-        Self { shelves: owners.iter().flat_map(shelves).collect(), transcripts, only: None, quote_weight: 0.0 }
+        let partitions = |owner: &Owner| projects.iter().map(|project| owner.partition(project)).collect::<Vec<_>>();
+        let transcripts = owners.iter().filter(|owner| **owner == Owner::Transcript).flat_map(partitions).collect();
+        Self { partitions: owners.iter().flat_map(partitions).collect(), transcripts, only: None, quote_weight: 0.0 }
     }
 
     /// With `ids`, it leaves out every other file and page.
@@ -112,28 +111,26 @@ pub struct Hit {
     pub strength: Strength,
 }
 
-impl Db {
-    /// The passages in `scope` that match the question, best first.
-    pub fn search<'a>(
-        &'a self,
-        question: &'a Question,
-        scope: &Scope,
-    ) -> Result<impl Iterator<Item = Result<Hit>> + use<'a>> {
-        let mut search = Search { db: self, question, read: HashMap::new() };
-        let ranked =
-            if question.terms.is_empty() || scope.shelves.is_empty() { Ranked::new() } else { search.rank(scope)? };
-        let best = best(&ranked);
-        Ok(ranked.into_iter().map(move |(id, score)| {
-            let (passage, quote) = search.take(id)?;
-            let strength = match question.coverage(quote.found) {
-                _ if quote.is_hollow => Strength::Weak,
-                0.7.. => Strength::Strong,
-                0.4.. => Strength::Moderate,
-                _ => Strength::Weak,
-            };
-            Ok(Hit { passage, quote, score: score / best, strength })
-        }))
-    }
+/// The passages in `scope` that match the question, best first.
+pub fn search<'a>(
+    db: &'a Db,
+    question: &'a Question,
+    scope: &Scope,
+) -> Result<impl Iterator<Item = Result<Hit>> + use<'a>> {
+    let mut search = Search { db, question, read: HashMap::new() };
+    let ranked =
+        if question.terms.is_empty() || scope.partitions.is_empty() { Ranked::new() } else { search.rank(scope)? };
+    let best = best(&ranked);
+    Ok(ranked.into_iter().map(move |(id, score)| {
+        let (passage, quote) = search.take(id)?;
+        let strength = match question.coverage(quote.found) {
+            _ if quote.is_hollow => Strength::Weak,
+            0.7.. => Strength::Strong,
+            0.4.. => Strength::Moderate,
+            _ => Strength::Weak,
+        };
+        Ok(Hit { passage, quote, score: score / best, strength })
+    }))
 }
 
 struct Search<'a> {
@@ -157,29 +154,20 @@ impl Search<'_> {
         Ok(self.read.entry(id).or_insert(read))
     }
 
-    fn matching(&self, query: &str) -> Result<Vec<i64>> {
-        self.db.all("SELECT rowid FROM terms WHERE terms MATCH ?", [query])
-    }
-
     fn rank(&mut self, scope: &Scope) -> Result<Ranked> {
-        let on_shelves = format!("shelf: {}", any(&scope.shelves));
-        let sql = "SELECT passages.id FROM json_each(?1) CROSS JOIN passages ON file = value
-            UNION ALL SELECT passages.id FROM json_each(?1) CROSS JOIN passages ON page = value";
-        let only = scope
-            .only
-            .as_ref()
-            .map(|only| self.db.all(sql, [Json(only)]).map(HashSet::<i64>::from_iter))
-            .transpose()?;
+        let within = Query::within(&scope.partitions);
+        let only =
+            scope.only.as_ref().map(|only| self.db.passages_of(only).map(HashSet::<i64>::from_iter)).transpose()?;
         let narrow = |ranked: &mut Ranked| {
             ranked.retain(|(id, _)| only.as_ref().is_none_or(|only| only.contains(id)));
             sort(ranked);
         };
         let spoken = match scope.transcripts.is_empty() {
             true => HashSet::new(),
-            false => HashSet::from_iter(self.matching(&format!("shelf: {}", any(&scope.transcripts)))?),
+            false => HashSet::from_iter(self.db.matching(&Query::within(&scope.transcripts))?),
         };
 
-        let mut ranked = self.by_bm25(&on_shelves)?;
+        let mut ranked = self.by_bm25(&within)?;
         narrow(&mut ranked);
         for is_spoken in [false, true] {
             let best = ranked.iter_mut().filter(|(id, _)| spoken.contains(id) == is_spoken).take(RERANKED);
@@ -187,20 +175,18 @@ impl Search<'_> {
         }
         sort(&mut ranked);
         if let Some(encoder) = self.db.encoder()? {
-            ranked = self.db.blend(ranked, &encoder, self.question, &on_shelves)?;
+            ranked = dense::fuse(self.db, ranked, &encoder, self.question, &within)?;
             narrow(&mut ranked);
         }
         if !spoken.is_empty() {
             self.hold_back(&mut ranked, &spoken)?;
         }
-        if !self.question.phrases.is_empty() {
-            self.raise_phrases(&mut ranked)?;
-        }
+        self.raise_phrases(&mut ranked)?;
         sort(&mut ranked);
         Ok(ranked)
     }
 
-    fn by_bm25(&self, on_shelves: &str) -> Result<Ranked> {
+    fn by_bm25(&self, within: &Query) -> Result<Ranked> {
         let Question { terms, pairs, passages, phrases, .. } = self.question;
         // Terms that are nearly everywhere are left out, unless there are no others.
         let rarest = terms.iter().map(|term| term.count).filter(|count| *count > 0).min().unwrap_or_default();
@@ -212,10 +198,10 @@ impl Search<'_> {
         if wanted.is_empty() {
             return Ok(Ranked::new());
         }
-        let found = self.matching(&format!("{} AND {on_shelves}", any(&wanted)))?;
+        let found = self.db.matching(&Query::any(&wanted).and(within))?;
         let mut scores: Scores = found.into_iter().map(|id| (id, 0.0)).collect();
         for term in terms.iter().filter(tells) {
-            self.add_bm25(&mut scores, &term.stems, |_| term.rarity)?;
+            self.add_bm25(&mut scores, &term.stems, |_| term.idf)?;
         }
         for (a, b) in pairs.iter().map(|(a, b)| (&terms[*a], &terms[*b])).filter(|(a, b)| tells(a) && tells(b)) {
             let language = |stem: &'_ str| stem.split_once('·').map(|(code, _)| code.to_owned());
@@ -223,26 +209,25 @@ impl Search<'_> {
             let both: Vec<_> =
                 both.filter(|(a, b)| language(a) == language(b)).map(|(a, b)| format!("{a} {b}")).collect();
             let weight = PAIR_WEIGHT * if a.is_light || b.is_light { 0.5 } else { 1.0 };
-            self.add_bm25(&mut scores, &both, |count| weight * rarity(count, *passages))?;
+            self.add_bm25(&mut scores, &both, |count| weight * idf(count, *passages))?;
         }
         Ok(Vec::from_iter(scores))
     }
 
     /// Adds the score of one term or pair, of which the index may have several `spellings`.
-    fn add_bm25(&self, scores: &mut Scores, spellings: &[String], rarity: impl Fn(i64) -> f64) -> Result<()> {
+    fn add_bm25(&self, scores: &mut Scores, spellings: &[String], idf: impl Fn(i64) -> f64) -> Result<()> {
         let mut best = Scores::new();
         for spelling in spellings {
-            let sql = "SELECT rowid, -bm25(terms, 0, 1, 2, 1) FROM terms WHERE terms MATCH ?";
-            let found: Ranked = self.db.all(sql, [any(&[spelling])])?;
-            // FTS5's own rarity is divided out. It is nothing for a term in half of all passages, as most are in a few files.
+            let found = self.db.bm25(&Query::any(&[spelling]))?;
+            // FTS5's own IDF is divided out. It is nothing for a term in half of all passages, as most are in a few files.
             let odds = (self.question.passages as f64 - found.len() as f64 + 0.5) / (found.len() as f64 + 0.5);
             let theirs = if odds > 1.0 { odds.ln() } else { 1e-6 };
             for (id, score) in found {
                 best.entry(id).and_modify(|best| *best = best.max(score / theirs)).or_insert(score / theirs);
             }
         }
-        let rarity = rarity(best.len() as i64);
-        best.into_iter().for_each(|(id, score)| _ = scores.entry(id).and_modify(|sum| *sum += score * rarity));
+        let idf = idf(best.len() as i64);
+        best.into_iter().for_each(|(id, score)| _ = scores.entry(id).and_modify(|sum| *sum += score * idf));
         Ok(())
     }
 
@@ -251,28 +236,25 @@ impl Search<'_> {
         let mut documents = HashMap::<_, Vec<&mut f64>>::new();
         for (id, score) in best {
             let (passage, quote) = self.read(*id)?;
-            *score += quote_weight * quote.worth;
-            let document = match (&passage.file, &passage.page) {
-                (Some(file), _) => (Owner::File.column(), file.clone()),
-                (_, Some(page)) => (Owner::Page.column(), page.clone()),
-                _ => continue,
-            };
-            documents.entry(document).or_default().push(score);
+            *score += quote_weight * quote.score;
+            if let Some((owner, id)) = passage.document() {
+                documents.entry((owner, id.to_owned())).or_default().push(score);
+            }
         }
-        for ((column, id), mut scores) in documents {
+        for ((owner, id), mut scores) in documents {
             scores.sort_by(|a, b| b.total_cmp(a));
             let support: f64 = scores.iter().skip(1).take(2).map(|score| **score).sum();
             *scores[0] += SUPPORT_WEIGHT * support;
-            let gain = OPENING_WEIGHT * self.worth_of_opening(column, &id)?;
+            let gain = OPENING_WEIGHT * self.opening_score(owner, &id)?;
             scores.into_iter().for_each(|score| *score += gain);
         }
         Ok(())
     }
 
     /// How a file or page opens says what it is about.
-    fn worth_of_opening(&self, column: &str, document: &str) -> Result<f64> {
+    fn opening_score(&self, owner: Owner, document: &str) -> Result<f64> {
         let (mut found, mut room) = (Vec::new(), OPENING_CHARS);
-        for id in self.db.all(&format!("SELECT id FROM passages WHERE {column} = ? ORDER BY id LIMIT 4"), [document])? {
+        for id in self.db.opening_passages(owner, document)? {
             let Passage { text, languages, .. } = self.db.passage(id)?;
             found.extend(self.question.found_by_word(&text::clip(&text, room), Languages(languages)));
             room = room.saturating_sub(text.chars().count());
@@ -282,10 +264,10 @@ impl Search<'_> {
         }
         let Question { terms, pairs, .. } = self.question;
         let alone =
-            |(at, term): (usize, &Term)| term.rarity * saturate(found.iter().filter(|one| *one & 1 << at != 0).count());
+            |(at, term): (usize, &Term)| term.idf * saturate(found.iter().filter(|one| *one & 1 << at != 0).count());
         let paired = |(a, b): &(usize, usize)| {
             let count = found.windows(2).filter(|two| two[0] & 1 << a != 0 && two[1] & 1 << b != 0).count();
-            PAIR_WEIGHT * terms[*a].rarity.max(terms[*b].rarity) * saturate(count)
+            PAIR_WEIGHT * terms[*a].idf.max(terms[*b].idf) * saturate(count)
         };
         Ok(terms.iter().enumerate().map(alone).chain(pairs.iter().map(paired)).sum())
     }
@@ -319,9 +301,10 @@ impl Search<'_> {
 
     /// Puts the passages that hold the quoted phrases word for word before all others.
     fn raise_phrases(&mut self, ranked: &mut Ranked) -> Result<()> {
+        let each = self.question.phrases.iter().map(|phrase| Query::any(&Vec::from_iter(self.spellings(phrase))));
+        let Some(all) = each.reduce(|all, one| all.and(&one)) else { return Ok(()) };
+        let likely = HashSet::<i64>::from_iter(self.db.matching(&all)?);
         sort(ranked);
-        let each = self.question.phrases.iter().map(|phrase| any(&Vec::from_iter(self.spellings(phrase))));
-        let likely = HashSet::<i64>::from_iter(self.matching(&each.collect::<Vec<_>>().join(" AND "))?);
         let best = best(ranked);
         let checked = ranked.iter_mut().enumerate().filter(|(place, (id, _))| *place < RERANKED || likely.contains(id));
         for (_, (id, score)) in checked.take(PHRASE_CHECKS) {
@@ -337,13 +320,4 @@ impl Search<'_> {
 /// BM25's curve, on which each repeat of a term adds less than the one before.
 fn saturate(count: usize) -> f64 {
     count as f64 * 2.2 / (count as f64 + 1.2)
-}
-
-/// The score that the others are divided by.
-pub fn best(ranked: &Ranked) -> f64 {
-    ranked.first().map_or(1.0, |(_, score)| score.max(f64::MIN_POSITIVE))
-}
-
-fn sort(ranked: &mut Ranked) {
-    ranked.sort_unstable_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
 }

@@ -6,9 +6,36 @@ use rusqlite::{
     Connection,
     backup::{Backup, StepResult},
 };
+use serde::Serialize;
 
-use super::{Store, lock};
+use super::{Db, Store, lock};
 use crate::{Fault, Result};
+
+/// How much a backup holds.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Contents {
+    /// How many projects.
+    pub projects: i64,
+    /// How many files.
+    pub files: i64,
+    /// How many pages.
+    pub pages: i64,
+    /// How many conversations.
+    pub conversations: i64,
+}
+
+impl Db {
+    pub fn contents(&self) -> Result<Contents> {
+        let count = |table| self.one(&format!("SELECT count(*) FROM {table}"), &[]);
+        Ok(Contents {
+            projects: count("projects")?,
+            files: count("current_files")?,
+            pages: count("pages WHERE NOT withdrawn")?,
+            conversations: count("conversations")?,
+        })
+    }
+}
 
 impl Store {
     /// Writes the database as it is at one moment to `file`, which must be empty.
@@ -21,8 +48,10 @@ impl Store {
 
     /// Replaces all that the database holds, in one transaction.
     pub fn copy_from(&self, other: &Self) -> Result<()> {
-        let _turn = lock(&self.writing);
-        other.read(|db| copy_pages(&db.connection, &mut self.connect()?.connection))
+        let turn = lock(&self.writing);
+        other.read(|db| copy_pages(&db.connection, &mut self.connect()?.connection))?;
+        drop(turn);
+        self.write(|db| db.note_erased(""))
     }
 }
 

@@ -1,28 +1,22 @@
-//! Folders, files, their versions and their bytes.
+//! Files, their versions and their bytes.
 
-use rusqlite::params;
+use beakr_sdk::text;
+use sha2::{Digest, Sha256};
 
-use super::{Db, new_id, now};
-use crate::{Fault, Result};
+use super::{
+    Db, Folder, Projects,
+    listing::{Listing, Order, Paging},
+    path_in,
+};
+use crate::{
+    Fault, Result,
+    stamps::{new_id, now},
+};
 
 /// The kind of a file that a conversation was compounded into.
 pub const TRANSCRIPT: &str = "transcript";
 /// A passage is read a chunk at a time, so they are small.
 pub(super) const CHUNK_BYTES: usize = 128 << 10;
-const MAX_DEPTH: usize = 64;
-const MAX_NAME_BYTES: usize = 1024;
-
-record! {
-    #[derive(Clone)]
-    pub struct Folder {
-        id: String,
-        project: String,
-        parent: Option<String>,
-        path: String,
-        description: Option<String>,
-        created_at: String,
-    }
-}
 
 record! {
     /// A file with its current version.
@@ -53,6 +47,31 @@ record! {
         mime: String,
         upload_path: Option<String>,
     }
+}
+
+record! {
+    pub struct Version in "versions" {
+        id: String,
+        file: String,
+        number: i64,
+        content: String,
+        size: i64,
+        hash: String,
+        mime: String,
+        created_at: String,
+    }
+}
+
+/// Which files of some projects a list has.
+#[derive(Default)]
+pub struct FileFilter {
+    /// Those in the trash, and no others. They are in no folder.
+    pub in_trash: bool,
+    pub folder: Option<String>,
+    pub at_the_top: bool,
+    pub failed: bool,
+    /// Some of the title or path.
+    pub words: Option<String>,
 }
 
 /// Bytes that are already in `chunks`, and what to file them as.
@@ -89,29 +108,6 @@ impl File {
     }
 }
 
-/// The last name of a path.
-pub fn base_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
-}
-
-pub fn path_in(folder: Option<&Folder>, name: &str) -> String {
-    folder.map_or_else(|| name.into(), |folder| format!("{}/{name}", folder.path))
-}
-
-/// Refuses a path that is absolute, leaves its folder or could not be written to a disk.
-pub fn check_path(path: &str) -> Result<()> {
-    let problem = if path.split('/').any(|name| matches!(name.trim(), "" | "." | "..")) {
-        "must be relative, with no empty, . or .. part".into()
-    } else if path.contains(char::is_control) {
-        "holds a control character".into()
-    } else if path.split('/').count() > MAX_DEPTH || path.split('/').any(|name| name.len() > MAX_NAME_BYTES) {
-        format!("is deeper than {MAX_DEPTH} folders or has a name of over {MAX_NAME_BYTES} bytes")
-    } else {
-        return Ok(());
-    };
-    Err(Fault::new(400, "invalid_path", format!("The path {path:?} {problem}.")))
-}
-
 /// Refuses to go on if somebody has changed what is at `path` since the caller looked. Empty expects no file.
 pub fn check_expected(path: &str, file: Option<&File>, sha256: Option<&str>) -> Result<()> {
     if sha256.is_none_or(|expected| expected.eq_ignore_ascii_case(file.map_or("", |file| &file.hash))) {
@@ -122,77 +118,75 @@ pub fn check_expected(path: &str, file: Option<&File>, sha256: Option<&str>) -> 
 
 impl Db {
     pub fn file(&self, id: &str) -> Result<Option<File>> {
-        self.find("SELECT * FROM current_files WHERE id = lower(?)", [id])
+        self.find("SELECT * FROM current_files WHERE id = lower(?)", &[&id])
+    }
+
+    /// In the trash, a file has a path that nothing links to.
+    pub fn path_of(&self, file: &str) -> Result<Option<String>> {
+        self.find("SELECT path FROM files WHERE id = ?", &[&file])
     }
 
     pub fn file_at(&self, project: &str, path: &str) -> Result<Option<File>> {
-        self.find("SELECT * FROM current_files WHERE project = ? AND path = ?", [project, path])
+        self.find("SELECT * FROM current_files WHERE project = ? AND path = ?", &[&project, &path])
     }
 
-    pub fn folder_at(&self, project: &str, path: &str) -> Result<Option<Folder>> {
-        self.find("SELECT * FROM folders WHERE project = ? AND path = ?", [project, path])
+    /// The files in path order, after the one with this path and id.
+    pub fn files_after(&self, projects: &Projects, path: &str, id: &str) -> Result<Vec<File>> {
+        let sql =
+            "SELECT * FROM current_files WHERE project IN (SELECT value FROM json_each(?)) AND (path, id) > (?, ?)
+            ORDER BY path, id";
+        self.all(sql, &[projects, &path, &id])
     }
 
-    /// Refuses a path that a file or folder already has.
-    pub fn check_free(&self, project: &str, path: &str) -> Result<()> {
-        check_path(path)?;
-        if self.folder_at(project, path)?.is_some() || self.file_at(project, path)?.is_some() {
-            return Err(Fault::new(400, "ambiguous_path", format!("\"{path}\" already names a file or folder."))
-                .fix("choose another name"));
-        }
-        Ok(())
-    }
-
-    pub fn create_folder(&self, project: &str, parent: Option<&Folder>, name: &str) -> Result<Folder> {
-        let path = path_in(parent, name);
-        self.check_free(project, &path)?;
-        self.one(
-            "INSERT INTO folders (id, project, parent, path, created_at) VALUES (?, ?, ?, ?, ?) RETURNING *",
-            params![new_id(), project, parent.map(|parent| &parent.id), path, now()],
-        )
-    }
-
-    /// The folder that holds `path` below `folder`, made if need be. New ones are added to `made`.
-    pub fn folder_for(
+    /// `sort_by` is `title`, `path`, `created_at` or `updated_at`.
+    pub fn list_files(
         &self,
-        project: &str,
-        mut folder: Option<Folder>,
-        path: &str,
-        made: &mut Vec<Folder>,
-    ) -> Result<Option<Folder>> {
-        for name in path.rsplit_once('/').into_iter().flat_map(|(folders, _)| folders.split('/')) {
-            folder = match self.folder_at(project, &path_in(folder.as_ref(), name))? {
-                None => {
-                    made.push(self.create_folder(project, folder.as_ref(), name)?);
-                    made.last().cloned()
-                }
-                found => found,
-            };
-        }
-        Ok(folder)
+        projects: &Projects,
+        only: FileFilter,
+        (sort_by, ascending): (&str, bool),
+        paging: Paging,
+    ) -> Result<Listing<File>> {
+        let key = match sort_by {
+            "title" => "lower(title)",
+            "path" => "path",
+            "created_at" => "created_at",
+            _ => "updated_at",
+        };
+        // A condition that is always there would keep SQLite from its index.
+        let in_folder = if only.folder.is_some() { "folder = lower(?2)" } else { "?2 IS NULL" };
+        let failed = if only.failed { "AND status = 'failed'" } else { "" };
+        let (files, in_folder, foldered) = match only.in_trash {
+            true => ("removed_files", "?2 IS NULL", "instr(path, '/')"),
+            false => ("current_files", in_folder, "folder IS NOT NULL"),
+        };
+        let sql = format!(
+            "SELECT * FROM {files} WHERE +project IN (SELECT value FROM json_each(?1)) AND {in_folder} {failed}
+            AND NOT (?3 AND {foldered}) AND (?4 IS NULL OR instr(plain(title || ' ' || path), plain(?4)))"
+        );
+        let order = if ascending { Order::Up(key) } else { Order::Down(key) };
+        self.listing(&sql, &[projects, &only.folder, &only.at_the_top, &only.words], order, paging)
     }
 
-    /// Renames or moves a folder, with all that is below it.
-    pub fn move_folder(&self, folder: &Folder, parent: Option<&Folder>, name: &str) -> Result<()> {
-        let path = path_in(parent, name);
-        if path == folder.path {
-            return Ok(());
-        }
-        if path.starts_with(&format!("{}/", folder.path)) {
-            return Err(Fault::new(400, "invalid_folder", "A folder cannot be moved into itself."));
-        }
-        self.check_free(&folder.project, &path)?;
-        for (table, column) in [("folders", "path"), ("files", "path"), ("files", "removed_from")] {
-            // '0' is the character after '/'.
-            let sql = format!(
-                "UPDATE {table} SET {column} = ?3 || substr({column}, length(?2) + 1)
-                 WHERE project = ?1 AND {column} > ?2 || '/' AND {column} < ?2 || '0'"
-            );
-            self.run(&sql, [&folder.project, &folder.path, &path])?;
-        }
-        let parent = parent.map(|parent| &parent.id);
-        self.run("UPDATE folders SET parent = ?, path = ? WHERE id = ?", params![parent, path, folder.id])?;
-        self.relate_below(&folder.project, &path)
+    pub fn list_versions(&self, file: Option<String>, paging: Paging) -> Result<Listing<Version>> {
+        self.listing("SELECT * FROM versions WHERE file = ?", &[&file], Order::Up("printf('%09d', number)"), paging)
+    }
+
+    /// What is directly in a folder.
+    pub fn folder_contents(&self, id: &str) -> Result<(Vec<File>, Vec<Folder>)> {
+        let files = self.all("SELECT * FROM current_files WHERE folder = ?", &[&id])?;
+        Ok((files, self.all("SELECT * FROM folders WHERE parent = ?", &[&id])?))
+    }
+
+    /// Stores a change to its title, kind or description.
+    pub fn relabel(&self, file: &File) -> Result<()> {
+        let sql = "UPDATE files SET title = ?, kind = ?, description = ?, updated_at = ? WHERE id = ?";
+        self.run(sql, &[&file.title, &file.kind, &file.description, &now(), &file.id])
+    }
+
+    /// Deletes it for good, with its versions, text and passages, and the unfinished uploads of it.
+    pub fn delete_file(&self, file: &File) -> Result<()> {
+        self.drop_uploads_of(file)?;
+        self.run("DELETE FROM files WHERE id = ?", &[&file.id])
     }
 
     /// Gives a file another place, which takes it out of the trash. Its path is part of what is indexed.
@@ -202,13 +196,13 @@ impl Db {
         self.run(
             "UPDATE files SET title = iif(title = name, ?1, title), name = ?1, path = ?2, folder = ?3, removed_from = NULL
              WHERE id = ?4",
-            params![name, path, folder.map(|folder| &folder.id), file.id],
+            &[&name, &path, &folder.map(|folder| &folder.id), &file.id],
         )?;
         if path != file.path {
-            self.run("UPDATE versions SET upload_path = NULL WHERE id = ?", [&file.version])?;
+            self.run("UPDATE versions SET upload_path = NULL WHERE id = ?", &[&file.version])?;
         }
         self.queue(&file.id, false)?;
-        self.one("SELECT * FROM current_files WHERE id = ?", [&file.id])
+        self.one("SELECT * FROM current_files WHERE id = ?", &[&file.id])
     }
 
     /// Makes a file, or a new version of the one that is or was at that path, and queues it. Says which.
@@ -225,7 +219,7 @@ impl Db {
         }
         let (id, number, result) = match self.file_at(project, &path)? {
             Some(file) if file.hash == *hash => {
-                self.run("DELETE FROM chunks WHERE content = ?", [content])?;
+                self.run("DELETE FROM chunks WHERE content = ?", &[&content])?;
                 if file.status == "failed" || (*ingest && !file.ingest) {
                     self.queue(&file.id, *ingest)?;
                 }
@@ -236,7 +230,7 @@ impl Db {
                     // An uploader that only repeats the file's name does not undo a title that somebody chose.
                     "UPDATE files SET version = ?, title = coalesce(nullif(?, name), title),
                         description = coalesce(?, description) WHERE id = ?",
-                    params![version, title, description, file.id],
+                    &[&version, &title, &description, &file.id],
                 )?;
                 self.queue(&file.id, *ingest)?;
                 (file.id, file.number + 1, "versioned")
@@ -247,46 +241,52 @@ impl Db {
                 self.run(
                     "INSERT INTO files (id, project, folder, path, name, title, description, kind, version, ingest,
                         queued_by, status, created_at, updated_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'queued', ?12, ?12)",
-                    params![id, project, folder, path, name, title, description, kind, version, ingest, self.run, now],
+                    &[&id, &project, &folder, &path, &name, &title, &description, &kind, &version, &ingest, &self.run, &now],
                 )?;
                 (id, 1, "created")
             }
         };
         self.run(
             "INSERT INTO versions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            params![version, id, number, content, size, hash, mime, arrival.upload_path, now],
+            &[&version, &id, &number, &content, &size, &hash, &mime, &arrival.upload_path, &now],
         )?;
-        Ok((self.one("SELECT * FROM current_files WHERE id = ?", [id])?, result))
-    }
-
-    /// Has the indexer read a file again.
-    pub fn queue(&self, file: &str, ingest: bool) -> Result<()> {
-        self.run(
-            "UPDATE files SET status = 'queued', attempts = 0, problem = NULL, problem_code = NULL,
-                ingest = ingest OR ?, updated_at = ?, queued_by = ? WHERE id = ?",
-            params![ingest, now(), self.run, file],
-        )?;
-        Ok(())
+        Ok((self.one("SELECT * FROM current_files WHERE id = ?", &[&id])?, result))
     }
 
     pub fn put_bytes(&self, content: &str, part: i64, bytes: &[u8]) -> Result<()> {
-        self.run("DELETE FROM chunks WHERE content = ? AND part = ?", params![content, part])?;
+        self.run("DELETE FROM chunks WHERE content = ? AND part = ?", &[&content, &part])?;
         for chunk in bytes.chunks(CHUNK_BYTES) {
-            self.run("INSERT INTO chunks VALUES (?, ?, ?)", params![content, part, chunk])?;
+            self.run("INSERT INTO chunks VALUES (?, ?, ?)", &[&content, &part, &chunk])?;
         }
         Ok(())
     }
 
+    /// Adds to the current version of a file, which then has this hash.
+    pub fn append_bytes(&self, file: &File, bytes: &[u8], hash: &str) -> Result<()> {
+        let part = self.one("SELECT max(part) + 1 FROM chunks WHERE content = ?", &[&file.content])?;
+        self.put_bytes(&file.content, part, bytes)?;
+        self.run("UPDATE versions SET size = size + ?, hash = ? WHERE id = ?", &[&bytes.len(), &hash, &file.version])?;
+        self.run("UPDATE files SET updated_at = ? WHERE id = ?", &[&now(), &file.id])
+    }
+
     /// The rows that hold `content`, in order.
     pub fn chunk_ids(&self, content: &str) -> Result<Vec<i64>> {
-        self.all("SELECT rowid FROM chunks WHERE content = ? ORDER BY part, rowid", [content])
+        self.all("SELECT rowid FROM chunks WHERE content = ? ORDER BY part, rowid", &[&content])
     }
 
     pub fn chunk(&self, content: &str, id: i64) -> Result<Vec<u8>> {
-        self.one("SELECT bytes FROM chunks WHERE rowid = ? AND content = ?", params![id, content])
+        self.one("SELECT bytes FROM chunks WHERE rowid = ? AND content = ?", &[&id, &content])
     }
 
-    pub fn each_chunk(&self, content: &str, mut take: impl FnMut(&[u8]) -> std::io::Result<()>) -> Result<()> {
-        self.chunk_ids(content)?.into_iter().try_for_each(|id| Ok(take(&self.chunk(content, id)?)?))
+    pub fn copy_bytes(&self, content: &str, to: &mut dyn std::io::Write) -> Result<()> {
+        self.chunk_ids(content)?.into_iter().try_for_each(|id| Ok(to.write_all(&self.chunk(content, id)?)?))
+    }
+
+    pub fn hash_of(&self, content: &str) -> Result<String> {
+        let mut digest = Sha256::new();
+        self.chunk_ids(content)?
+            .into_iter()
+            .try_for_each(|id| self.chunk(content, id).map(|chunk| digest.update(chunk)))?;
+        Ok(text::hex(digest.finalize()))
     }
 }

@@ -1,25 +1,18 @@
 //! Cursor paging. A cursor holds the last row's sort key, so rows that come and go never shift a page.
 
-use rusqlite::{Row, ToSql, types::Value};
+use rusqlite::Row;
 
-use super::{Db, Record};
+use super::db::{Db, Params, Record};
 use crate::{Fault, Result};
+
+/// The cursor to go on from, and the most rows to give.
+pub type Paging = (Option<String>, i64);
 
 /// One page of a list.
 pub struct Listing<T> {
     pub rows: Vec<T>,
     pub next: Option<String>,
 }
-
-/// The contract's `{data, has_more, next_cursor}` model for a listing, with each row passed through `$map`.
-macro_rules! paged {
-    ($name:ident, $listing:expr, $map:expr) => {{
-        let listing = $listing;
-        let rows = listing.rows.into_iter().map($map).collect::<$crate::Result<Vec<_>>>()?;
-        model!($name { data: rows, has_more: listing.next.is_some(), next_cursor?: listing.next })
-    }};
-}
-pub(crate) use paged;
 
 /// A text expression over a query's columns to sort by. Ties go by `id`.
 #[derive(Clone, Copy)]
@@ -37,30 +30,44 @@ impl<T: Record> Record for Keyed<T> {
 }
 
 impl Db {
+    /// Some rows by their position, the highest `key` first, and how many there are in all.
+    pub(super) fn window<T: Record>(
+        &self,
+        columns: &str,
+        from: &str,
+        params: Params<'_>,
+        key: &str,
+        (skip, most): (usize, usize),
+    ) -> Result<(Vec<T>, usize)> {
+        let rows =
+            self.all(&format!("SELECT {columns} {from} ORDER BY {key} DESC LIMIT {most} OFFSET {skip}"), params)?;
+        Ok((rows, self.one(&format!("SELECT count(*) {from}"), params)?))
+    }
+
     /// The rows of `query` that follow `cursor`.
-    pub fn listing<T: Record>(
+    pub(super) fn listing<T: Record>(
         &self,
         query: &str,
-        params: &[&dyn ToSql],
+        params: Params<'_>,
         order: Order,
-        (cursor, limit): (Option<String>, i64),
+        paging: Paging,
     ) -> Result<Listing<T>> {
         let (key, beyond, direction) = match order {
             Order::Up(key) => (key, ">", "ASC"),
             Order::Down(key) => (key, "<", "DESC"),
         };
-        let (mut condition, mut last) = (String::new(), Vec::new());
-        if let Some(cursor) = cursor.filter(|cursor| !cursor.is_empty()) {
-            let (id, sort_key) = cursor.split_once('~').ok_or_else(bad_cursor)?;
+        let (cursor, limit) = (paging.0.filter(|cursor| !cursor.is_empty()), paging.1);
+        let last = cursor.as_ref().map(|cursor| cursor.split_once('~').ok_or_else(bad_cursor)).transpose()?;
+        let (mut condition, mut params) = (String::new(), params.to_vec());
+        if let Some((id, sort_key)) = &last {
             condition = format!("WHERE ({key}, id) {beyond} (?{}, ?{})", params.len() + 1, params.len() + 2);
-            last = vec![Value::Text(sort_key.into()), Value::Text(id.into())];
+            params.extend_from_slice(&[sort_key, id]);
         }
         let sql = format!(
             "SELECT *, {key} AS sort_key FROM ({query}) {condition} ORDER BY {key} {direction}, id {direction} LIMIT {}",
             limit + 1
         );
-        let params: Vec<_> = params.iter().copied().chain(last.iter().map(|value| value as &dyn ToSql)).collect();
-        let mut rows: Vec<Keyed<T>> = self.all(&sql, &params[..])?;
+        let mut rows: Vec<Keyed<T>> = self.all(&sql, &params)?;
         let more = rows.len() as i64 > limit && rows.pop().is_some();
         let next = rows.last().filter(|_| more).map(|Keyed(_, key, id)| format!("{id}~{key}"));
         Ok(Listing { rows: rows.into_iter().map(|Keyed(row, ..)| row).collect(), next })
@@ -69,7 +76,7 @@ impl Db {
 
 impl<T> Listing<T> {
     /// A page of rows that are ranked in memory, where the cursor is a position.
-    pub fn of(rows: Vec<T>, (cursor, limit): (Option<String>, i64)) -> Result<Self> {
+    pub fn of(rows: Vec<T>, (cursor, limit): Paging) -> Result<Self> {
         let cursor = cursor.filter(|cursor| !cursor.is_empty());
         let start: usize = cursor.map_or(Ok(0), |cursor| cursor.parse()).map_err(|_| bad_cursor())?;
         let end = start.saturating_add(limit as usize);

@@ -35,7 +35,7 @@ impl Store {
     }
 
     fn steps_due(&self, db: &Db) -> Result<&'static [&'static str]> {
-        let version: i64 = db.one("PRAGMA user_version", [])?;
+        let version: i64 = db.one("PRAGMA user_version", &[])?;
         usize::try_from(version).ok().and_then(|version| MIGRATIONS.get(version..)).ok_or_else(|| {
             let (path, known) = (self.path.display(), MIGRATIONS.len());
             let message = format!("{path} has schema version {version}, and this beakr knows only up to {known}.");

@@ -1,43 +1,64 @@
-//! The database: opening it, transactions, and short ways to run a query.
+//! The database, and all of the engine's SQL. Here it is opened, and transactions begin and end.
 
+#[macro_use]
+mod db;
+
+mod access;
+mod conversations;
 mod copies;
-pub mod files;
-pub mod listing;
+mod files;
+mod folders;
+mod history;
+mod index;
+mod links;
+mod listing;
 mod migration;
-pub mod packing;
-pub mod projects;
-pub mod reference;
+mod packing;
+mod pages;
+mod passages;
+mod projects;
+mod proposals;
+mod queue;
+mod reference;
 mod space;
-pub mod texts;
-pub mod trash;
-pub mod unfinished;
+mod texts;
+mod trash;
+mod uploads;
+mod vectors;
 mod verify;
 
 use std::{
     fs::{self, TryLockError},
-    ops::{Deref, DerefMut},
     path::{Path, PathBuf},
     sync::{Mutex, MutexGuard, PoisonError},
     thread,
     time::Duration,
 };
 
-use beakr_sdk::{Error, text};
-use jiff::{SignedDuration, Timestamp};
-use rusqlite::{
-    Connection, OpenFlags, OptionalExtension, Params, Row, ToSql,
-    functions::FunctionFlags,
-    types::{Assign, FromSql, FromSqlError, FromSqlResult, ValueRef},
-};
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
-use sha2::{Digest, Sha256};
-use uuid::Uuid;
+use beakr_sdk::Error;
+use rusqlite::{Connection, OpenFlags, functions::FunctionFlags};
 
-use crate::{Fault, Result, search::terms};
+pub use self::{
+    access::Token,
+    conversations::{Conversation, Filed},
+    copies::Contents,
+    db::{Db, Json},
+    files::{Arrival, File, FileFilter, TRANSCRIPT, Version, check_expected},
+    folders::{Folder, base_name, check_path, path_in},
+    history::{INDEXER, Revision},
+    index::Query,
+    links::{Edge, Link},
+    listing::Listing,
+    pages::{Head, PageFilter},
+    passages::{Entry, Owner, Passage, Title, Unindexed},
+    projects::{Project, Projects},
+    proposals::Proposal,
+    texts::Text,
+    uploads::{Part, Upload},
+};
+use crate::{Fault, Result, stamps::new_id};
 
 const POLL: Duration = Duration::from_millis(10);
-const CACHE_KIB: i64 = 32 << 10;
-const SCAN_CACHE_KIB: i64 = 1 << 10;
 
 /// Where the engine under `home` keeps everything.
 pub fn database_path(home: &Path) -> PathBuf {
@@ -72,6 +93,16 @@ impl Store {
         Ok(store)
     }
 
+    /// As [`open`](Self::open), for a command that has nothing to do without one.
+    pub fn existing(home: &Path) -> beakr_sdk::Result<Self> {
+        if !database_path(home).exists() {
+            return Err(
+                Error::failed("The local engine holds nothing yet.").with_fix("run `beakr --local upload PATH`")
+            );
+        }
+        Self::open(home)
+    }
+
     /// The database at `path`, as it is.
     pub fn at(path: PathBuf) -> Self {
         Self { path, run: new_id(), idle: Mutex::default(), writing: Mutex::default(), receiving: Mutex::default() }
@@ -88,9 +119,9 @@ impl Store {
             "PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON;
              PRAGMA wal_autocheckpoint = 8192; PRAGMA journal_size_limit = 67108864; PRAGMA temp_store = MEMORY;",
         )?;
-        connection.pragma_update(None, "cache_size", -CACHE_KIB)?;
+        connection.pragma_update(None, "cache_size", -db::CACHE_KIB)?;
         let plain = |call: &mut rusqlite::functions::Context<'_>| {
-            Ok(call.get::<Option<String>>(0)?.map(|text| terms::plain(&text)))
+            Ok(call.get::<Option<String>>(0)?.map(|text| beakr_readers::terms::plain(&text)))
         };
         connection.create_scalar_function(
             "plain",
@@ -144,8 +175,8 @@ impl Store {
     fn conclude<T>(&self, db: Db, work: impl FnOnce(&Db) -> Result<T>) -> Result<T> {
         let outcome = work(&db);
         match &outcome {
-            Ok(_) => _ = db.run("COMMIT", [])?,
-            Err(_) if db.run("ROLLBACK", []).is_ok() => {}
+            Ok(_) => db.run("COMMIT", &[])?,
+            Err(_) if db.run("ROLLBACK", &[]).is_ok() => {}
             Err(_) => return outcome,
         }
         lock(&self.idle).push(db);
@@ -192,137 +223,4 @@ fn wait(attempt: i32) -> bool {
 /// Locks data that stays valid even if a holder panicked.
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// A connection inside a transaction.
-pub struct Db {
-    connection: Connection,
-    run: String,
-}
-
-impl Db {
-    /// For `work` that reads many pages once each. Making room to keep them would cost more than reading them.
-    pub fn scan<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        self.connection.pragma_update(None, "cache_size", -SCAN_CACHE_KIB)?;
-        let outcome = work();
-        self.connection.pragma_update(None, "cache_size", -CACHE_KIB)?;
-        outcome
-    }
-
-    /// Returns how many rows changed.
-    pub fn run(&self, sql: &str, params: impl Params) -> Result<usize> {
-        Ok(self.connection.prepare_cached(sql)?.execute(params)?)
-    }
-
-    pub fn last_rowid(&self) -> i64 {
-        self.connection.last_insert_rowid()
-    }
-
-    pub fn find<T: Record>(&self, sql: &str, params: impl Params) -> Result<Option<T>> {
-        Ok(self.connection.prepare_cached(sql)?.query_row(params, T::read).optional()?)
-    }
-
-    /// A row that is known to exist.
-    pub fn one<T: Record>(&self, sql: &str, params: impl Params) -> Result<T> {
-        Ok(self.connection.prepare_cached(sql)?.query_row(params, T::read)?)
-    }
-
-    pub fn all<T: Record>(&self, sql: &str, params: impl Params) -> Result<Vec<T>> {
-        Ok(self.connection.prepare_cached(sql)?.query_map(params, T::read)?.collect::<rusqlite::Result<_>>()?)
-    }
-
-    /// Visits rows that are too many to copy.
-    pub fn each(
-        &self,
-        sql: &str,
-        params: impl Params,
-        visit: impl FnMut(&Row<'_>) -> rusqlite::Result<()>,
-    ) -> Result<()> {
-        Ok(self.connection.prepare_cached(sql)?.query_map(params, visit)?.collect::<rusqlite::Result<()>>()?)
-    }
-}
-
-/// What a row can be read as: a `record!`, its first column, or a pair of its first two.
-pub trait Record: Sized {
-    fn read(row: &Row<'_>) -> rusqlite::Result<Self>;
-}
-
-macro_rules! first_column {
-    ($($kind:ty),*) => {$(
-        impl Record for $kind {
-            fn read(row: &Row<'_>) -> rusqlite::Result<Self> {
-                row.get(0)
-            }
-        }
-    )*};
-}
-first_column!(i64, bool, String, Option<String>, Vec<u8>);
-
-impl<T: DeserializeOwned> Record for Json<T> {
-    fn read(row: &Row<'_>) -> rusqlite::Result<Self> {
-        row.get(0)
-    }
-}
-
-impl<A: FromSql, B: FromSql> Record for (A, B) {
-    fn read(row: &Row<'_>) -> rusqlite::Result<Self> {
-        Ok((row.get(0)?, row.get(1)?))
-    }
-}
-
-/// A value that is JSON text in the database.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(transparent)]
-pub struct Json<T>(pub T);
-
-impl<T: Serialize> ToSql for Json<T> {
-    fn to_sql(&self, to: Assign) -> rusqlite::Result<()> {
-        let text = serde_json::to_string(&self.0);
-        text.map_err(|cause| rusqlite::Error::ToSqlConversionFailure(cause.into()))?.to_sql(to)
-    }
-}
-
-impl<T: DeserializeOwned> FromSql for Json<T> {
-    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
-        serde_json::from_str(value.as_str()?).map(Self).map_err(|cause| FromSqlError::Other(cause.into()))
-    }
-}
-
-impl<T> Deref for Json<T> {
-    type Target = T;
-
-    fn deref(&self) -> &T {
-        &self.0
-    }
-}
-
-impl<T> DerefMut for Json<T> {
-    fn deref_mut(&mut self) -> &mut T {
-        &mut self.0
-    }
-}
-
-/// Ids start with the time, so new rows land at the end of each index however large it is.
-pub fn new_id() -> String {
-    let random = *Uuid::new_v4().as_bytes();
-    let tail = std::array::from_fn(|at| random[at + 6]);
-    let millis = Timestamp::now().as_millisecond().unsigned_abs();
-    uuid::Builder::from_unix_timestamp_millis(millis, &tail).into_uuid().to_string()
-}
-
-pub fn new_secret(prefix: &str) -> String {
-    format!("{prefix}{}{}", Uuid::new_v4().simple(), Uuid::new_v4().simple())
-}
-
-pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
-    text::hex(Sha256::digest(bytes))
-}
-
-/// Times have a fixed width, so they sort as text.
-pub fn now() -> String {
-    after(0)
-}
-
-pub fn after(seconds: i64) -> String {
-    format!("{:.6}", Timestamp::now() + SignedDuration::from_secs(seconds))
 }

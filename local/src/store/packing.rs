@@ -7,12 +7,11 @@ use std::{
 
 use flate2::{Compression, bufread::DeflateDecoder, write::DeflateEncoder};
 use rusqlite::{
-    Row, ToSql,
+    ToSql,
     types::{Assign, FromSql, FromSqlError, FromSqlResult, ValueRef},
 };
 use serde::{Deserialize, Serialize};
 
-use super::Record;
 use crate::{Fault, Result};
 
 /// The quickest level that builds its own code tables, which text needs.
@@ -43,12 +42,6 @@ impl FromSql for Packed {
         let ValueRef::Blob(packed) = value else { return Ok(Self(value.as_str()?.into())) };
         let bytes = inflate(packed).map_err(|cause| FromSqlError::Other(cause.into()))?;
         String::from_utf8(bytes).map(Self).map_err(|cause| FromSqlError::Other(cause.into()))
-    }
-}
-
-impl Record for Packed {
-    fn read(row: &Row<'_>) -> rusqlite::Result<Self> {
-        row.get(0)
     }
 }
 

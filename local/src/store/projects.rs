@@ -1,16 +1,19 @@
 //! Projects as they are stored.
 
+use beakr_readers::terms::slug;
 use beakr_sdk::models::ProjectKnowledgeProfile;
-use rusqlite::params;
 
-use super::{Db, Json, now};
-use crate::{Result, search::terms::slug};
+use super::{
+    Db, Json,
+    listing::{Listing, Order, Paging},
+};
+use crate::{Result, stamps::now};
 
 /// The ids of the projects that a read covers. In SQL it is a JSON array.
 pub type Projects = Json<Vec<String>>;
 
 record! {
-    pub struct Project {
+    pub struct Project in "projects" {
         id: String,
         name: String,
         slug: String,
@@ -28,27 +31,40 @@ impl Db {
     pub fn create_project(&self, name: &str, kind: &str) -> Result<Project> {
         let stem = Some(slug(name)).filter(|stem| !stem.is_empty()).unwrap_or_else(|| "project".into());
         let (mut slug, mut number) = (stem.clone(), 1);
-        while self.one("SELECT EXISTS (SELECT 1 FROM projects WHERE slug = ?)", [&slug])? {
+        while self.one("SELECT EXISTS (SELECT 1 FROM projects WHERE slug = ?)", &[&slug])? {
             number += 1;
             slug = format!("{stem}-{number}");
         }
         self.one(
             "INSERT INTO projects (id, name, slug, kind, created_at, updated_at) VALUES (?, ?, ?, ?, ?5, ?5) RETURNING *",
-            params![uuid::Uuid::new_v4().to_string(), name, slug, kind, now()],
+            &[&uuid::Uuid::new_v4().to_string(), &name, &slug, &kind, &now()],
         )
     }
 
     pub fn project_name(&self, id: &str) -> Result<String> {
-        self.one("SELECT name FROM projects WHERE id = ?", [id])
+        self.one("SELECT name FROM projects WHERE id = ?", &[&id])
+    }
+
+    pub fn projects(&self) -> Result<Vec<Project>> {
+        self.all("SELECT * FROM projects ORDER BY slug", &[])
+    }
+
+    pub fn project_ids(&self) -> Result<Vec<String>> {
+        self.all("SELECT id FROM projects", &[])
+    }
+
+    /// It is made with the database.
+    pub fn personal_project(&self) -> Result<Project> {
+        self.one("SELECT * FROM projects WHERE kind = 'personal'", &[])
+    }
+
+    pub fn list_projects(&self, projects: &Projects, paging: Paging) -> Result<Listing<Project>> {
+        let sql = "SELECT * FROM projects WHERE id IN (SELECT value FROM json_each(?))";
+        self.listing(sql, &[projects], Order::Down("updated_at"), paging)
     }
 
     pub fn save_project(&self, project: &mut Project) -> Result<()> {
         project.updated_at = now();
-        let Project { id, name, status, description, tags, profile, updated_at, .. } = &*project;
-        self.run(
-            "UPDATE projects SET name = ?, status = ?, description = ?, tags = ?, profile = ?, updated_at = ? WHERE id = ?",
-            params![name, status, description, tags, profile, updated_at, id],
-        )?;
-        Ok(())
+        self.put(project)
     }
 }

@@ -1,112 +1,46 @@
-//! The ways to point at a file or a place in it: ids, paths, citation keys and readable references.
+//! Finds the file or page that a name means: an id, a path, a title, a citation key or a readable reference.
 
-use std::{fmt, ops::RangeInclusive};
-
-use rusqlite::params;
+use beakr_readers::terms::slug;
+use beakr_sdk::{
+    flows::citations::{Place, bare, split_reference},
+    text,
+};
 use uuid::Uuid;
 
-use super::{
-    Db,
-    files::{File, base_name},
-    projects::Projects,
-    texts::Text,
-};
+use super::{Db, File, Head, Projects, base_name};
 use crate::{Fault, Result};
 
-/// A citation key after this is a `source_ref`.
-pub const SOURCE_REF: &str = "beakr-source:v1:";
-
-/// A place in a file.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Place {
-    Lines(usize, usize),
-    Page(usize),
-}
-
-impl Place {
-    /// Reads `lines 10-30`, `line 4` and `p. 7`, or the `l10-30` and `p7` of a citation key.
-    pub fn parse(text: &str) -> Option<Self> {
-        let (word, numbers) = text.split_at(text.find(|c: char| c.is_ascii_digit())?);
-        let (first, last) = numbers.split_once(['-', '–']).unwrap_or((numbers, numbers));
-        let (first, last) = (first.trim().parse().ok().filter(|first| *first > 0)?, last.trim().parse().ok()?);
-        match word.trim_matches([' ', '.']) {
-            "" | "l" | "line" | "lines" if first <= last => Some(Self::Lines(first, last)),
-            "p" | "page" => Some(Self::Page(first)),
-            _ => None,
-        }
-    }
-
-    /// The lines of `text` that it covers, counted from 1, if it starts within the text.
-    pub fn lines_in(self, text: &Text) -> Option<RangeInclusive<usize>> {
-        let total = text.text.lines().count();
-        match self {
-            Self::Lines(first, last) => (first <= total).then(|| first..=last.min(total)),
-            Self::Page(page) => Some(*text.pages.get(page - 1)?..=text.pages.get(page).map_or(total, |next| next - 1)),
-        }
-    }
-}
-
-impl fmt::Display for Place {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Lines(first, last) if first == last => write!(f, "line {first}"),
-            Self::Lines(first, last) => write!(f, "lines {first}-{last}"),
-            Self::Page(page) => write!(f, "p. {page}"),
-        }
-    }
-}
-
-impl Text {
-    pub fn slice(&self, lines: &RangeInclusive<usize>) -> String {
-        self.text.lines().take(*lines.end()).skip(lines.start().saturating_sub(1)).collect::<Vec<_>>().join("\n")
-    }
-}
-
-pub fn citation_key(file: &str, place: Option<Place>) -> String {
-    match place {
-        None => format!("artifact:{file}"),
-        Some(Place::Lines(first, last)) => format!("artifact:{file}-l{first}-{last}"),
-        Some(Place::Page(page)) => format!("artifact:{file}-p{page}"),
-    }
-}
-
-/// A reference without the braces of a token or the prefix of a `source_ref`.
-pub fn bare(reference: &str) -> &str {
-    let reference = reference.trim();
-    let inner = reference.strip_prefix("{{").and_then(|rest| rest.strip_suffix("}}"));
-    let reference = inner.map_or(reference, |key| key.trim_start_matches('!'));
-    reference.strip_prefix(SOURCE_REF).unwrap_or(reference)
-}
-
 /// Splits off a leading UUID.
-pub fn split_id(text: &str) -> Option<(&str, &str)> {
+fn split_id(text: &str) -> Option<(&str, &str)> {
     text.split_at_checked(36).filter(|(id, _)| Uuid::try_parse(id).is_ok())
 }
 
 impl Db {
     /// The one file in `projects` that `reference` means, and the place in it if it names one.
     pub fn file_named(&self, projects: &Projects, reference: &str) -> Result<(File, Option<Place>)> {
-        let text = bare(reference);
-        if let Some((id, suffix)) = split_id(text.strip_prefix("artifact:").unwrap_or(text))
-            && let Some(file) = self.file(id)?.filter(|file| projects.contains(&file.project))
-        {
-            return Ok((file, suffix.strip_prefix('-').and_then(Place::parse)));
-        }
-        // A name may itself hold brackets or `›`, so each reading is tried as a whole path first.
-        let inner = text.strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
-        for path in [reference, text].into_iter().chain(inner) {
-            if let Some(file) = self.file_ending_in(projects, path)? {
-                return Ok((file, None));
+        let find = |name: &str| {
+            let keyed = split_id(name.strip_prefix("artifact:").unwrap_or(name)).filter(|_| !name.contains('›'));
+            if let Some((id, suffix)) = keyed
+                && let Some(file) = self.file(id)?.filter(|file| projects.contains(&file.project))
+            {
+                return Ok(Some((file, suffix.strip_prefix('-').and_then(Place::parse))));
             }
+            self.file_ending_in(projects, name).map(|file| file.map(|file| (file, None)))
+        };
+        let text = bare(reference);
+        let inner = text.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')).unwrap_or(text);
+        // A name may itself hold brackets or `›`, so each reading is tried as a whole path first.
+        if let Some(found) = [reference, text, inner].into_iter().find_map(|name| find(name).transpose()) {
+            return found;
         }
-        let text = inner.unwrap_or(text);
-        let Some((path, unit)) = text.rsplit_once('›') else { return Err(Fault::missing("file", text)) };
-        let file = self.file_ending_in(projects, path.trim())?;
-        match (file, Place::parse(unit)) {
-            (Some(file), Some(place)) => Ok((file, Some(place))),
-            (Some(_), None) => Err(Fault::invalid(format!("\"{}\" is not a place in a file.", unit.trim()))
-                .fix("write it as lines 10-30 or p. 7")),
-            (None, place) => Err(Fault::missing("file", if place.is_some() { path.trim() } else { text })),
+        let (name, Some(unit)) = split_reference(text) else { return Err(Fault::missing("file", inner)) };
+        match (find(name)?, Place::parse(unit)) {
+            (Some((file, _)), Some(place)) => Ok((file, Some(place))),
+            (Some(_), None) => {
+                Err(Fault::invalid(format!("\"{unit}\" is not a place in a file."))
+                    .fix("write it as lines 10-30 or p. 7"))
+            }
+            (None, place) => Err(Fault::missing("file", if place.is_some() { name } else { inner })),
         }
     }
 
@@ -115,7 +49,7 @@ impl Db {
         let path = path.trim_start_matches("./").trim_start_matches('/');
         let sql = "SELECT * FROM current_files WHERE name = ? AND +project IN (SELECT value FROM json_each(?))";
         let mut found = Vec::new();
-        for file in self.all::<File>(sql, params![base_name(path), projects])? {
+        for file in self.all::<File>(sql, &[&base_name(path), projects])? {
             if format!("/{}/{}", self.project_name(&file.project)?, file.path).ends_with(&format!("/{path}")) {
                 found.push(file);
             }
@@ -129,5 +63,44 @@ impl Db {
                 .fix(format!("give the full path or id of one, such as {}", some.join(", "))));
         }
         Ok(found.pop())
+    }
+
+    /// The one page in `projects` with this id, citation key, title, alias, former title or slug.
+    pub fn head_named(&self, projects: &Projects, reference: &str) -> Result<Head> {
+        let name = bare(reference).trim_start_matches("[[").trim_end_matches("]]");
+        let id = name.strip_prefix("wiki:").unwrap_or(name).to_lowercase();
+        let id = split_id(&id).map_or(&*id, |(id, _)| id);
+        let lookups = [
+            ("key = ?1 AND NOT archived", text::one_line(name).to_lowercase()),
+            ("id = ?1 OR (length(?1) = 8 AND id > ?1 || '-' AND id < ?1 || '.')", id.into()),
+            ("id IN (SELECT page FROM names WHERE slug = ?1 AND NOT of_file) AND NOT archived", slug(name)),
+        ];
+        for (condition, value) in lookups {
+            let sql =
+                format!("SELECT * FROM pages WHERE ({condition}) AND +project IN (SELECT value FROM json_each(?2))");
+            let mut found: Vec<Head> = self.all(&sql, &[&value, projects])?;
+            if found.len() > 1 {
+                let each = found
+                    .iter()
+                    .take(5)
+                    .map(|head| Ok(format!("{} (in {})", head.id, self.project_name(&head.project)?)));
+                let each = each.collect::<Result<Vec<_>>>()?.join(", ");
+                return Err(Fault::new(409, "ambiguous_page", format!("Several pages are called \"{name}\"."))
+                    .fix(format!("name the project, or give an id: {each}")));
+            }
+            if let Some(head) = found.pop() {
+                return Ok(head);
+            }
+        }
+        let sql =
+            "SELECT title FROM pages WHERE NOT archived AND project IN (SELECT value FROM json_each(?)) LIMIT 5000";
+        let titles: Vec<String> = self.all(sql, &[projects])?;
+        let near = text::near_matches(name, titles.iter().map(String::as_str));
+        let advice = near
+            .first()
+            .map_or("list the pages with `beakr kb ls`, or make it with `beakr kb propose create`".into(), |t| {
+                format!("did you mean \"{t}\"?")
+            });
+        Err(Fault::missing("page", name).code("page_not_found").fix(advice))
     }
 }

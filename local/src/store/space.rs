@@ -8,8 +8,8 @@ use std::{
     time::Duration,
 };
 
-use super::{Db, Store, lock, now, packing::Packed};
-use crate::Result;
+use super::{Db, Store, lock, packing::Packed};
+use crate::{Result, stamps::now};
 
 /// The reserve is this share of the database, within these bounds.
 const RESERVE_SHARE: u64 = 32;
@@ -35,12 +35,12 @@ impl Store {
         // Zeroing the freed pages would put each of them in the log. They are cut off or overwritten straight after.
         db.connection.execute_batch("PRAGMA secure_delete = FAST; BEGIN IMMEDIATE")?;
         let done = work(&db)?;
-        db.run("COMMIT", []).map(|_| done)
+        db.run("COMMIT", &[]).map(|_| done)
     }
 
     /// Whether something that was deleted may still have traces.
     pub fn is_untidy(&self) -> Result<bool> {
-        self.read(|db| db.one("SELECT EXISTS (SELECT 1 FROM erased)", []))
+        self.read(|db| db.one("SELECT EXISTS (SELECT 1 FROM erased)", &[]))
     }
 
     /// Drops what has expired, clears the traces of what was deleted, and sets the reserve aside.
@@ -56,8 +56,8 @@ impl Store {
     fn tidy_up_to(&self, rewritten_bytes: u64) -> Result<()> {
         self.free(drop_expired)?;
         self.drop_abandoned_parts()?;
-        let (free, all) = self.read(|db| db.one::<(i64, i64)>(PAGE_COUNTS, []))?;
-        let last: i64 = self.read(|db| db.one("SELECT coalesce(max(number), 0) FROM erased", []))?;
+        let (free, all) = self.read(|db| db.one::<(i64, i64)>(PAGE_COUNTS, &[]))?;
+        let last: i64 = self.read(|db| db.one("SELECT coalesce(max(number), 0) FROM erased", &[]))?;
         if last > 0 || free * 4 > all {
             self.shrink()?;
         }
@@ -68,7 +68,7 @@ impl Store {
                 self.shrink()?;
             }
             if self.empty_log()? && is_small {
-                self.write(|db| db.run("DELETE FROM erased WHERE number <= ?", [last]))?;
+                self.write(|db| db.run("DELETE FROM erased WHERE number <= ?", &[&last]))?;
             }
         }
         // Where there is no room for it, the next write tries again.
@@ -78,8 +78,9 @@ impl Store {
 
     /// Cuts the free pages off the end of the file.
     fn shrink(&self) -> Result<()> {
-        let cut = |pages: i64| self.free(|db| db.each(&format!("PRAGMA incremental_vacuum({pages})"), [], |_| Ok(())));
-        let free = || self.read(|db| db.one::<i64>(PAGE_COUNTS, []));
+        let cut =
+            |pages: i64| self.free(|db| db.each(&format!("PRAGMA incremental_vacuum({pages})"), &[], &mut |_| Ok(())));
+        let free = || self.read(|db| db.one::<i64>(PAGE_COUNTS, &[]));
         match cut(0) {
             Err(fault) if fault.is_disk_full() => {
                 for _ in 0..=free()? / SHRINK_PAGES {
@@ -106,7 +107,7 @@ impl Store {
     fn empty_log(&self) -> Result<bool> {
         let db = self.connect()?;
         db.connection.busy_timeout(READER_PATIENCE)?;
-        Ok(!db.one::<bool>("PRAGMA wal_checkpoint(TRUNCATE)", [])?)
+        Ok(!db.one::<bool>("PRAGMA wal_checkpoint(TRUNCATE)", &[])?)
     }
 
     /// A file whose only use is to be removed, since deleting needs room for the log.
@@ -128,28 +129,35 @@ impl Store {
     }
 }
 
+impl Db {
+    /// Has the next tidying clear the traces of what was taken from the thing with this id.
+    pub fn note_erased(&self, id: &str) -> Result<()> {
+        self.run("INSERT INTO erased (id) VALUES (?)", &[&id])
+    }
+}
+
 const PAGE_COUNTS: &str = "SELECT * FROM pragma_freelist_count, pragma_page_count";
 
 fn drop_expired(db: &Db) -> Result<()> {
     let now = now();
-    db.run("DELETE FROM uploads WHERE status != 'completed' AND expires_at < ?", [&now])?;
-    db.run("DELETE FROM replies WHERE expires_at < ?", [&now])?;
-    db.run("DELETE FROM tokens WHERE expires_at < ?", [&now]).map(drop)
+    db.run("DELETE FROM uploads WHERE status != 'completed' AND expires_at < ?", &[&now])?;
+    db.run("DELETE FROM replies WHERE expires_at < ?", &[&now])?;
+    db.run("DELETE FROM tokens WHERE expires_at < ?", &[&now])
 }
 
 /// Removes the names and words of what was deleted from where no foreign key reaches.
 fn forget_erased(db: &Db) -> Result<()> {
-    let mut erased = HashSet::<String>::from_iter(db.all("SELECT id FROM erased", [])?);
-    erased.extend(db.all("UPDATE uploads SET path = '' WHERE file IN (SELECT id FROM erased) RETURNING id", [])?);
+    let mut erased = HashSet::<String>::from_iter(db.all("SELECT id FROM erased", &[])?);
+    erased.extend(db.all("UPDATE uploads SET path = '' WHERE file IN (SELECT id FROM erased) RETURNING id", &[])?);
     let mut keys = Vec::new();
-    db.each("SELECT key, body FROM replies", [], |row| {
+    db.each("SELECT key, body FROM replies", &[], &mut |row| {
         let Packed(body) = row.get(1)?;
         if body.split('"').any(|text| text.len() == ID_CHARS && erased.contains(text)) {
             keys.push(row.get::<_, String>(0)?);
         }
         Ok(())
     })?;
-    keys.iter().try_for_each(|key| db.run("DELETE FROM replies WHERE key = ?", [key]).map(drop))?;
+    keys.iter().try_for_each(|key| db.run("DELETE FROM replies WHERE key = ?", &[&key]))?;
     // The index only marks a passage as deleted. Its words go when the segments are merged.
-    db.run("INSERT INTO terms (terms) VALUES ('optimize')", []).map(drop)
+    db.run("INSERT INTO terms (terms) VALUES ('optimize')", &[])
 }

@@ -1,7 +1,6 @@
 //! Whether a file is a database that this engine wrote, and whole.
 
 use rusqlite::Connection;
-use sha2::{Digest, Sha256};
 
 use super::{Db, Store, migration::MIGRATIONS, packing::Packed};
 use crate::Result;
@@ -12,8 +11,8 @@ impl Store {
     /// Whether it has the schema of the format that it claims. A later format is left for `migrate` to refuse.
     pub fn is_ours(&self) -> Result<bool> {
         self.read(|db| {
-            let version = usize::try_from(db.one::<i64>("PRAGMA user_version", [])?).unwrap_or(0);
-            let found: Option<String> = db.one(SCHEMA, [])?;
+            let version = usize::try_from(db.one::<i64>("PRAGMA user_version", &[])?).unwrap_or(0);
+            let found: Option<String> = db.one(SCHEMA, &[])?;
             let Some(steps) = MIGRATIONS.get(..version) else {
                 return Ok(found.is_some_and(|names| names.contains("terms_data")));
             };
@@ -29,20 +28,15 @@ impl Db {
     pub fn is_intact(&self) -> Result<bool> {
         let sql = "SELECT (SELECT * FROM pragma_integrity_check) = 'ok'
             AND NOT EXISTS (SELECT 1 FROM pragma_foreign_key_check)";
-        if !self.one(sql, [])? {
+        if !self.one(sql, &[])? {
             return Ok(false);
         }
-        for (content, hash) in self.all::<(String, String)>("SELECT content, hash FROM versions", [])? {
-            let mut digest = Sha256::new();
-            self.each_chunk(&content, |chunk| {
-                digest.update(chunk);
-                Ok(())
-            })?;
-            if beakr_sdk::text::hex(digest.finalize()) != hash {
+        for (content, hash) in self.all::<(String, String)>("SELECT content, hash FROM versions", &[])? {
+            if self.hash_of(&content)? != hash {
                 return Ok(false);
             }
         }
         let packed = "SELECT sections FROM revisions UNION ALL SELECT changes FROM proposals";
-        self.each(packed, [], |row| row.get::<_, Packed>(0).map(drop)).map(|()| true)
+        self.each(packed, &[], &mut |row| row.get::<_, Packed>(0).map(drop)).map(|()| true)
     }
 }

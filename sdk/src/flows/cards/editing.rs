@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::{Value, json};
 
-use super::reading::sections;
+use super::sections::{self, section_id, split_heading};
 use crate::{
     Beakr, Call, Error, ErrorKind, Result,
     api::knowledge::PROPOSE,
@@ -48,9 +48,8 @@ impl Editable {
 
     /// The title that `edited` opens with, if it is another than the one that [the text](Self::text) opens with.
     pub fn new_title<'a>(&self, edited: &'a str) -> Option<&'a str> {
-        let title = |text: &'a str| Some(text.trim_start().lines().next()?.strip_prefix("# ")?.trim());
-        let old = self.text().trim_start().lines().next()?.strip_prefix("# ")?.trim();
-        title(edited).filter(|title| *title != old && *title != self.page.title)
+        let old = split_heading(self.text(), &["# "]).0?;
+        split_heading(edited, &["# "]).0.filter(|title| *title != old && *title != self.page.title)
     }
 
     /// Fails with a conflict if the page has been changed since it was read, as a proposal would undo that change.
@@ -86,31 +85,27 @@ impl Editable {
     /// `text` with a marker before each new `##` heading. Plain Markdown stays as it is: the server divides that.
     fn marked(&self, text: &str) -> String {
         let mut taken: HashSet<String> = citations::sections(text).1.iter().map(|(id, _)| (*id).into()).collect();
-        if taken.is_empty() && citations::tokens(text).all(|token| token.key.is_none()) {
+        if taken.is_empty() && citations::keys(text).next().is_none() {
             return text.into();
         }
-        let old = sections(self.text());
+        let (old, text) =
+            (sections::marked(self.text()), String::from_iter(text.lines().flat_map(|line| [line, "\n"])));
         let inner: HashSet<_> = old.iter().flat_map(|section| section.body.lines()).collect();
-        let (mut marked, mut in_code, mut after_marker) = (String::new(), false, false);
-        for line in text.lines() {
-            in_code ^= ["```", "~~~"].iter().any(|fence| line.trim_start().starts_with(fence));
-            if let Some(title) = line.strip_prefix("## ").filter(|_| !in_code && !after_marker && !inner.contains(line))
-            {
-                let same = old.iter().filter(|section| section.title == title.trim()).map(|section| section.id.clone());
-                let words = title.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-                let stem = format!("sec_{}", words.take(6).collect::<Vec<_>>().join("_").to_lowercase());
-                let fresh = [stem.clone()].into_iter().chain((2..).map(|number| format!("{stem}_{number}")));
-                let fresh = fresh.filter(|id| old.iter().all(|section| section.id != *id));
-                marked.extend(
-                    same.chain(fresh).find(|id| taken.insert(id.clone())).map(|id| format!("<!-- sec:{id} -->\n")),
-                );
-            }
-            if !line.trim().is_empty() {
-                after_marker = citations::sections(line).1.last().is_some_and(|(_, rest)| rest.trim().is_empty());
-            }
-            marked.extend([line, "\n"]);
+        let (mut markers, mut from) = (Vec::new(), 0);
+        for at in sections::headings(&text) {
+            let (line, above) =
+                (text[at..].lines().next().unwrap_or_default(), &text[std::mem::replace(&mut from, at)..at]);
+            let is_marked = citations::sections(above).1.last().is_some_and(|(_, rest)| rest.trim().is_empty());
+            let Some(title) = line.strip_prefix("## ").filter(|_| !is_marked && !inner.contains(line)) else {
+                continue;
+            };
+            let same = old.iter().find(|section| section.title == title.trim() && !taken.contains(&section.id));
+            let fresh = || section_id(title, |id| taken.contains(id) || old.iter().any(|section| section.id == id));
+            let id = same.map_or_else(fresh, |section| section.id.clone());
+            markers.push((at..at, citations::marker(&id) + "\n"));
+            taken.insert(id);
         }
-        marked
+        citations::splice(&text, markers)
     }
 
     fn described(&self, content: &str, mut declared: Vec<Value>) -> Vec<Value> {
@@ -119,7 +114,7 @@ impl Editable {
             let mut section = at.map_or_else(|| json!({"id": id}), |at| declared[at].clone());
             let own = section["citations"].as_array().into_iter().flatten();
             let mut named: HashSet<_> = own.filter_map(citations::declared_key).collect();
-            let keys = citations::tokens(body).filter_map(|token| token.key).filter(|key| named.insert((*key).into()));
+            let keys = citations::keys(body).filter(|key| named.insert((*key).into()));
             let known = |key: &str| [id, ""].iter().find_map(|id| self.cited.get(&((*id).into(), key.into()))).cloned();
             let carried: Vec<_> = keys.filter_map(known).collect();
             match &mut section["citations"] {
@@ -172,7 +167,7 @@ pub async fn revert(beakr: &Beakr, page_id: &str, revision: i64) -> Result<Call>
     for record in &records {
         let Some(key) = record["citation_key"].as_str() else { continue };
         if let Some(reference) = record["reference"].as_str().filter(|reference| reference.contains('›')) {
-            text = text.replace(reference, &format!("{{{{{key}}}}}"));
+            text = text.replace(reference, &citations::token(key));
         }
         // Cited as it was then. Cited afresh, old words would pass for what the file says now.
         let mut pinned = citation(record);

@@ -4,7 +4,7 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 use serde::Serialize;
 use serde_json::Value;
 
-use super::{editing::source_rows, reading::cells};
+use super::{editing::source_rows, rows::cells};
 use crate::{
     Beakr, Result,
     flows::citations,
@@ -55,9 +55,9 @@ async fn on_page(beakr: &Beakr, id: String) -> Result<Vec<StaleLine>> {
         let said = |value: &Value| value.as_str().map(String::from);
         let section_id = said(&record["section"]["id"]).unwrap_or_default();
         let section = sections.iter().find(|section| section.id == section_id);
-        let end_of_token = format!("{}}}}}", record["citation_key"].as_str().unwrap_or("{{"));
-        let citing = section.into_iter().flat_map(|section| section.body.lines());
-        let mut lines: Vec<_> = citing.filter(|line| line.contains(&end_of_token)).map(claim).collect();
+        let cites = |line: &&str| citations::keys(line).any(|key| record["citation_key"] == key);
+        let citing = section.into_iter().flat_map(|section| section.body.lines()).filter(cites);
+        let mut lines: Vec<_> = citing.map(claim).collect();
         // A citation on a line of its own, or in no line, stands behind its whole section.
         if lines.iter().all(String::is_empty) {
             lines = vec![section.map_or_else(String::new, |section| claim(&section.body))];
@@ -78,8 +78,8 @@ async fn on_page(beakr: &Beakr, id: String) -> Result<Vec<StaleLine>> {
 }
 
 fn claim(line: &str) -> String {
-    let line = citations::replace(line, |_| String::new());
-    let words = match cells(&line).as_deref() {
+    let line = citations::without_tokens(line);
+    let words = match cells(&line).filter(|_| !line.trim().contains('\n')).as_deref() {
         Some([name, value, ..]) => format!("{name}: {value}"),
         _ => line.trim_start_matches("- ").into(),
     };

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::{conversation, is_key, places};
+use super::{Place, conversation, is_key, reference, token};
 use crate::{Error, Result, models::SourceRecord, runtime::Object};
 
 /// One or more sources: the text of a row's evidence, and the citations that must travel with it.
@@ -15,18 +15,18 @@ pub struct Evidence {
 impl Evidence {
     /// Lines of a file, counted from 1.
     pub fn lines(path: &str, lines: RangeInclusive<usize>) -> Self {
-        Self::written(places::reference(path, lines.into_inner()))
+        Self::written(reference(path, Place::Lines(*lines.start(), *lines.end())))
     }
 
     /// A page of a PDF, counted from 1.
     pub fn pdf_page(path: &str, page: usize) -> Self {
-        Self::written(format!("({path} › p. {page})"))
+        Self::written(reference(path, Place::Page(page)))
     }
 
     /// What a citation key names, as a search or a read gave it.
     pub fn key(key: &str) -> Result<Self> {
         if is_key(key) {
-            return Ok(Self::written(format!("{{{{{key}}}}}")));
+            return Ok(Self::written(token(key)));
         }
         Err(Error::usage(format!("\"{key}\" is not a citation key.")).with_fix("pass the citation_key of a source"))
     }

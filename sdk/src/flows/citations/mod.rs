@@ -3,6 +3,7 @@
 mod evidence;
 mod places;
 mod preflight;
+mod references;
 
 use std::ops::Range;
 
@@ -11,8 +12,11 @@ use serde_json::{Value, json};
 pub(crate) use self::preflight::declared_key;
 pub use self::{
     evidence::Evidence,
-    places::{Place, names_a_file, places, readable},
+    places::{Mention, names_a_file, places, readable},
     preflight::{normalize_precisions, normalize_stances, preflight, preflight_dates},
+    references::{
+        Place, bare, file_key, names_a_place, reference, references, source_ref, split_reference, unnumbered,
+    },
 };
 use crate::{Error, Result};
 
@@ -34,7 +38,7 @@ pub fn is_key(key: &str) -> bool {
 }
 
 fn is_key_id(id: &str) -> bool {
-    !id.is_empty() && id.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.:/-".contains(&byte))
+    !id.is_empty() && id.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.:/#-".contains(&byte))
 }
 
 /// Every `{{...}}` in `text`, in order. Braces that are never closed are not a token.
@@ -51,16 +55,45 @@ pub fn tokens(text: &str) -> impl Iterator<Item = Token<'_>> {
     })
 }
 
-/// `text` with each well-formed token replaced by what `with` makes of its key.
-pub fn replace(text: &str, mut with: impl FnMut(&str) -> String) -> String {
-    let (mut replaced, mut from) = (String::with_capacity(text.len()), 0);
-    for token in tokens(text) {
-        if let Some(key) = token.key {
-            replaced.extend([&text[from..token.span.start], &with(key)]);
-            from = token.span.end;
-        }
+/// The key of each well-formed token in `text`.
+pub fn keys(text: &str) -> impl Iterator<Item = &str> {
+    tokens(text).filter_map(|token| token.key)
+}
+
+/// The token that cites `key`.
+pub fn token(key: &str) -> String {
+    format!("{{{{{key}}}}}")
+}
+
+/// `text` with each well-formed token replaced by what `with` makes of its key. With `None` it stays.
+pub fn replace<T: Into<Option<String>>>(text: &str, mut with: impl FnMut(&str) -> T) -> String {
+    splice(text, tokens(text).filter_map(|token| Some((token.span, with(token.key?).into()?))))
+}
+
+/// `text` with another key in each token for which `with` gives one. A token keeps its `!`.
+pub fn rekey(text: &str, mut with: impl FnMut(&str) -> Option<String>) -> String {
+    let place = |span: Range<usize>, key: &str| span.end - 2 - key.len()..span.end - 2;
+    splice(text, tokens(text).filter_map(|token| Some((place(token.span, token.key?), with(token.key?)?))))
+}
+
+/// `text` without its well-formed tokens.
+pub fn without_tokens(text: &str) -> String {
+    replace(text, |_| String::new())
+}
+
+/// `text` with other words in these spans, which come in order.
+pub fn splice(text: &str, changes: impl IntoIterator<Item = (Range<usize>, String)>) -> String {
+    let (mut spliced, mut from) = (String::with_capacity(text.len()), 0);
+    for (span, words) in changes {
+        spliced.extend([&text[from..span.start], &words]);
+        from = span.end;
     }
-    replaced + &text[from..]
+    spliced + &text[from..]
+}
+
+/// The marker that opens the section with this id.
+pub fn marker(id: &str) -> String {
+    format!("<!-- sec:{id} -->")
 }
 
 /// The id and text of each section that a `<!-- sec:ID -->` marker opens, after the text before the first.
@@ -88,7 +121,7 @@ pub fn sections(text: &str) -> (&str, Vec<(&str, &str)>) {
 pub fn conversation(label: &str, excerpt: &str, title: Option<&str>) -> Result<(String, Value)> {
     let bare = label.trim().trim_matches(['{', '}']);
     let bare = bare.strip_prefix("conversation:").unwrap_or(bare);
-    if !is_key_id(bare) || bare.len() > 120 {
+    if !is_key_id(bare) || bare.contains('#') || bare.len() > 120 {
         return Err(Error::usage(format!("\"{label}\" cannot label a conversation."))
             .with_fix("use 1 to 120 letters, digits and _ . : / -, such as call-with-ana"));
     }
@@ -99,5 +132,5 @@ pub fn conversation(label: &str, excerpt: &str, title: Option<&str>) -> Result<(
     let title = title.unwrap_or(bare);
     let citation =
         json!({"key": key, "source_type": "conversation", "source_title": title, "meta": {"excerpt": excerpt}});
-    Ok((format!("{{{{{key}}}}}"), citation))
+    Ok((token(&key), citation))
 }

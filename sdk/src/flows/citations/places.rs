@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::references::{Place, reference};
 use crate::flows::projects::is_id;
 
 /// What ends a host's name, so that `db.example.com:5432` is no file and line.
@@ -16,7 +17,7 @@ const DOCUMENTS: [&str; 19] = [
 /// A word that has the form `FILE:LINE` or `FILE:FIRST-LAST`.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Place<'a> {
+pub struct Mention<'a> {
     /// Where it is in the text.
     pub span: Range<usize>,
     /// What stands before the colon, back to the last space.
@@ -28,7 +29,7 @@ pub struct Place<'a> {
 }
 
 /// Every such word in `text`, in order. Tokens and addresses are passed over.
-pub fn places(text: &str) -> impl Iterator<Item = Place<'_>> {
+pub fn places(text: &str) -> impl Iterator<Item = Mention<'_>> {
     let mut end = 0;
     text.split_inclusive([' ', '\t', '\n', ',', ';']).filter_map(move |piece| {
         end += piece.len();
@@ -39,7 +40,7 @@ pub fn places(text: &str) -> impl Iterator<Item = Place<'_>> {
         let number = |digits: &str| digits.parse().ok().filter(|_| digits.bytes().all(|byte| byte.is_ascii_digit()));
         let (lines, start) = ((number(first)?, number(last)?), end - opened.len());
         let certain = is_id(file) || (!is_host(file) && (file.contains('/') || extension(file).is_some()));
-        (!file.is_empty()).then_some(Place { span: start..start + word.len(), file, lines, certain })
+        (!file.is_empty()).then_some(Mention { span: start..start + word.len(), file, lines, certain })
     })
 }
 
@@ -59,12 +60,11 @@ pub fn readable(evidence: &str) -> String {
     if found.is_empty() || !words.eq(found.iter().map(|place| &evidence[place.span.clone()])) {
         return evidence.into();
     }
-    found.iter().map(|place| reference(place.file, place.lines)).collect::<Vec<_>>().join(" ")
-}
-
-/// `(docs/a.md › lines 70-72)`.
-pub(super) fn reference(file: &str, (first, last): (usize, usize)) -> String {
-    if first == last { format!("({file} › line {first})") } else { format!("({file} › lines {first}-{last})") }
+    found
+        .iter()
+        .map(|place| reference(place.file, Place::Lines(place.lines.0, place.lines.1)))
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 fn extension(path: &str) -> Option<String> {

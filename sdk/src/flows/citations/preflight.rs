@@ -154,7 +154,7 @@ fn check_content(content: &str, declared: &IndexMap<&str, BTreeSet<String>>, non
     }
     let mut inline = IndexMap::<_, BTreeSet<String>>::new();
     for (id, body) in sections(content).1 {
-        inline.entry(id).or_default().extend(tokens(body).filter_map(|token| token.key).map(String::from));
+        inline.entry(id).or_default().extend(super::keys(body).map(String::from));
     }
     if tokens(content).any(|token| token.key.is_some()) {
         if inline.is_empty() {

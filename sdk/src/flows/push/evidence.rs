@@ -37,7 +37,7 @@ pub(super) struct Spelled {
 
 /// What `text` says, without its evidence.
 pub(super) fn words(text: &str) -> String {
-    text::one_line(&citations::replace(text, |_| String::new()))
+    text::one_line(&citations::without_tokens(text))
 }
 
 impl Cited {
@@ -74,7 +74,7 @@ impl Cited {
         let (mut state, mut linked) = (text.to_owned(), HashMap::new());
         let (mut declared, mut losses) = (Vec::new(), Vec::new());
         let body = citations::replace(text, |key| {
-            let Some(record) = self.records.get(key) else { return format!("{{{{{key}}}}}") };
+            let Some(record) = self.records.get(key) else { return citations::token(key) };
             let said = |value: &'_ Value| value.as_str().map(String::from);
             let (place, name) = (&record["location"], said(&record["name"]).unwrap_or_else(|| key.into()));
             let translated = |id: &str| ids.get(id).cloned();
@@ -95,10 +95,10 @@ impl Cited {
                 match (translated(file).filter(|_| stale.is_none()), said(&place["unit_locator"])) {
                     (Some(id), Some(unit)) => {
                         let is_plain = !path.contains(['(', ')', '|', '›', '{']);
-                        citation["reference"] = format!("({} › {unit})", if is_plain { path } else { id }).into();
+                        citation["reference"] = citations::reference(if is_plain { &path } else { &id }, unit).into();
                         said(&citation["reference"])
                     }
-                    (Some(id), None) => Some(token(&mut citation, &format!("artifact:{id}"))),
+                    (Some(id), None) => Some(token(&mut citation, &citations::file_key(&id, None))),
                     // Cited afresh, old words would pass for what the file says now.
                     (None, unit) => {
                         let why = stale.map_or("not stored", Stale::words);
@@ -136,7 +136,7 @@ impl Cited {
 
 fn token(citation: &mut Value, key: &str) -> String {
     citation["key"] = key.into();
-    format!("{{{{{key}}}}}")
+    citations::token(key)
 }
 
 /// Makes it a citation that carries its own words.

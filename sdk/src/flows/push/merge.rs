@@ -8,14 +8,13 @@ use sha2::{Digest, Sha256};
 use super::evidence::{Cited, Spelled, words};
 use crate::{
     flows::{
-        cards::Section,
+        cards::{Section, Table, cells, is_rule},
         copying::{Changed, changed},
     },
     models::WikiPageDetail,
     text,
 };
 
-const TABLES: [&str; 3] = ["sec_facts", "sec_connections", "sec_findings"];
 /// The parts of a card that are not in its sections.
 const HEAD: [&str; 3] = ["title", "summary", "parent"];
 const DATES: [&str; 3] = ["event_start", "event_end", "date_precision"];
@@ -116,7 +115,7 @@ impl Merge {
         for id in ours.iter().chain(only_theirs).map(|section| &section.id) {
             let [own, their] = [&ours, &written].map(|sections| sections.iter().find(|section| section.id == *id));
             let at = merged.iter().position(|section| section["id"] == *id);
-            let replacement = match TABLES.contains(&&**id) {
+            let replacement = match Table::of_section(id).is_some() {
                 true => self.rows(id, card, own, their, ids),
                 false => self.prose(id, card, own, their, ids),
             };
@@ -210,10 +209,10 @@ impl Merge {
                 continue;
             }
             let verdict = self.judge(key, Some((&line.state, &line.words)), None);
-            let rivals = id == TABLES[0] && their_names.contains(&name(&line.words).to_lowercase());
+            let rivals = id == Table::Facts.section_id() && their_names.contains(&name(&line.words).to_lowercase());
             // A row that they removed stays away, even if its evidence has changed here.
             let collides = verdict == Changed::Both || (verdict == Changed::Here && rivals);
-            let goes = !collides || self.collide(key, format!("the row \"{}\"", text::clip(name(&line.words), 60)));
+            let goes = !collides || self.collide(key, format!("the row \"{}\"", text::clip(&name(&line.words), 60)));
             added.extend((goes && verdict == Changed::Here).then(|| line.clone()));
         }
         if !differs && added.is_empty() {
@@ -245,17 +244,17 @@ impl Merge {
 
 /// The lines of a table's section, each with the key of its row. A header, a rule and a blank line have none.
 fn lines(section: &str, lines: Vec<Spelled>) -> Vec<(Option<String>, Spelled)> {
-    let is_rule = |line: &Spelled| line.text.contains('-') && line.text.trim_matches(['|', '-', ':', ' ']).is_empty();
     let (mut lines, mut keyed, mut counts) = (lines.into_iter().peekable(), Vec::new(), HashMap::new());
     while let Some(line) = lines.next() {
-        let is_row = !line.words.is_empty() && !is_rule(&line) && !lines.peek().is_some_and(is_rule);
+        let is_row =
+            !line.words.is_empty() && !is_rule(&line.text) && !lines.peek().is_some_and(|next| is_rule(&next.text));
         let count = counts.entry(line.words.clone()).and_modify(|count| *count += 1).or_insert(0);
         keyed.push((is_row.then(|| format!("{section} {count} {}", line.words)), line));
     }
     keyed
 }
 
-/// The first cell of a row.
-fn name(row: &str) -> &str {
-    row.trim_start_matches(['|', '-', ' ']).split(" |").next().unwrap_or(row)
+/// The first cell of a row, or all of a finding.
+fn name(row: &str) -> String {
+    cells(row).and_then(|cells| cells.into_iter().next()).unwrap_or_else(|| row.trim_start_matches("- ").into())
 }

@@ -200,7 +200,7 @@ impl Plan {
         for (path, _) in &folders {
             let is_listed = self.listed.as_ref().is_none_or(|listed| listed.contains(*path));
             let is_ours = || left.contains(path) || (self.claims_folders && !self.folder.on_disk(path).is_dir());
-            if !needed.contains(path) && !(is_listed && is_ours()) {
+            if !(needed.contains(path) || (is_listed && is_ours())) {
                 needed.extend(ancestors(path));
             }
         }

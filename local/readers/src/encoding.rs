@@ -1,0 +1,24 @@
+//! Turns bytes into text with `\n` line ends.
+
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use encoding_rs::{Encoding, UTF_8};
+
+use crate::problem::{Problem, Result};
+
+/// `declared` is what the file says of itself, which counts unless it has a byte order mark or is UTF-8.
+pub fn decode(bytes: &[u8], declared: Option<&'static Encoding>) -> Result<String> {
+    let guess = || {
+        let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+        detector.feed(bytes, true);
+        detector.guess(None, Utf8Detection::Allow)
+    };
+    let utf8 = str::from_utf8(bytes).is_ok() && declared.is_none_or(Encoding::is_ascii_compatible);
+    let (text, used, _) = if utf8 { UTF_8 } else { declared.unwrap_or_else(guess) }.decode(bytes);
+    // A log or a transcript may hold a stray NUL. Binary data and UTF-16 without its mark are full of them.
+    let nuls = text.bytes().filter(|byte| *byte == 0).count();
+    if nuls * 3 > text.len() || (nuls > 0 && used.output_encoding() != UTF_8) {
+        return Err(Problem::Unreadable("The file holds binary data, not text. Save it as UTF-8.".into()));
+    }
+    let text = if nuls > 0 { text.replace('\0', " ").into() } else { text };
+    Ok(if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.into_owned() })
+}

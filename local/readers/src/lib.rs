@@ -1,0 +1,35 @@
+//! Gets the text out of a file, and cuts it up. Whatever has headings becomes Markdown, so one outline serves them all.
+//!
+//! ```text
+//! bytes -> Format::extract -> text -> Format::outline -> parts -> Span::passages -> sentences, terms
+//! ```
+
+pub mod child;
+mod delimited;
+mod encoding;
+mod epub;
+mod format;
+mod html;
+pub mod languages;
+mod mail;
+mod markdown;
+mod notebook;
+mod numerals;
+mod office;
+mod opendocument;
+pub mod outline;
+mod package;
+mod pdf;
+mod problem;
+mod rtf;
+pub mod sentences;
+mod table;
+pub mod terms;
+mod text;
+mod xml;
+
+pub use format::Format;
+pub use problem::{Extracted, MAX_BYTES, Problem};
+
+/// Goes up whenever the readers would give another text or other terms for some file, which is then read again.
+pub const VERSION: i64 = 3;

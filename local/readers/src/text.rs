@@ -1,0 +1,14 @@
+//! Makes a title or a reason fit on a line.
+
+/// Collapses each run of whitespace to one space, and trims the ends.
+pub fn one_line(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// At most `limit` characters, the last three being `...` if any were cut.
+pub fn clip(text: &str, limit: usize) -> String {
+    match text.chars().nth(limit) {
+        Some(_) => text.chars().take(limit - 3).chain("...".chars()).collect(),
+        None => text.into(),
+    }
+}

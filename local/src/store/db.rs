@@ -1,0 +1,200 @@
+//! Short ways to run a query, which only the store may use, and what a row can be read as.
+
+use std::ops::{Deref, DerefMut};
+
+use rusqlite::{
+    Connection, Row, ToSql,
+    types::{Assign, FromSql, FromSqlError, FromSqlResult, ValueRef},
+};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+
+use crate::{Fault, Result};
+
+pub(super) const CACHE_KIB: i64 = 32 << 10;
+const SCAN_CACHE_KIB: i64 = 1 << 10;
+
+pub(super) type Params<'a> = &'a [&'a dyn ToSql];
+type Column<'a> = (&'static str, &'a dyn ToSql);
+
+/// Declares a struct that is read from the columns with its fields' names. With `in "table"` it is [`Stored`] too.
+macro_rules! record {
+    ($(#[$about:meta])* $visibility:vis struct $name:ident { $($(#[$note:meta])* $field:ident: $kind:ty,)* }) => {
+        $(#[$about])*
+        $visibility struct $name { $($(#[$note])* pub $field: $kind,)* }
+
+        impl super::db::Record for $name {
+            fn read(row: &rusqlite::Row<'_>) -> rusqlite::Result<Self> {
+                Ok(Self { $($field: row.get(stringify!($field))?,)* })
+            }
+        }
+    };
+    ($(#[$about:meta])* pub struct $name:ident in $table:literal { $($(#[$note:meta])* $field:ident: $kind:ty,)* }) => {
+        record!($(#[$about])* pub struct $name { $($(#[$note])* $field: $kind,)* });
+
+        impl super::db::Stored for $name {
+            const TABLE: &str = $table;
+
+            fn columns(&self) -> Vec<(&'static str, &dyn rusqlite::ToSql)> {
+                vec![$((stringify!($field), &self.$field)),*]
+            }
+        }
+    };
+}
+
+/// A connection inside a transaction.
+pub struct Db {
+    pub(super) connection: Connection,
+    pub(super) run: String,
+}
+
+impl Db {
+    pub fn get<T: Stored>(&self, id: &str) -> Result<Option<T>> {
+        self.find(&format!("SELECT * FROM {} WHERE id = lower(?)", T::TABLE), &[&id])
+    }
+
+    /// Adds a row, or changes the one that has its id.
+    pub fn put<T: Stored>(&self, record: &T) -> Result<()> {
+        self.put_with(record, &[])
+    }
+
+    pub fn delete<T: Stored>(&self, id: &str) -> Result<()> {
+        self.run(&format!("DELETE FROM {} WHERE id = lower(?)", T::TABLE), &[&id])
+    }
+
+    /// Runs `work`, and undoes what it changed. If it fails, so must the whole transaction.
+    pub fn rehearse(&self, work: impl FnOnce() -> Result<()>) -> Result<()> {
+        self.run("SAVEPOINT trial", &[])?;
+        work().and_then(|()| self.run("ROLLBACK TO trial", &[]))
+    }
+
+    /// For `work` that reads many pages once each. Making room to keep them would cost more than reading them.
+    pub fn scan<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.connection.pragma_update(None, "cache_size", -SCAN_CACHE_KIB)?;
+        let outcome = work();
+        self.connection.pragma_update(None, "cache_size", -CACHE_KIB)?;
+        outcome
+    }
+
+    /// As [`put`](Self::put), where the table has `more` columns than the record.
+    pub(super) fn put_with<T: Stored>(&self, record: &T, more: &[Column<'_>]) -> Result<()> {
+        self.upsert(T::TABLE, &[&record.columns()[..], more].concat())
+    }
+
+    fn upsert(&self, table: &str, columns: &[Column<'_>]) -> Result<()> {
+        let (names, values): (Vec<_>, Vec<_>) = columns.iter().copied().unzip();
+        let changes: Vec<_> = names.iter().skip(1).map(|name| format!("{name} = excluded.{name}")).collect();
+        let [names, marks, changes] = [names.join(", "), vec!["?"; names.len()].join(", "), changes.join(", ")];
+        self.run(
+            &format!("INSERT INTO {table} ({names}) VALUES ({marks}) ON CONFLICT (id) DO UPDATE SET {changes}"),
+            &values,
+        )
+    }
+
+    pub(super) fn run(&self, sql: &str, params: Params<'_>) -> Result<()> {
+        Ok(self.connection.prepare_cached(sql)?.execute(params).map(drop)?)
+    }
+
+    pub(super) fn find<T: Record>(&self, sql: &str, params: Params<'_>) -> Result<Option<T>> {
+        Ok(self.connection.prepare_cached(sql)?.query(params)?.next()?.map(T::read).transpose()?)
+    }
+
+    /// A row that is known to exist.
+    pub(super) fn one<T: Record>(&self, sql: &str, params: Params<'_>) -> Result<T> {
+        Ok(self.connection.prepare_cached(sql)?.query_row(params, T::read)?)
+    }
+
+    pub(super) fn all<T: Record>(&self, sql: &str, params: Params<'_>) -> Result<Vec<T>> {
+        let mut rows = Vec::new();
+        self.each(sql, params, &mut |row| T::read(row).map(|row| rows.push(row))).map(|()| rows)
+    }
+
+    /// Visits rows that are too many to copy.
+    pub(super) fn each(
+        &self,
+        sql: &str,
+        params: Params<'_>,
+        visit: &mut dyn FnMut(&Row<'_>) -> rusqlite::Result<()>,
+    ) -> Result<()> {
+        Ok(self.connection.prepare_cached(sql)?.query_map(params, visit)?.collect::<rusqlite::Result<()>>()?)
+    }
+}
+
+/// What a row can be read as: a `record!`, its first column, or a pair of its first two.
+pub trait Record: Sized {
+    fn read(row: &Row<'_>) -> rusqlite::Result<Self>;
+}
+
+/// A row of a table whose key is `id`.
+pub trait Stored: Record {
+    const TABLE: &str;
+
+    /// `id` comes first.
+    fn columns(&self) -> Vec<Column<'_>>;
+}
+
+macro_rules! first_column {
+    ($($kind:ty),*) => {$(
+        impl Record for $kind {
+            fn read(row: &Row<'_>) -> rusqlite::Result<Self> {
+                row.get(0)
+            }
+        }
+    )*};
+}
+first_column!(i64, u64, usize, bool, String, Option<String>, Vec<u8>);
+
+impl<A: FromSql, B: FromSql> Record for (A, B) {
+    fn read(row: &Row<'_>) -> rusqlite::Result<Self> {
+        Ok((row.get(0)?, row.get(1)?))
+    }
+}
+
+/// A value that is JSON text in the database.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Json<T>(pub T);
+
+impl<T: Serialize> ToSql for Json<T> {
+    fn to_sql(&self, to: Assign) -> rusqlite::Result<()> {
+        let text = serde_json::to_string(&self.0);
+        text.map_err(|cause| rusqlite::Error::ToSqlConversionFailure(cause.into()))?.to_sql(to)
+    }
+}
+
+impl<T: DeserializeOwned> FromSql for Json<T> {
+    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+        serde_json::from_str(value.as_str()?).map(Self).map_err(|cause| FromSqlError::Other(cause.into()))
+    }
+}
+
+impl<T> Deref for Json<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}
+
+impl<T> DerefMut for Json<T> {
+    fn deref_mut(&mut self) -> &mut T {
+        &mut self.0
+    }
+}
+
+impl From<rusqlite::Error> for Fault {
+    fn from(cause: rusqlite::Error) -> Self {
+        use rusqlite::{ErrorCode::*, ffi};
+        let Some(failure) = cause.sqlite_error() else { return Self::internal(cause) };
+        match (failure.code, failure.extended_code.get()) {
+            (DatabaseBusy, _) => Self::busy(),
+            // A quota or a limit on the size of files shows as a failed write.
+            (DiskFull, _) | (_, ffi::SQLITE_IOERR_SHMSIZE | ffi::SQLITE_IOERR_WRITE) => Self::disk_full(),
+            (ReadOnly | CannotOpen | PermissionDenied, _) => Self::read_only(),
+            (NotADatabase | DatabaseCorrupt, _) => {
+                Self::new(500, "damaged_database", format!("The local database is damaged: {cause}."))
+                    .fix("run `beakr local restore FILE` with a backup, or move it away to start afresh")
+            }
+            _ => Self::internal(cause),
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! What each page is called, links to and cites. A link is stored as a name, so it comes alive when a page has that name.
+
+use std::collections::HashSet;
+
+use super::{
+    Db, Head, Projects,
+    listing::{Listing, Order, Paging},
+};
+use crate::Result;
+
+/// The name that is linked to, the relation, and the name as it was written.
+pub type Link = [String; 3];
+
+record! {
+    pub struct Edge {
+        source: String,
+        target: String,
+        relation: String,
+    }
+}
+
+impl Db {
+    /// Replaces all three for a page. With each name goes whether it comes from the page's file.
+    pub fn put_links(
+        &self,
+        page: &str,
+        names: &[(String, bool)],
+        links: &[Link],
+        sources: HashSet<&String>,
+    ) -> Result<()> {
+        for table in ["names", "links", "cited"] {
+            self.run(&format!("DELETE FROM {table} WHERE page = ?"), &[&page])?;
+        }
+        for (name, of_file) in names.iter().filter(|(name, _)| !name.is_empty()) {
+            self.run("INSERT OR IGNORE INTO names VALUES (?, ?, ?)", &[&page, &name, &of_file])?;
+        }
+        for [name, relation, shown] in links {
+            self.run("INSERT OR IGNORE INTO links VALUES (?, ?, ?, ?)", &[&page, &name, &relation, &shown])?;
+        }
+        sources.iter().try_for_each(|source| self.run("INSERT INTO cited VALUES (?, ?)", &[&page, &source]))
+    }
+
+    pub fn edges(&self, projects: &Projects) -> Result<Vec<Edge>> {
+        self.all("SELECT * FROM edges WHERE project IN (SELECT value FROM json_each(?))", &[projects])
+    }
+
+    /// The id of each page that this one links to, or with `inward` is linked from, and the relation.
+    pub fn neighbours(&self, page: &str, inward: bool) -> Result<Vec<(String, String)>> {
+        match inward {
+            true => self.all("SELECT source, relation FROM edges_in WHERE target = ?", &[&page]),
+            false => self.all("SELECT target, relation FROM edges WHERE source = ?", &[&page]),
+        }
+    }
+
+    /// The title and relation of each link to a page that is not there.
+    pub fn dangling_links(&self, head: &Head) -> Result<Vec<(String, String)>> {
+        let sql = "SELECT title, relation FROM links WHERE page = ? AND slug NOT LIKE '/%' AND slug != ''
+            AND NOT EXISTS (SELECT 1 FROM names
+            JOIN pages ON id = names.page WHERE names.slug = links.slug AND +project = ? AND NOT archived)";
+        self.all(sql, &[&head.id, &head.project])
+    }
+
+    pub fn list_backlinks(&self, page: &str, paging: Paging) -> Result<Listing<Head>> {
+        let sql = "SELECT * FROM pages WHERE id IN (SELECT source FROM edges_in WHERE target = ?)";
+        self.listing(sql, &[&page], Order::Up("key"), paging)
+    }
+
+    /// The pages that somebody wrote on and that cite this source.
+    pub fn heads_citing(&self, source: &str) -> Result<Vec<Head>> {
+        self.all("SELECT pages.* FROM cited CROSS JOIN pages ON id = page WHERE source = ? AND written", &[&source])
+    }
+
+    /// How many pages, sources and links these projects have.
+    pub fn count_knowledge(&self, projects: &Projects) -> Result<[i64; 3]> {
+        let count = |what| self.one(&format!("SELECT {what} project IN (SELECT value FROM json_each(?))"), &[projects]);
+        Ok([
+            count("count(*) FROM pages WHERE NOT archived AND")?,
+            count("count(DISTINCT source) FROM cited JOIN pages ON id = page WHERE NOT archived AND")?,
+            count("count(*) FROM edges WHERE")?,
+        ])
+    }
+}
