@@ -33,7 +33,7 @@ fn call(api: &Api, operation: &Operation) -> TokenStream {
     let sample = |Input { field, location }: &Input| {
         let (wire, in_body) = (&field.name, location.in_body());
         let kind = whole_type(
-            &api,
+            api,
             &Shape { nullable: field.shape.nullable && field.required && in_body, ..field.shape.clone() },
         );
         quote!(input::<#kind>(#route, #wire, #in_body))

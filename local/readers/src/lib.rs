@@ -32,4 +32,4 @@ pub use format::Format;
 pub use problem::{Extracted, MAX_BYTES, Problem};
 
 /// Goes up whenever the readers would give another text or other terms for some file, which is then read again.
-pub const VERSION: i64 = 3;
+pub const VERSION: i64 = 4;

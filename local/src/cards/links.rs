@@ -58,6 +58,8 @@ fn links_in(text: &str, path: Option<&str>) -> Vec<Link> {
             (Event::Start(Tag::Link { dest_url, .. }), Some(path)) => {
                 links.extend(targets(&dest_url, path).into_iter().map(|name| [name.clone(), MENTIONS.into(), name]));
             }
+            // CommonMark takes every line from a tag to the next blank one for HTML, but its writer meant the link.
+            (Event::Html(line), _) => links.extend(links_in(line.replace('<', " ").trim(), path)),
             _ => {}
         }
     }

@@ -161,7 +161,8 @@ impl Handlers for Request<'_> {
         }
         let searched = self.db.count_files(&selection.projects, "indexed")? as usize;
         let reply = self.documents_reply(&selection, lines, "No document matches.", &cited)?;
-        Ok(continued(reply, (searched, searched), more.then_some(skip + limit)).results(results))
+        let considered = searched + self.db.count_files(&selection.projects, "queued")? as usize;
+        Ok(continued(reply, (searched, considered), more.then_some(skip + limit)).results(results))
     }
 
     fn grep(&self, input: Grep) -> Result<DocumentsResult> {
@@ -175,7 +176,7 @@ impl Handlers for Request<'_> {
             if entries.len() > skip + limit {
                 break;
             }
-            checked += 1;
+            checked += usize::from(file.status != "queued");
             let Some(whole) = self.db.text_of(&file.id)? else { continue };
             let lines: Vec<_> = whole.text.lines().collect();
             let hits: Vec<_> = (0..lines.len()).filter(|at| regex.is_match(lines[*at])).collect();
@@ -327,7 +328,7 @@ fn continued(
         reply.next.get_or_insert_default().push(format!("More follow from offset {next}."));
     }
     let coverage = model!(DocumentsCoverage {
-        complete: next.is_none(),
+        complete: next.is_none() && checked == considered,
         documents_checked: checked as i64,
         documents_considered: considered as i64,
         next_offset?: next.map(|next| next as i64),

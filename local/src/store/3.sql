@@ -19,3 +19,6 @@ CREATE INDEX cited_by_source ON cited (source);
 
 -- The ids of deleted conversations. A capture sends one again that is merely missing, as after a restore.
 CREATE TABLE deleted_conversations (id TEXT PRIMARY KEY) WITHOUT ROWID;
+
+-- What stands in code is no longer a link.
+INSERT OR IGNORE INTO outdated SELECT id FROM pages WHERE written;

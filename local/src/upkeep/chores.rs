@@ -45,7 +45,9 @@ pub fn step(store: &Store) -> Result<bool> {
 fn renew(db: &Db, id: &str) -> Result<()> {
     if let Some(head) = db.get(id)? {
         db.rewrite_history::<Section>(id, |_| {})?;
-        Page::load(db, head)?.index(db)?;
+        let page = Page::load(db, head)?;
+        page.index(db)?;
+        page.relate(db)?;
     } else if let Some(conversation) = db.get(id)? {
         conversations::index(db, &conversation, 0)?;
     }

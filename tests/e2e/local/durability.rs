@@ -181,3 +181,14 @@ fn a_newer_or_foreign_database_is_refused_untouched() {
     beakr.run("projects ls").fails(1, "move it away");
     assert_eq!(beakr.read(beakr.home(DATABASE)), "Not a database at all.");
 }
+
+#[test]
+fn a_sync_after_a_killed_one_ends_only_when_its_files_are_searchable() {
+    let beakr = machine();
+    (0..30).for_each(|number| _ = beakr.write(format!("docs/{number}.md"), format!("# Note {number}\n\nText.\n")));
+    beakr.run("sync docs").ok();
+    let database = Connection::open(beakr.home(DATABASE)).unwrap();
+    database.execute_batch("UPDATE files SET status = 'queued', queued_by = 'killed'").unwrap();
+    beakr.run("sync docs").ok();
+    assert_eq!(count(&beakr, "files WHERE status != 'indexed'"), 0);
+}

@@ -171,8 +171,8 @@ fn a_search_is_narrowed_by_path_and_date_or_says_that_it_cannot_be() {
 
 #[test]
 fn links_between_files_are_edges() {
-    let start = "# Start\n\n[a](guide/first%20steps.md#top), [b](/people/), [[pay#Rates|c]], [d][ref], [[index]], \
-        [web](https://example.com/pay.md), [gone](nope.md), `[code](other.md) [[other]]`\n\n## More\n\n[ref]: ./guide/last";
+    let start = "# Start\n\n[a](guide/first%20steps.md#top), [b](/people/), [d][ref], [[index]], \
+        [web](https://example.com/pay.md), [gone](nope.md), `[code](other.md) [[other]]`\n\n<img src=\"a.png\">\n[[pay#Rates|c]]\n\n## More\n\n[ref]: ./guide/last";
     let beakr = with(&[
         ("start.md", start),
         ("guide/first steps.md", "# First\n\n[up](../start.md)"),

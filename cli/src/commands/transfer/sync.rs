@@ -7,6 +7,7 @@ use beakr_sdk::{
     flows::{
         sync::{Change, Folder, Plan, Synced, Watch},
         upload::SkipReason,
+        wait,
     },
 };
 use futures_util::future::try_join_all;
@@ -65,6 +66,11 @@ pub async fn run(cx: &Context, args: args::Sync) -> Result<()> {
         }
         let mut synced = plan.apply_with(cx.beakr().await?, super::meter(cx)).await?;
         waited = waited.and(settle(cx, &mut synced, args.wait, timeout).await);
+        // A sync that was killed has stored files that this one finds unchanged, and that may still be queued.
+        if synced.unchanged > 0 && settings.is_local() {
+            waited = waited
+                .and(wait::project_knowledge(cx.beakr().await?, folder.project_id(), timeout, |_| {}).await.map(drop));
+        }
         all.push(synced);
     }
     show(cx, &all, true)?;
