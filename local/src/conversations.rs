@@ -94,6 +94,18 @@ pub fn compound(db: &Db, conversation: &mut Conversation, project: &str) -> Resu
     index(db, conversation, i64::MAX).map(|()| pending.len() as i64)
 }
 
+/// How far its last compounding is, which is how far the indexing of its transcript is.
+pub fn compound_status(db: &Db, conversation: &Conversation) -> Result<&'static str> {
+    let transcripts = db.transcripts(&file_name(conversation))?;
+    let any_is = |status: &str| transcripts.iter().any(|file| file.status == status);
+    Ok(match conversation.compounded_at {
+        None => "none",
+        _ if any_is("queued") => "queued",
+        _ if any_is("failed") => "failed",
+        _ => "done",
+    })
+}
+
 /// Adds to the current version of a transcript, in which every cited line stays where it was.
 fn lengthen(db: &Db, file: &File, title: &str, added: &str, digest: Sha256) -> Result<Sha256> {
     let digest = digest.chain_update(added);

@@ -19,7 +19,7 @@ pub struct Shared {
 
 impl Shared {
     pub fn new(store: Store, url: String) -> Self {
-        Self { store, pace: Pace::default(), grants: Grants::default(), url, key: new_secret("bk_live_").into() }
+        Self { store, pace: Pace::default(), grants: Grants::default(), url, key: new_secret("bk_test_").into() }
     }
 
     pub fn url_for(&self, grant: Grant) -> String {

@@ -13,5 +13,5 @@ BEAKR_SAMPLE_REPLIES=$(cd ../shared/replies && pwd) \
   cargo test --quiet --locked --workspace --test contract -- --ignored --nocapture
 
 names='.. | objects | select(.operation) | [.operation.route, (.path | split(" ")[1:][])] | join("\t")'
-diff <("$BEAKR_BIN" schema api --jq "$names" | sort) <(sort ../shared/contract/command-names.tsv)
+diff <("$BEAKR_BIN" schema api --jq "$names" | sort) <(sort ../shared/contract/2026-11/command-names.tsv)
 echo "The command names match."

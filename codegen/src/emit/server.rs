@@ -30,10 +30,14 @@ pub struct Served {
 #[serde(untagged)]
 enum Entry {
     Route(String),
-    /// A route whose handler can do without some inputs that clients treat as required.
-    Relaxed {
+    Adjusted {
         route: String,
+        /// Inputs that its handler can do without, although clients treat them as required.
+        #[serde(default)]
         optional: Vec<String>,
+        /// Inputs that the server refuses, and leaves out of its document.
+        #[serde(default)]
+        lacks: Vec<String>,
     },
 }
 
@@ -43,14 +47,14 @@ pub fn emit(api: &Api, document: &Value, served: &Served, file: &str) -> Result<
         api.operation(route).ok_or_else(|| Error::at(format!("{file}: {key}"), format!("the contract has no {route}")))
     };
     let mut operations = vec![find("document", &served.document)?];
-    let (mut modules, mut routes) = (Vec::new(), Vec::new());
+    let (mut modules, mut routes, mut document) = (Vec::new(), Vec::new(), document.clone());
     for (group, entries) in &served.handlers {
         let module = name(&ident::snake(group));
         let (mut inputs, mut methods) = (Vec::new(), Vec::new());
         for (key, entry) in entries {
-            let (route, optional) = match entry {
-                Entry::Route(route) => (route, &[][..]),
-                Entry::Relaxed { route, optional } => (route, &optional[..]),
+            let (route, optional, lacks) = match entry {
+                Entry::Route(route) => (route, &[][..], &[][..]),
+                Entry::Adjusted { route, optional, lacks } => (route, &optional[..], &lacks[..]),
             };
             let place = format!("{group}.{key}");
             let refuse = |problem: String| Error::at(format!("{file}: {place}"), problem);
@@ -58,7 +62,7 @@ pub fn emit(api: &Api, document: &Value, served: &Served, file: &str) -> Result<
             if operations.contains(&operation) {
                 return Err(refuse(format!("{route} is served twice")));
             }
-            if let Some(missing) = optional.iter().find(|input| operation.input(input).is_none()) {
+            if let Some(missing) = optional.iter().chain(lacks).find(|input| operation.input(input).is_none()) {
                 return Err(refuse(format!("{route} has no input {missing}")));
             }
             let output = match &operation.output {
@@ -67,7 +71,9 @@ pub fn emit(api: &Api, document: &Value, served: &Served, file: &str) -> Result<
                 _ => return Err(refuse(format!("{route} does not reply with JSON"))),
             };
             let (method, input, about) = (name(&ident::snake(key)), name(&ident::camel(key)), docs(route));
-            let fields = operation.inputs.iter().map(|input| member(api, operation, &input.field, optional));
+            let taken = operation.inputs.iter().filter(|input| !lacks.contains(&input.field.name));
+            let fields = taken.map(|input| member(api, operation, &input.field, optional));
+            lacks.iter().for_each(|input| withdraw(&mut document, operation, input));
             inputs.push(quote! {
                 #about
                 #[derive(serde::Deserialize)]
@@ -82,6 +88,7 @@ pub fn emit(api: &Api, document: &Value, served: &Served, file: &str) -> Result<
                     group: #group,
                     status: #status,
                     optional: &[#(#optional),*],
+                    lacks: &[#(#lacks),*],
                     run: |request, input| handle(input, |input| #module::Handlers::#method(request, input)),
                 }
             });
@@ -107,7 +114,7 @@ pub fn emit(api: &Api, document: &Value, served: &Served, file: &str) -> Result<
         pub static DOCUMENT: &str = include_str!("openapi.json");
     };
     files.add_rust("routes.rs", root)?;
-    files.0.insert("openapi.json".into(), filter(document, &operations).to_string());
+    files.0.insert("openapi.json".into(), filter(&document, &operations).to_string());
     Ok(files)
 }
 
@@ -122,6 +129,20 @@ fn member(api: &Api, operation: &Operation, field: &Field, optional: &[String]) 
             quote!(#[serde(rename = #wire, default)] pub #ident: rt::Nullable<#bare>)
         }
         _ => quote!(#[serde(rename = #wire)] pub #ident: Option<#bare>),
+    }
+}
+
+/// Takes an input out of `document`. A door's commands share their inputs, so those stay.
+fn withdraw(document: &mut Value, operation: &Operation, input: &str) {
+    let (path, method) = (operation.path.replace('/', "~1"), operation.method.to_lowercase());
+    let Some(described) = document.pointer_mut(&format!("/paths/{path}/{method}")) else { return };
+    if let Some(parameters) = described.get_mut("parameters").and_then(Value::as_array_mut) {
+        parameters.retain(|parameter| parameter["name"] != input);
+    }
+    let named = described.pointer("/requestBody/content/application~1json/schema/$ref").and_then(Value::as_str);
+    let fields = named.map(|target| format!("{}/properties", target.trim_start_matches('#')));
+    if let Some(fields) = fields.and_then(|pointer| document.pointer_mut(&pointer)?.as_object_mut()) {
+        fields.shift_remove(input);
     }
 }
 

@@ -43,6 +43,8 @@ fn schema_cases() -> Vec<(Value, Value, Finding, Finding)> {
         (whole(json!({"multipleOf": 2})), whole(json!({"multipleOf": 4})), tightens("range-tightened"), safe("range-loosened")),
         (list(none()), list(json!({"uniqueItems": true})), tightens("unique-items-required"), safe("unique-items-dropped")),
         (text(none()), text(json!({"pattern": "^a"})), tightens("pattern-tightened"), safe("pattern-dropped")),
+        (text(json!({"pattern": "^[ab]+$"})), text(json!({"pattern": "^a+$"})), tightens("pattern-tightened"), safe("pattern-loosened")),
+        (text(json!({"pattern": "^(?!a)"})), text(json!({"pattern": "^b"})), tightens("pattern-undecided"), tightens("pattern-undecided")),
         (text(none()), text(json!({"format": "uuid"})), tightens("format-tightened"), safe("format-loosened")),
         (whole(json!({"format": "int64"})), whole(json!({"format": "int32"})), tightens("format-tightened"), safe("format-loosened")),
         (text(json!({"format": "date"})), text(json!({"format": "uuid"})), breaks("format-replaced"), breaks("format-replaced")),

@@ -119,7 +119,7 @@ impl Handlers for Request<'_> {
         let (strength, note) = Strength::of_best(hits.first().map(|(_, hit)| hit));
         let mut page =
             paged!(ConversationSearchPage, Listing::of(hits, (input.cursor, input.limit))?, |(found, hit)| {
-                let mut row = model!(ConversationSearchHit {
+                Ok(model!(ConversationSearchHit {
                     href: link(&api::conversations::GET, &found.id),
                     id: found.id,
                     kind: "imported",
@@ -129,11 +129,10 @@ impl Handlers for Request<'_> {
                     updated_at: found.updated_at,
                     evidence: text::one_line(&hit.quote.text),
                     score: hit.score,
-                });
-                row.extra.insert("match".into(), hit.strength.word().into());
-                Ok(row)
+                    match_: hit.strength.word(),
+                }))
             });
-        page.extra.extend([("match_strength".into(), json!(strength)), ("note".into(), json!(note))]);
+        (page.match_strength, page.note) = (strength.map(Into::into), note.map(Into::into));
         Ok(page.query(input.q))
     }
 
@@ -147,6 +146,7 @@ impl Handlers for Request<'_> {
             "interactive": interactive,
             "compounded_through": compounded,
             "compounded_at": compounded_at,
+            "compound_status": conversations::compound_status(self.db, &conversation)?,
             "files_touched": activity["files_touched"],
             "tools_used": activity["tools_used"],
             "messages": messages.iter().map(|(_, message)| message).collect::<Vec<_>>(),

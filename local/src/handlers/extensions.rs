@@ -17,7 +17,7 @@ struct Extension {
 
 const SEARCHES: &[&Operation] = &[&knowledge::RESEARCH, &knowledge::SEARCH, &documents::SEARCH];
 
-static EXTENSIONS: [Extension; 10] = [
+static EXTENSIONS: [Extension; 9] = [
     Extension {
         name: "path_prefix",
         kind: "string",
@@ -35,12 +35,6 @@ static EXTENSIONS: [Extension; 10] = [
         kind: "string",
         operations: SEARCHES,
         description: "Only files and pages last changed before this RFC 3339 time.",
-    },
-    Extension {
-        name: "on_existing",
-        kind: "string",
-        operations: &[&uploads::COMPLETE, &uploads::COMPLETE_BULK],
-        description: "With `new`, a file whose path is taken gets a numbered name. Otherwise it becomes a version.",
     },
     Extension {
         name: "expected_sha256",

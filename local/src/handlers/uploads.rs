@@ -24,6 +24,14 @@ pub fn link(operation: &Operation, id: &str) -> String {
     segments.join("/")
 }
 
+/// What to do about a file that is at the path already.
+struct Landing<'a> {
+    /// The hash that it must have.
+    expected: Option<&'a str>,
+    /// Whether the new file stands beside it, and does not become its version.
+    beside: bool,
+}
+
 impl Handlers for Request<'_> {
     fn create(&self, input: Create) -> Result<models::UploadSessionOut> {
         let batch = self.new_batch(&input.target_project_id, input.parent_folder_id.as_deref())?;
@@ -93,17 +101,19 @@ impl Handlers for Request<'_> {
             ingest: upload.ingest,
             ..Arrival::default()
         };
-        let mut folders = Vec::new();
-        let artifact = self.land(&upload, labels, self.extensions.text("expected_sha256"), &mut folders)?;
-        let mut reply = model!(UploadCompleteResponse {
+        let (mut folders, expected) = (Vec::new(), self.extensions.text("expected_sha256"));
+        let landing = Landing { expected, beside: input.on_existing.as_str() == "new" };
+        let artifact = self.land(&upload, labels, landing, &mut folders)?;
+        Ok(model!(UploadCompleteResponse {
+            result?: artifact.result.as_ref().map(|result| result.as_str()),
+            version_no?: artifact.version_no,
             upload: self.describe_upload(self.upload(&upload.id)?)?,
             folders: folders.into_iter().map(created_folder),
             job_id: &upload.batch,
             status_url: link(&api::jobs::GET, &upload.batch),
             batch_status_url: link(&api::uploads::BULK_STATUS, &upload.batch),
-        });
-        reply.extra = artifact.extra.clone();
-        Ok(reply.artifact(artifact))
+            artifact: artifact,
+        }))
     }
 
     fn prepare_bulk(&self, input: PrepareBulk) -> Result<models::BulkPrepareResponse> {
@@ -150,7 +160,8 @@ impl Handlers for Request<'_> {
                     ..Arrival::default()
                 };
                 let expected = file.extra.get("expected_sha256").and_then(|expected| expected.as_str());
-                self.land(&upload, labels, expected, &mut folders).or_else(|fault| {
+                let beside = file.on_existing.value().map_or(input.on_existing.as_str(), |it| it.as_str()) == "new";
+                self.land(&upload, labels, Landing { expected, beside }, &mut folders).or_else(|fault| {
                     self.db.drop_parts(&upload.id)?;
                     Err(fault)
                 })
@@ -158,11 +169,11 @@ impl Handlers for Request<'_> {
             match land() {
                 Ok(artifact) => artifacts.push(artifact),
                 Err(fault) if fault.status >= 500 => return Err(fault),
-                Err(fault) => {
-                    let mut failure = model!(FailedFileOut { path: &file.path, error: fault.sentence() });
-                    failure.extra.insert("code".into(), fault.code.into());
-                    failed.push(failure);
-                }
+                Err(fault) => failed.push(model!(FailedFileOut {
+                    path: &file.path,
+                    error: fault.sentence(),
+                    error_code: fault.code
+                })),
             }
         }
         Ok(model!(BulkCompleteResponse {
@@ -203,7 +214,7 @@ impl Request<'_> {
         &self,
         upload: &Upload,
         labels: Arrival<'_>,
-        expected: Option<&str>,
+        Landing { expected, beside }: Landing<'_>,
         made: &mut Vec<Folder>,
     ) -> Result<models::CreatedArtifactOut> {
         let parts = self.db.parts(&upload.id)?;
@@ -233,7 +244,7 @@ impl Request<'_> {
             file => check_expected(&path, file.as_ref(), expected)?,
         }
         let folder = self.db.folder_for(&upload.project, parent, &upload.path, made)?;
-        let name = self.name_for(upload, folder.as_ref())?;
+        let name = self.name_for(upload, folder.as_ref(), beside)?;
         let (file, result) = self.db.admit(&Arrival {
             project: &upload.project,
             folder: folder.as_ref(),
@@ -246,7 +257,7 @@ impl Request<'_> {
             ..labels
         })?;
         self.db.complete_upload(&upload.id, &file)?;
-        let mut artifact = model!(CreatedArtifactOut {
+        Ok(model!(CreatedArtifactOut {
             id: file.id,
             version_id: file.version,
             path: &upload.path,
@@ -254,21 +265,16 @@ impl Request<'_> {
             folder_id?: folder.map(|folder| folder.id),
             job_id: &upload.batch,
             ingest_to_wiki: labels.ingest,
-        });
-        artifact.extra.extend([("result".into(), result.into()), ("version_no".into(), file.number.into())]);
-        Ok(artifact)
+            result: result,
+            version_no: file.number,
+        }))
     }
 
     /// A path names one file, so one that is to stand beside another is numbered: `plan (2).md`.
-    fn name_for(&self, upload: &Upload, folder: Option<&Folder>) -> Result<String> {
+    fn name_for(&self, upload: &Upload, folder: Option<&Folder>, beside: bool) -> Result<String> {
         let given = base_name(&upload.path);
         let (stem, ending) = given.split_at(given.rfind('.').filter(|at| *at > 0).unwrap_or(given.len()));
         let (mut name, mut number) = (given.to_owned(), 1);
-        let beside = match self.extensions.text("on_existing") {
-            None | Some("version") => false,
-            Some("new") => true,
-            Some(_) => return Err(Fault::invalid("on_existing must be version or new.")),
-        };
         while beside && self.db.file_at(&upload.project, &path_in(folder, &name))?.is_some() {
             number += 1;
             name = format!("{stem} ({number}){ending}");

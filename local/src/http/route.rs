@@ -17,6 +17,8 @@ pub struct Route {
     pub status: u16,
     /// Inputs that may be absent although clients treat them as required.
     pub optional: &'static [&'static str],
+    /// Inputs that are refused, since ignoring one would change the answer.
+    pub lacks: &'static [&'static str],
     pub run: fn(&Request<'_>, Object) -> Result<String>,
 }
 
@@ -84,6 +86,11 @@ impl Route {
                 Location::Within(key) => ("body", body[key].get(field.name).filter(|value| !value.is_null()).cloned()),
                 _ => continue,
             };
+            if self.lacks.contains(&field.name)
+                && given.as_ref().is_some_and(|value| !value.is_null() && *value != false)
+            {
+                return Err(Fault::not_provided(format!("the option {}", field.name)));
+            }
             match given.or_else(|| serde_json::from_str(field.shape.default.filter(|text| *text != "null")?).ok()) {
                 Some(value) => {
                     field

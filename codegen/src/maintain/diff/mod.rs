@@ -5,6 +5,7 @@
 
 mod contract;
 mod members;
+mod patterns;
 mod report;
 mod rules;
 pub mod sides;

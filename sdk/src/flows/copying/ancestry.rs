@@ -106,15 +106,8 @@ fn builds_on(base: &str, ours: &str, theirs: &str) -> bool {
 }
 
 /// Whether the file had this content before the version `theirs`, and never since.
-#[cfg_attr(not(feature = "private-api"), allow(unused_variables))]
 async fn came_before(beakr: &Beakr, file: &ArtifactOut, sha256: &str, theirs: &str) -> bool {
-    #[cfg(feature = "private-api")]
-    if let Ok(versions) = beakr.files().versions(&file.id).stream().all().await {
-        let ours =
-            versions.iter().filter(|it| it.content_hash.as_deref() == Some(sha256)).map(|it| it.version_no).max();
-        return ours
-            .zip(versions.iter().find(|it| it.id == theirs))
-            .is_some_and(|(ours, theirs)| ours < theirs.version_no);
-    }
-    false
+    let Ok(versions) = beakr.files().versions(&file.id).stream().all().await else { return false };
+    let ours = versions.iter().filter(|it| it.content_hash.as_deref() == Some(sha256)).map(|it| it.version_no).max();
+    ours.zip(versions.iter().find(|it| it.id == theirs)).is_some_and(|(ours, theirs)| ours < theirs.version_no)
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use beakr_runtime::{IndexMap, Object};
+use beakr_runtime::IndexMap;
 use futures_util::{StreamExt, stream};
 
 use super::{item::Item, report::Uploaded, transfer::Transfer};
@@ -142,11 +142,11 @@ impl Transfer<'_> {
         let refusal = || {
             let failure = reply.failed.iter().find(|failure| failure.path == item.path);
             let cause = failure.map_or("the server did not list it", |failure| failure.error.trim_end_matches('.'));
-            let code = ["error_code", "code"].iter().find_map(|key| failure?.extra.get(*key)?.as_str());
+            let code = failure.and_then(|it| it.error_code.as_deref().or_else(|| it.extra.get("code")?.as_str()));
             let code = code.unwrap_or("upload_failed");
             Error::failed(format!("{} was not stored: {cause}.", item.path)).with_code(code)
         };
-        let stored = stored.map(|file| Self::stored(item, file, &reply.job_id, &Object::new()));
+        let stored = stored.map(|file| Self::stored(item, file, &reply.job_id));
         let batch_id = Some(reply.batch_id.clone());
         self.record(item, stored.map(|file| Uploaded { batch_id, ..file }).ok_or_else(refusal));
     }

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, ops::Range};
 
-use beakr_runtime::{IndexMap, Object};
+use beakr_runtime::IndexMap;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use serde_json::json;
 
@@ -166,7 +166,12 @@ impl Transfer<'_> {
         }
         let _turn = if item.folder().is_empty() { None } else { Some(self.making_folders.lock().await) };
         match request.await {
-            Ok(reply) => Ok(Self::stored(item, &reply.artifact, &reply.job_id, &reply.extra)),
+            Ok(mut reply) => {
+                let file = &mut reply.artifact;
+                file.result = file.result.take().or(reply.result.map(|result| result.as_str().into()));
+                file.version_no = file.version_no.or(reply.version_no);
+                Ok(Self::stored(item, file, &reply.job_id))
+            }
             Err(error) if error.code() == "upload_completed" => {
                 Ok(Self::completed_earlier(item, &self.beakr.uploads().get(&session.id).await?))
             }
@@ -176,7 +181,7 @@ impl Transfer<'_> {
 
     fn completed_earlier(item: &Item, session: &UploadSessionOut) -> Uploaded {
         let (id, version_id) = (session.artifact_id.clone(), session.version_id.clone());
-        let outcome = Self::outcome(item, id.as_deref(), &Object::new());
+        let outcome = Self::outcome(item, id.as_deref(), None);
         Uploaded { id, version_id, job_id: session.job_id.clone(), outcome, ..Self::entry(item) }
     }
 }

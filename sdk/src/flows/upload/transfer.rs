@@ -5,7 +5,7 @@ use std::{
     sync::{Arc, Mutex, OnceLock, PoisonError},
 };
 
-use beakr_runtime::{Object, Operation};
+use beakr_runtime::Operation;
 use serde_json::Value;
 use tokio::sync::Semaphore;
 
@@ -90,7 +90,7 @@ impl<'a> Transfer<'a> {
             self.installation.lists(&COMPLETE, ON_EXISTING) || self.installation.lists(&COMPLETE_BULK, ON_EXISTING);
         let expected = self.found.items.iter().filter(|item| !item.is_unchanged()).map(|item| {
             let id = item.existing.as_ref().filter(|_| versions).map(|file| file.id.clone());
-            Uploaded { outcome: Self::outcome(item, id.as_deref(), &Object::new()), id, ..Self::entry(item) }
+            Uploaded { outcome: Self::outcome(item, id.as_deref(), None), id, ..Self::entry(item) }
         });
         let expected = expected.collect();
         self.report(expected)
@@ -195,22 +195,21 @@ impl<'a> Transfer<'a> {
         Uploaded { path: item.path.clone(), bytes: item.size, ..Uploaded::default() }
     }
 
-    /// The entry for a file that the server stored. `reply` holds the reply's undeclared fields.
-    pub fn stored(item: &Item, file: &CreatedArtifactOut, job_id: &str, reply: &Object) -> Uploaded {
-        let said: Object = reply.clone().into_iter().chain(file.extra.clone()).collect();
+    /// The entry for a file that the server stored.
+    pub fn stored(item: &Item, file: &CreatedArtifactOut, job_id: &str) -> Uploaded {
         Uploaded {
             id: Some(file.id.clone()),
-            outcome: Self::outcome(item, Some(&file.id), &said),
+            outcome: Self::outcome(item, Some(&file.id), file.result.as_ref().map(|result| result.as_str())),
             job_id: Some(file.job_id.clone().unwrap_or_else(|| job_id.into())),
             version_id: Some(file.version_id.clone()),
-            version_no: said.get("version_no").and_then(Value::as_u64),
+            version_no: file.version_no.map(i64::unsigned_abs),
             ..Self::entry(item)
         }
     }
 
     /// What the server `said` it did, or else what follows from the `id` that the file now has.
-    pub fn outcome(item: &Item, id: Option<&str>, said: &Object) -> Outcome {
-        match (said.get("result").and_then(Value::as_str), &item.existing) {
+    pub fn outcome(item: &Item, id: Option<&str>, said: Option<&str>) -> Outcome {
+        match (said, &item.existing) {
             (Some("versioned"), _) => Outcome::Versioned,
             (Some("restored"), _) => Outcome::Restored,
             (Some("unchanged"), _) => Outcome::Unchanged,
