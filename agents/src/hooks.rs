@@ -7,7 +7,7 @@ use std::{
 
 use beakr_sdk::{
     Error, Result,
-    auth::{Home, Settings, variable},
+    auth::{Home, Settings},
 };
 use serde::{Serialize, Serializer};
 
@@ -216,11 +216,6 @@ impl Firing {
             return None;
         }
         let event = Event::read(home);
-        // A shell that its owner limited to some projects must not send with the whole credential.
-        if variable("BEAKR_SCOPE_SESSION").is_some() {
-            log::write(home, "nothing was sent: BEAKR_SCOPE_SESSION is set");
-            return None;
-        }
         let host = hosts::ALL.into_iter().find(|host| host.claims(&event)).unwrap_or(owner);
         let is_borrowed = host.id() != owner.id();
         let has_own = || {
@@ -233,6 +228,11 @@ impl Firing {
         };
         let directory = host.directory(&event).or_else(|| env::current_dir().ok()).unwrap_or_default();
         (!is_redundant).then_some(Self { host, event, directory, owner, purpose })
+    }
+
+    /// The id of the agent's conversation, which its own commands find in a variable.
+    pub fn conversation(&self) -> Option<String> {
+        ["session_id", "conversation_id"].into_iter().find_map(|key| self.event.text(key))
     }
 
     /// How many characters of plain text the agent takes before `ending`, if it has a limit.

@@ -14,6 +14,7 @@ mod answer;
 mod catalog;
 mod handlers;
 mod library;
+mod locks;
 mod options;
 mod parts;
 mod projects;
@@ -29,7 +30,14 @@ use service::Service;
 /// Serves one host over standard input and output, until it closes them. It must be called within Tokio's runtime.
 pub fn serve_stdio(options: Options) -> Running<'static, ()> {
     let tools = options.tools.clone();
-    beakr_mcp_runtime::serve_stdio(Service::start(options, false), tools)
+    let service = Service::start(options, false);
+    Box::pin(async move {
+        let served = beakr_mcp_runtime::serve_stdio(service.clone(), tools).await;
+        if let Some(scope) = &service.scope {
+            scope.leave().await;
+        }
+        served
+    })
 }
 
 /// Serves `/mcp` on `listener` until the future is dropped.

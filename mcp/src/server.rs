@@ -12,8 +12,8 @@ use beakr_sdk::{
     BoxFuture, Call, Error, ErrorKind, Result, Writes, api,
     flows::{import::Batch, organization},
     render::Rendered,
-    runtime::{Client, Object, Output},
-    text,
+    runtime::{Client, Object, Operation, Output},
+    sessions, text,
 };
 use serde_json::Value;
 use sha2::{Digest, Sha256};
@@ -24,6 +24,7 @@ use crate::{
     catalog::CATALOG,
     handlers,
     library::COLLECTIONS,
+    locks::{self, Notices},
     secrets,
     service::{Caller, Service},
 };
@@ -46,8 +47,14 @@ impl App for Service {
     fn caller(self: Arc<Self>, origin: Origin<'_>) -> Result<Box<dyn beakr_mcp_runtime::Caller>> {
         let agent = self.options.agent.clone().or_else(|| origin.host.map(agent_label)).unwrap_or_default();
         let client = self.options.client()?.agent(&agent).run(self.options.run.as_deref().unwrap_or(origin.session));
+        let notices = Arc::new(Notices::default());
+        let client = client.attendant(notices.clone()).confirm_lock(locks::take_confirmed(origin.arguments)?);
         let Some(token) = origin.token() else {
-            return Ok(Box::new(Caller { service: self, beakr: client.build()?, identity: String::new() }));
+            // Codex names its conversation in no variable of the server's, but with each call.
+            let thread =
+                origin.meta.get("x-codex-turn-metadata").map(|turn| &turn["thread_id"]).or(origin.meta.get("threadId"));
+            self.scope.iter().zip(thread).for_each(|(scope, thread)| scope.keeper().adopt(thread.as_str()));
+            return Ok(Box::new(Caller { service: self, beakr: client.build()?, identity: String::new(), notices }));
         };
         // MCP forbids passing on a token that was issued for another server, as a sign-in's JWT is.
         if token.expose().starts_with("eyJ") {
@@ -56,7 +63,12 @@ impl App for Service {
         let organization =
             origin.headers.and_then(|headers| headers.get("x-org-id")?.to_str().ok()).unwrap_or_default();
         let identity = text::hex(Sha256::digest([token.expose(), organization].join("\n")));
-        Ok(Box::new(Caller { service: self, beakr: client.api_key(token).org_id(organization).build()?, identity }))
+        Ok(Box::new(Caller {
+            service: self,
+            beakr: client.api_key(token).org_id(organization).build()?,
+            identity,
+            notices,
+        }))
     }
 
     fn answer(&self, content: String) -> Box<dyn Answer> {
@@ -82,13 +94,24 @@ impl App for Service {
         Box::pin(async move {
             let installation = timeout_at(asked + PATIENCE, installation).await.ok().flatten();
             let pinned = timeout_at(asked + PATIENCE, self.options.pinned_project.clone()).await.ok().flatten();
-            let known = installation.clone();
+            let is_held = timeout_at(asked + PATIENCE, self.joined.clone()).await.is_ok_and(|id| id.is_some());
+            let (known, embedded) = (installation.clone(), self.options.embedded);
+            let has_sessions = embedded.is_none() && known.as_ref().is_none_or(|it| it.serves(&api::sessions::CREATE));
+            let has_authors = known.as_ref().is_some_and(|it| it.lists(&api::uploads::COMPLETE, "authored_by"));
+            let serves = move |operation: &Operation| match embedded {
+                Some(serves) => serves(operation),
+                _ if operation.shares_route(&api::sessions::UPDATE) => is_held,
+                None => installation.as_ref().is_none_or(|it| it.serves(operation)),
+            };
             Offer {
+                amend: Box::new(move |tool, properties| {
+                    properties.retain(|name, _| has_authors || !["authors", "authored_at"].contains(&name.as_str()));
+                    if has_sessions {
+                        locks::list(tool.name, properties);
+                    }
+                }),
                 revise: Box::new(move |operation| known.as_ref()?.revise(operation)),
-                serves: match self.options.embedded {
-                    Some(serves) => Box::new(serves),
-                    None => Box::new(move |operation| installation.as_ref().is_none_or(|it| it.serves(operation))),
-                },
+                serves: Box::new(serves),
                 lead: Some("research"),
                 pinned: pinned.map(|_| PINNED),
                 notice: self.options.updates.as_ref().filter(|_| !self.is_remote).and_then(|updates| updates.notice()),
@@ -125,13 +148,25 @@ impl beakr_mcp_runtime::Caller for Caller {
         Box::pin(self.project(name, given))
     }
 
-    /// Resolves a project's name, fills in the organization, and redacts a conversation.
+    /// Resolves a project's name, fills in the organization and the session, and redacts a conversation.
     fn prepare<'a>(&'a self, call: &'a mut Call) -> Running<'a, ()> {
         Box::pin(async move {
             let operation = *call.operation();
             if operation.output == Output::Bytes {
                 let error = Error::usage(format!("{} returns a file, which cannot be shown as text.", operation.id));
                 return Err(error.with_fix("use discover_tools to find the operation that gives its text"));
+            }
+            if sessions::needs_person(call) {
+                let error = Error::new(
+                    ErrorKind::Auth,
+                    format!("{} decides what agents may reach, so no tool runs it.", operation.id),
+                );
+                return Err(error
+                    .with_code("session_outside_conversation")
+                    .with_fix("ask the user to run it in a terminal of their own"));
+            }
+            if operation.shares_route(&api::sessions::TRAIL) && call.get("session_id").is_none() {
+                call.set("session_id", self.beakr.sessions().current_status().await?.session_id);
             }
             for field in operation.inputs.iter().filter(|field| field.name.ends_with("project_id")) {
                 if let Some(project) = call.value_of(field).and_then(Value::as_str) {
@@ -153,6 +188,10 @@ impl beakr_mcp_runtime::Caller for Caller {
 
     fn handle<'a>(&'a self, request: &'a Request<'a>) -> Answering<'a> {
         handlers::handle(self, request)
+    }
+
+    fn notice(&self) -> Option<String> {
+        self.notices.take()
     }
 
     fn library(&self) -> Option<&dyn Library> {

@@ -12,11 +12,13 @@ use beakr_sdk::{
         installation::Installation,
         upload::{Progress, Report},
     },
+    sessions::Scope,
 };
 use futures_util::FutureExt;
 use tokio::{sync::watch, task::JoinSet, time::Instant};
 
 use crate::{
+    locks::Notices,
     options::{Options, Pending},
     projects::Projects,
 };
@@ -37,11 +39,15 @@ pub struct Uploading {
 pub struct Service {
     pub options: Options,
     pub writes: Writes,
-    /// The uploads that outlasted their call, by its arguments.
+    /// The uploads that outlasted their call, by a digest of its arguments.
     pub uploads: Mutex<HashMap<String, Uploading>>,
     pub is_remote: bool,
     /// When each caller's token was last taken.
     pub accepted: Mutex<HashMap<String, Instant>>,
+    /// The session of a server that acts for one person.
+    pub scope: Option<Scope>,
+    /// Its id, once the first attempt to start or join it has ended.
+    pub joined: Pending<String>,
     projects: Projects,
     survey: Mutex<Survey>,
 }
@@ -50,9 +56,17 @@ impl Service {
     pub fn start(mut options: Options, is_remote: bool) -> Arc<Self> {
         options.client = options.client.client_name(concat!("beakr-mcp/", env!("CARGO_PKG_VERSION")));
         tokio::spawn(options.pinned_project.clone());
+        let beakr = options.client.clone().build().ok();
+        let scope = beakr.as_ref().and_then(Beakr::scope).filter(|scope| scope.keeper().is_agents());
+        // Each call tries again, and says why it fails.
+        let joining = scope.clone();
+        let joined =
+            tokio::spawn(async move { joining?.join().await.ok()? }).map(Result::unwrap_or_default).boxed().shared();
         Arc::new(Self {
+            scope,
+            joined,
             // A client that cannot be built sends nothing, and each call says why.
-            writes: options.client.clone().build().map_or(Writes::Send, |beakr| beakr.transport().writes()),
+            writes: beakr.map_or(Writes::Send, |beakr| beakr.transport().writes()),
             uploads: Mutex::default(),
             is_remote,
             projects: Projects::default(),
@@ -77,6 +91,7 @@ pub struct Caller {
     pub beakr: Beakr,
     /// Tells callers apart in caches.
     pub identity: String,
+    pub notices: Arc<Notices>,
 }
 
 impl Caller {

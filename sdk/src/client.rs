@@ -1,8 +1,8 @@
 //! The client, and how one is made.
 
-use std::{fmt, sync::Arc, time::Duration};
+use std::{any::Any, fmt, sync::Arc, time::Duration};
 
-use beakr_runtime::{Client, Middleware, Pool};
+use beakr_runtime::{Anonymous, Client, Middleware, Pool};
 
 use crate::{
     Call, DevIdentity, Reply, Result, Secret, TokenProvider, Writes, credential::Credential, service::BeakrService,
@@ -15,7 +15,16 @@ pub const DEFAULT_BASE_URL: &str = "https://api.thebeakr.com";
 #[derive(Clone)]
 pub struct Beakr {
     transport: Client,
-    settings: Arc<Builder>,
+    pub(crate) settings: Arc<Builder>,
+}
+
+/// What stands between a client and its credential. [`sessions`](crate::sessions) has the one that there is.
+pub(crate) trait Escort: Any + Send + Sync {
+    /// `transport`, which is that of `settings`, with this in its way.
+    fn attach(&self, transport: Client, settings: &Builder) -> Client;
+
+    /// What of this holds for another credential.
+    fn for_another(&self) -> Arc<dyn Escort>;
 }
 
 impl Beakr {
@@ -43,8 +52,7 @@ impl Beakr {
     /// [`with_token`](Self::with_token), for a token that expires and can be minted again.
     #[must_use]
     pub fn with_token_provider(&self, provider: impl TokenProvider) -> Self {
-        let settings = self.to_builder().token_provider(provider);
-        Self { transport: self.transport.clone().with_service(settings.service.clone()), settings: settings.into() }
+        self.to_builder().token_provider(provider).over(self.transport.clone())
     }
 
     /// The address of the API, with no trailing slash.
@@ -80,7 +88,8 @@ impl fmt::Debug for Beakr {
 #[must_use]
 pub struct Builder {
     base_url: String,
-    service: BeakrService,
+    pub(crate) service: BeakrService,
+    pub(crate) escort: Option<Arc<dyn Escort>>,
     pool: Pool,
     timeout: Option<Duration>,
     deadline: Option<Duration>,
@@ -94,6 +103,7 @@ impl Default for Builder {
         Self {
             base_url: DEFAULT_BASE_URL.into(),
             service,
+            escort: None,
             pool: Pool::default(),
             timeout: None,
             deadline: None,
@@ -124,14 +134,18 @@ impl Builder {
     }
 
     /// A source of tokens that expire.
-    pub fn token_provider(mut self, provider: impl TokenProvider) -> Self {
-        self.service.credential = Credential::Bearer(Arc::new(provider));
-        self
+    pub fn token_provider(self, provider: impl TokenProvider) -> Self {
+        self.credential(Credential::Bearer(Arc::new(provider)))
     }
 
     /// An identity for a development server, in place of a token.
-    pub fn dev_identity(mut self, identity: DevIdentity) -> Self {
-        self.service.credential = Credential::Dev(identity);
+    pub fn dev_identity(self, identity: DevIdentity) -> Self {
+        self.credential(Credential::Dev(identity))
+    }
+
+    /// A session is one credential's, so it does not pass to another.
+    pub(crate) fn credential(mut self, credential: Credential) -> Self {
+        (self.service.credential, self.escort) = (credential, self.escort.map(|escort| escort.for_another()));
         self
     }
 
@@ -206,8 +220,7 @@ impl Builder {
 
     /// Makes the client. No connection is opened until the first request.
     pub fn build(self) -> Result<Beakr> {
-        let mut transport =
-            Client::new(&self.base_url, self.service.clone())?.with_pool(self.pool.clone()).with_writes(self.writes);
+        let mut transport = Client::new(&self.base_url, Anonymous)?.with_pool(self.pool.clone());
         if let Some(timeout) = self.timeout {
             transport = transport.with_timeout(timeout);
         }
@@ -217,7 +230,14 @@ impl Builder {
         if let Some(retries) = self.retries {
             transport = transport.with_retries(retries);
         }
-        Ok(Beakr { transport, settings: self.into() })
+        Ok(self.over(transport))
+    }
+
+    /// The client, with the address, connections and limits of `transport`.
+    pub(crate) fn over(self, transport: Client) -> Beakr {
+        let transport = transport.with_service(self.service.clone()).with_writes(self.writes);
+        let transport = self.escort.iter().fold(transport, |transport, escort| escort.attach(transport, &self));
+        Beakr { transport, settings: self.into() }
     }
 }
 

@@ -12,7 +12,7 @@
 //! ```
 //!
 //! Required inputs are arguments and optional ones are setters. [`api`] and [`models`] are
-//! generated from the contract; [`auth`] and [`flows`] are written by hand.
+//! generated from the contract; [`auth`], [`sessions`] and [`flows`] are written by hand.
 
 pub mod auth;
 #[cfg(feature = "blocking")]
@@ -31,6 +31,7 @@ mod refusal;
 #[cfg(feature = "flows")]
 pub mod render;
 mod service;
+pub mod sessions;
 pub mod text;
 
 /// One module for each area of the API, with its requests and their descriptors.

@@ -6,6 +6,7 @@ use serde_json::Value;
 use crate::{
     Error, ErrorKind, Reply,
     api::knowledge::{COMMAND, DOCUMENTS, WRITE},
+    sessions::refusals,
     text,
 };
 
@@ -62,10 +63,7 @@ pub(crate) fn read(operation: &Operation, reply: &Reply, address_source: Option<
         _ if succeeded => inside_success(operation, reply)?,
         _ => envelope(operation, reply),
     };
-    let error = match session_advice(&error) {
-        Some(fix) => error.with_fix(fix),
-        None => error,
-    };
+    let error = refusals::advise(error);
     let error = match reply.header("x-request-id").filter(|_| error.request_id().is_none()) {
         Some(id) => error.with_request_id(id),
         None => error,
@@ -95,7 +93,7 @@ fn envelope(operation: &Operation, reply: &Reply) -> Error {
     });
     let mut details =
         field("details").and_then(Value::as_object).or(body["detail"].as_object()).cloned().unwrap_or_default();
-    for name in ["required_scope", "expected_base_index", "picker_url"] {
+    for name in ["required_scope", "expected_base_index", "picker_url", "confirm_lock", "cost", "project", "reasons"] {
         details.extend(field(name).map(|value| (name.into(), value.clone())));
     }
     let code = said("code").unwrap_or(match status.as_u16() {
@@ -172,22 +170,6 @@ fn inside_success(operation: &Operation, reply: &Reply) -> Option<Error> {
         None => Error::new(kind, message),
     };
     Some(error.with_code(code).with_details(body))
-}
-
-/// What to do when a session, which limits a conversation to chosen projects, or a review policy is in the way.
-fn session_advice(error: &Error) -> Option<String> {
-    if let Some(url) = error.details()["picker_url"].as_str().filter(|url| !error.to_string().contains(url)) {
-        return Some(format!("have a person choose the session's projects at {url}"));
-    }
-    let advice = match error.code() {
-        _ if error.fix().is_some() => return None,
-        "session_needs_selection" => "have a person choose the session's projects in the web app",
-        "session_write_scope" => "write to one of the session's projects, or have a person add this one",
-        "session_locked_to_project" | "session_read_only" | "session_ended" => "start a new conversation",
-        "person_review_required" => "have a person accept it, signed in with `beakr auth login` or in the web app",
-        _ => return None,
-    };
-    Some(advice.into())
 }
 
 fn is_html(reply: &Reply) -> bool {

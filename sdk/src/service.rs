@@ -12,13 +12,19 @@ pub(crate) struct BeakrService {
     pub address_source: Option<String>,
 }
 
+impl BeakrService {
+    /// Every header but the credential.
+    pub fn labels(&self) -> Result<HeaderMap> {
+        let mut headers = HeaderMap::new();
+        self.headers.iter().try_for_each(|(name, value)| insert(&mut headers, name, value))?;
+        Ok(headers)
+    }
+}
+
 impl Service for BeakrService {
     fn headers<'a>(&'a self, call: &'a Call) -> BoxFuture<'a, Result<HeaderMap>> {
         Box::pin(async move {
-            let mut headers = HeaderMap::new();
-            for (name, value) in &self.headers {
-                insert(&mut headers, name, value)?;
-            }
+            let mut headers = self.labels()?;
             match &self.credential {
                 _ if call.operation().anonymous => {}
                 Credential::Bearer(provider) => {
@@ -45,8 +51,7 @@ impl Service for BeakrService {
 
     fn renew<'a>(&'a self, sent: &'a HeaderMap) -> BoxFuture<'a, Result<bool>> {
         Box::pin(async move {
-            let token = sent.get(AUTHORIZATION).and_then(|value| value.to_str().ok()?.strip_prefix("Bearer "));
-            match (&self.credential, token) {
+            match (&self.credential, bearer(sent)) {
                 (Credential::Bearer(provider), Some(token)) => provider.renew(&token.into()).await,
                 _ => Ok(false),
             }
@@ -72,7 +77,11 @@ impl Service for BeakrService {
     }
 }
 
-fn insert(headers: &mut HeaderMap, name: &str, value: &str) -> Result<()> {
+pub(crate) fn bearer(headers: &HeaderMap) -> Option<&str> {
+    headers.get(AUTHORIZATION)?.to_str().ok()?.strip_prefix("Bearer ")
+}
+
+pub(crate) fn insert(headers: &mut HeaderMap, name: &str, value: &str) -> Result<()> {
     let pair = HeaderName::try_from(name).ok().zip(HeaderValue::try_from(value).ok());
     let (name, value) =
         pair.ok_or_else(|| Error::usage(format!("The header {name:?} holds a character that HTTP does not allow.")))?;

@@ -26,7 +26,7 @@ fn round_trip<T: DeserializeOwned + Serialize>(value: &Value) -> serde_json::Res
 
 #[tokio::test]
 async fn every_method_sends_what_the_contract_asks_and_decodes_its_reply() {
-    let mock = Mock::start();
+    let mock = Mock::start().with_sessions();
     let beakr = mock.client();
     for (route, call) in CALLS {
         call(&beakr).await.unwrap_or_else(|error| panic!("{route}: {error}"));

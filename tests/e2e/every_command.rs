@@ -60,7 +60,8 @@ fn line(command: &Value) -> String {
             ("json", _) => sample().to_string(),
             ("integer", _) => sample().get(0).unwrap_or(&sample()).as_i64().unwrap_or(1).to_string(),
             _ if argument["name"] == "--project" || argument["name"] == "PROJECT" => ID.into(),
-            _ => sample().get(0).unwrap_or(&sample()).as_str().unwrap().into(),
+            // A value that is made into an object.
+            _ => sample().get(0).unwrap_or(&sample()).as_str().unwrap_or("name").into(),
         };
         words.push(shlex::try_quote(&value).unwrap().into());
     }
@@ -69,13 +70,14 @@ fn line(command: &Value) -> String {
 
 #[test]
 fn every_public_operation_has_an_api_command_with_a_flag_for_each_input() {
-    let mock = Mock::start();
+    let mock = Mock::start().with_sessions();
     let beakr = sandbox().api(&mock);
     let mut reached = BTreeSet::new();
     for command in commands(&beakr.run("schema api").json()) {
         let route = command["operation"]["route"].as_str().unwrap();
+        mock.clear();
         assert_ne!(beakr.run(&line(&command)).ok(), "", "{route}");
-        mock.only(route).assert_has_every_input();
+        mock.sent(route).pop().unwrap().assert_has_every_input();
         reached.insert(route.to_owned());
     }
     assert_eq!(
@@ -86,14 +88,46 @@ fn every_public_operation_has_an_api_command_with_a_flag_for_each_input() {
 
 #[test]
 fn every_plain_declared_command_sends_a_valid_request_and_shows_its_reply() {
-    let mock = Mock::start();
+    // These need arguments and replies that no sample gives, and `newer.rs` runs them.
+    const APART: [&str; 3] = ["files edit", "kb types rename-fields", "projects boundary set"];
+    let mock = Mock::start().with_sessions();
+    let on = json!({"available": true, "can_change": true});
+    let isolation =
+        json!({"available": {"project_boundaries": true, "agent_writes_require_session": true}, "can_change": true});
+    let bounded = contract::sample_with("ProjectOut", json!({"boundary": contract::sample("ProjectBoundaryOut")}));
+    mock.reply("GET /v1/organizations/{org_id}/project-isolation", isolation)
+        .reply("GET /v1/projects/{project_id}", bounded);
+    mock.reply("GET /v1/organizations/{org_id}/read-trail", contract::sample_with("ReadTrailSettingsOut", on.clone()));
+    mock.reply("GET /v1/projects/{project_id}/cross-project-guard", contract::sample_with("CrossProjectGuardOut", on));
+    assert!(run_plain_commands(&mock, |command| !APART.iter().any(|path| command["path"] == *path)) > 130);
+}
+
+#[test]
+fn the_released_commands_still_work_on_a_server_of_the_released_contract() {
+    let released = include_str!("../../snapshots/release-base/released.json");
+    let was_released = |command: &mut Value| {
+        let name = format!("command `beakr {}`", command["path"].as_str().unwrap());
+        let is_old = |argument: &Value| {
+            released.contains(&format!("flag `{}` of the {name}", argument["name"].as_str().unwrap()))
+        };
+        command["arguments"]
+            .as_array_mut()
+            .unwrap()
+            .retain(|argument| argument["positional"] == true || is_old(argument));
+        released.contains(&name)
+    };
+    assert!(run_plain_commands(&Mock::start().older(), was_released) > 100);
+}
+
+/// Runs those that are `wanted`, and counts them.
+fn run_plain_commands(mock: &Mock, wanted: impl Fn(&mut Value) -> bool) -> usize {
     let skill = contract::sample_with("SkillDetailOut", json!({"files": {"SKILL.md": "text"}}));
     mock.reply("GET /v1/skills/{skill_id}", skill);
     // The smallest valid reply of these has nothing to show.
     for (route, reply) in [
         ("GET /v1/artifacts", json!({"data": [contract::sample("ArtifactOut")]})),
         ("GET /v1/knowledge/stats", json!({"pages": 1})),
-        ("GET /v1/knowledge/wiki/proposals", json!({"data": [{"id": ID, "proposal_type": "create"}]})),
+        ("GET /v1/knowledge/wiki/proposals", json!({"data": [{"id": ID, "proposal_type": "review"}]})),
         ("GET /v1/knowledge/wiki/work-board", json!({"work": [{"agent_kind": "codex"}]})),
         (
             "GET /v1/knowledge/wiki/pages/{page_id}/section-provenance",
@@ -106,21 +140,21 @@ fn every_plain_declared_command_sends_a_valid_request_and_shows_its_reply() {
     ] {
         mock.reply(route, reply);
     }
-    let beakr = sandbox().api(&mock);
+    let beakr = sandbox().api(mock);
     beakr.write(ID, "# Notes\n");
-    let declared: Vec<_> = commands(&beakr.run("schema").json())
-        .into_iter()
-        .filter(|command| !command["path"].as_str().unwrap().starts_with("api "))
-        .collect();
-    assert!(declared.len() > 100);
+    let mut declared = commands(&beakr.run("schema").json());
+    declared.retain_mut(|command| !command["path"].as_str().unwrap().starts_with("api ") && wanted(command));
     let mut faults = Vec::new();
-    for command in declared {
-        let (route, line) = (command["operation"]["route"].as_str().unwrap(), line(&command));
+    for command in &declared {
+        let (route, line) = (command["operation"]["route"].as_str().unwrap(), line(command));
         for format in ["compact", "human"] {
             mock.clear();
-            let run = beakr.run(&format!("{line} --output {format}")).exits(0);
-            let request = mock.sent(route).pop().unwrap_or_else(|| panic!("{line} sent nothing"));
-            faults.extend(dropped(&command, &line, &request).iter().map(|field| format!("{line}: {field} is dropped")));
+            let run = beakr.run(&format!("{line} --output {format}"));
+            let Some(request) = mock.sent(route).pop().filter(|_| run.code == 0) else {
+                faults.push(format!("{line}: {}", run.stderr));
+                continue;
+            };
+            faults.extend(dropped(command, &line, &request).iter().map(|field| format!("{line}: {field} is dropped")));
             // A write may answer with nothing, and only say that it is done.
             let is_shown = !run.stdout.is_empty()
                 || (command["operation"]["reads"] == false
@@ -129,6 +163,7 @@ fn every_plain_declared_command_sends_a_valid_request_and_shows_its_reply() {
         }
     }
     assert!(faults.is_empty(), "{faults:#?}");
+    declared.len()
 }
 
 /// The reference gives the `operation` and `uses` of each command as routes.

@@ -155,7 +155,7 @@ fn newer_fields_go_only_where_the_installation_lists_them() {
 #[test]
 fn carries_on_past_bad_files() {
     let (mock, store, machine) = machine(&["d/a.md", "d/b.md", "d/c.exe", "d/e.md", "d/sub/a.md"]);
-    fs::File::create(machine.path("d/huge.bin")).unwrap().set_len((500 << 20) + 1).unwrap();
+    fs::File::create(machine.path("d/huge.bin")).unwrap().set_len((1 << 30) + 1).unwrap();
     let (refusal, inner) = (|| Answer::error(422, "unsupported_file_type", "No programs."), store.clone());
     mock.handle(
         PREPARE,

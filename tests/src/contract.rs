@@ -11,12 +11,17 @@ use serde_json::{Map, Value, json};
 /// The UUID in every sample.
 pub const ID: &str = "4dd25154-0d80-44ab-b4c2-167319bfacb4";
 
-static DOCUMENTS: LazyLock<[Value; 2]> = LazyLock::new(|| {
+type Documents = [Value; 2];
+
+static DOCUMENTS: LazyLock<Documents> = LazyLock::new(|| documents(""));
+static RELEASED: LazyLock<Documents> = LazyLock::new(|| documents("release-base"));
+
+fn documents(folder: &str) -> Documents {
     ["public-openapi.json", "cli-private-openapi.json"].map(|name| {
-        let path = beakr_contract::dir().join("beakr-engine/docs/api").join(name);
+        let path = beakr_contract::dir().join(folder).join("beakr-engine/docs/api").join(name);
         serde_json::from_slice(&fs::read(path).unwrap()).unwrap()
     })
-});
+}
 
 /// One operation of either document.
 #[derive(Debug, Clone)]
@@ -27,25 +32,40 @@ pub struct Route {
     pub public: bool,
     /// The operation object.
     pub operation: &'static Value,
+    documents: &'static Documents,
 }
 
 /// Every operation of both documents.
 pub fn routes() -> &'static [Route] {
-    static ROUTES: LazyLock<Vec<Route>> = LazyLock::new(|| {
-        let mut routes = Vec::new();
-        for (document, public) in DOCUMENTS.iter().zip([true, false]) {
-            for (path, item) in document["paths"].as_object().unwrap() {
-                let route = |(method, operation): (&String, _)| Route {
-                    name: format!("{} {path}", method.to_uppercase()),
-                    public,
-                    operation,
-                };
-                routes.extend(item.as_object().unwrap().iter().map(route));
-            }
-        }
-        routes
-    });
+    static ROUTES: LazyLock<Vec<Route>> = LazyLock::new(|| routes_of(&DOCUMENTS));
     &ROUTES
+}
+
+/// Every operation of the contract that the last release was built from.
+pub fn released_routes() -> &'static [Route] {
+    static ROUTES: LazyLock<Vec<Route>> = LazyLock::new(|| routes_of(&RELEASED));
+    &ROUTES
+}
+
+/// The public document of the contract, or of the last release's.
+pub fn document(released: bool) -> &'static Value {
+    if released { &RELEASED[0] } else { &DOCUMENTS[0] }
+}
+
+fn routes_of(documents: &'static Documents) -> Vec<Route> {
+    let mut routes = Vec::new();
+    for (document, public) in documents.iter().zip([true, false]) {
+        for (path, item) in document["paths"].as_object().unwrap() {
+            let route = |(method, operation): (&String, _)| Route {
+                name: format!("{} {path}", method.to_uppercase()),
+                public,
+                operation,
+                documents,
+            };
+            routes.extend(item.as_object().unwrap().iter().map(route));
+        }
+    }
+    routes
 }
 
 /// The operation called `METHOD /path/{template}`.
@@ -104,7 +124,7 @@ impl Route {
                 [] if parameter["required"] == true => problems.push(format!("{name} is missing")),
                 [] => {}
                 texts => problems.extend(
-                    check(&parameter["schema"], &typed(&parameter["schema"], texts))
+                    check(self.documents, &parameter["schema"], &typed(&parameter["schema"], texts))
                         .into_iter()
                         .map(|p| format!("{name}: {p}")),
                 ),
@@ -119,7 +139,7 @@ impl Route {
             }
             (_, Value::Null) => {}
             (Value::Null, _) => problems.push("it takes no body".into()),
-            (schema, body) => problems.extend(check(schema, body)),
+            (schema, body) => problems.extend(check(self.documents, schema, body)),
         }
         problems
     }
@@ -129,17 +149,18 @@ impl Route {
         let responses = &self.operation["responses"];
         match responses.get(status.to_string()).or(responses.get(format!("{}XX", status / 100))) {
             None => vec![format!("{status} is not one of its statuses")],
-            Some(response) => {
-                response.pointer("/content/application~1json/schema").map_or(Vec::new(), |schema| check(schema, body))
-            }
+            Some(response) => response
+                .pointer("/content/application~1json/schema")
+                .map_or(Vec::new(), |schema| check(self.documents, schema, body)),
         }
     }
 }
 
 /// Validates with the `jsonschema` crate, formats included.
-fn check(schema: &'static Value, value: &Value) -> Vec<String> {
+fn check(documents: &'static Documents, schema: &'static Value, value: &Value) -> Vec<String> {
     static COMPILED: LazyLock<Mutex<HashMap<usize, Arc<jsonschema::Validator>>>> = LazyLock::new(Mutex::default);
     let compile = || {
+        let component = |name| component_of(documents, name);
         let (mut schemas, mut pending) = (Map::new(), vec![schema]);
         while let Some(node) = pending.pop() {
             pending.extend(
@@ -169,7 +190,11 @@ fn typed(schema: &'static Value, texts: &[&str]) -> Value {
 }
 
 fn component(name: &str) -> &'static Value {
-    DOCUMENTS
+    component_of(&DOCUMENTS, name)
+}
+
+fn component_of(documents: &'static Documents, name: &str) -> &'static Value {
+    documents
         .iter()
         .find_map(|document| document["components"]["schemas"].get(name))
         .unwrap_or_else(|| panic!("no schema {name}"))

@@ -113,11 +113,14 @@ struct State {
     requests: Vec<Request>,
     violations: Vec<String>,
     delay: Duration,
+    has_sessions: bool,
+    is_older: bool,
 }
 
 /// The server. A route with no handler answers with a sample of its contract reply.
 ///
-/// A request that breaks the contract gets 422, and fails the test when the server is dropped.
+/// A request that breaks the contract gets 422, and fails the test when the server is dropped. It lacks the routes of
+/// sessions, and takes no note of a request to one, until it is given [`with_sessions`](Self::with_sessions).
 pub struct Mock {
     url: String,
     state: Arc<Mutex<State>>,
@@ -150,6 +153,31 @@ impl Mock {
             });
         });
         mock
+    }
+
+    /// Serves the routes of sessions too.
+    #[must_use]
+    pub fn with_sessions(self) -> Self {
+        self.state.lock().unwrap().has_sessions = true;
+        let token = json!({"token": "bk_st_sample", "expires_at": "2999-01-01T00:00:00Z"});
+        self.reply(
+            "POST /v1/sessions",
+            Answer::json(201, contract::sample_with("SessionOut", json!({"token": token}))),
+        );
+        let write = json!({"anywhere": true, "projects": [], "refused": []});
+        self.reply(
+            "GET /v1/sessions/current/status",
+            contract::sample_with("SessionStatusOut", json!({"write": write})),
+        );
+        self
+    }
+
+    /// Keeps to the contract of the last release, and publishes that.
+    #[must_use]
+    pub fn older(self) -> Self {
+        self.state.lock().unwrap().is_older = true;
+        self.reply("GET /v1/public/openapi.json", contract::document(true).clone());
+        self
     }
 
     /// Its address.
@@ -223,7 +251,17 @@ impl Drop for Mock {
 
 fn answer(state: &Mutex<State>, parts: Parts, bytes: Bytes) -> Answer {
     let (method, path) = (parts.method.as_str(), parts.uri.path());
-    let found = contract::find(method, path);
+    let (mut found, mut state) = (contract::find(method, path), state.lock().unwrap());
+    let absent = Answer::json(404, json!({"detail": "Not Found"}));
+    if !state.has_sessions && (path.starts_with("/v1/sessions") || path.ends_with("/project-isolation")) {
+        return absent;
+    }
+    if let Some((route, _)) = found.as_mut().filter(|_| state.is_older) {
+        let Some(older) = contract::released_routes().iter().find(|older| older.name == route.name) else {
+            return absent;
+        };
+        *route = older;
+    }
     let request = Request {
         route: found.as_ref().map_or_else(|| format!("{method} {path}"), |(route, _)| route.name.clone()),
         path: path.into(),
@@ -234,7 +272,6 @@ fn answer(state: &Mutex<State>, parts: Parts, bytes: Bytes) -> Answer {
     };
     let mut problems =
         found.as_ref().map_or(Vec::new(), |(route, path)| route.check_request(path, &request.query, &request.body));
-    let mut state = state.lock().unwrap();
     state.requests.push(request.clone());
     let serves = |route: &str| {
         route == request.route || route.strip_suffix('*').is_some_and(|prefix| request.route.starts_with(prefix))

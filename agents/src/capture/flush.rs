@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use beakr_sdk::{
     Result, files,
     flows::import::{Batch, expected_position},
+    sessions::is_refusal,
 };
 
 use super::{Capture, Fate, Plan, is_outage, queue::Entry};
@@ -41,6 +42,9 @@ impl Capture<'_> {
                     sent += 1;
                 }
                 Err(error) if is_outage(&error) => return Err(error),
+                // It was queued outside this session, and waits for a run that is outside it too.
+                Err(error) if is_refusal(&error) && plan.is_some_and(|plan| plan.key != entry.key) => {}
+                Err(error) if is_refusal(&error) => return Err(error),
                 Err(error) => {
                     if let Some(expected @ 1..) = expected_position(&error) {
                         self.state.update(&entry.key, |progress| progress.rewind(Some(expected)))?;

@@ -24,7 +24,7 @@ impl Identity {
             return Ok((of(LOCAL_IDENTITY.into()), None));
         }
         let fingerprint = |secret: &Secret| sha256(&format!("{origin}\0{}", secret.expose()))[..24].to_owned();
-        let (who, org) = match settings.credential().await? {
+        let (who, org) = match settings.unscoped().credential().await? {
             Credential::Key { key, .. } => return Ok((of(format!("key:{}", fingerprint(&key))), None)),
             Credential::Dev(identity) => (format!("dev:{}", identity.id), None),
             Credential::SignIn(login) => {

@@ -135,7 +135,10 @@ impl<'a> Capture<'a> {
             self.send(&plan, &mut outcome).await
         };
         match sent.await {
-            Err(error) if is_outage(&error) && request.automatic => self.enqueue(&plan, &mut outcome, error)?,
+            // A later flush would send it from outside the session. The cursor stays, so the next turn sends it all.
+            Err(error) if is_outage(&error) && request.automatic && !self.may_be_limited().await => {
+                self.enqueue(&plan, &mut outcome, error)?
+            }
             Err(error) => return Err(error),
             Ok(()) if outcome.compounded || outcome.reason.is_some() || request.compound_after.is_none() => {}
             Ok(()) if self.state.progress(&plan.key).uncompounded().is_some() && !self.is_due(&plan) => {
@@ -149,6 +152,13 @@ impl<'a> Capture<'a> {
         let known = self.state.progress(&plan.key).conversation_id.filter(|_| outcome.reason != Some(Reason::Deleted));
         outcome.conversation_id = outcome.conversation_id.or(known);
         Ok(outcome)
+    }
+
+    async fn may_be_limited(&self) -> bool {
+        match self.beakr.scope() {
+            Some(scope) => scope.may_be_limited().await,
+            None => false,
+        }
     }
 
     /// Brings the cursor into line with what the server holds, and says whether the session may still be sent.
@@ -391,6 +401,7 @@ pub async fn drop_withdrawn(caller: &Caller<'_>) -> Result<()> {
 /// Whether the same batch may be accepted later. A web page in place of a reply is a proxy or a captive portal.
 pub(crate) fn is_outage(error: &Error) -> bool {
     match error.status() {
+        _ if beakr_sdk::sessions::is_refusal(error) => false,
         _ if error.code() == "unexpected_response" => true,
         Some(status) => matches!(status, 401 | 408 | 429 | 500..),
         None => matches!(error.kind(), ErrorKind::Network | ErrorKind::Timeout | ErrorKind::Auth),

@@ -23,6 +23,16 @@ pub trait App: Deref<Target = Context> + Handlers {
         Box::pin(future::ready(None))
     }
 
+    /// Fails unless the server takes this input of `operation`.
+    fn require_input<'a>(&'a self, _operation: &'a Operation, _input: &'a str) -> Running<'a> {
+        Box::pin(future::ok(()))
+    }
+
+    /// Whether a header of this name, in lower case, says who is calling, so that no argument may set it.
+    fn reserves(&self, _header: &str) -> bool {
+        false
+    }
+
     /// Has the last word on a call whose arguments are bound.
     fn prepare(&self, _call: &mut Call) {}
 

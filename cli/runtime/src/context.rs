@@ -16,6 +16,7 @@ use serde_json::{Value, json};
 use crate::{
     Command, Globals, Invocation, Program, Role,
     globals::Mode,
+    input,
     output::{self, Output},
 };
 
@@ -114,19 +115,18 @@ impl Context {
 
     /// Asks a person a yes-or-no question. Anything but yes is no.
     pub fn ask(&self, question: &str) -> bool {
-        self.prompt(&format!("{question} [y/N] ")).is_some_and(|answer| ["y", "yes"].contains(&&*answer.to_lowercase()))
+        input::ask(question)
     }
 
     /// Asks a person for a line, and trims it. There is none once their input has ended.
     pub fn prompt(&self, question: &str) -> Option<String> {
-        _ = write!(io::stderr(), "{}", text::printable(question));
-        Some(io::stdin().lines().next()?.ok()?.trim().into())
+        input::prompt(question)
     }
 
     /// Asks for a secret without showing it, or with no terminal reads standard input.
     pub fn secret(&self, name: &str) -> Result<String> {
         if !self.is_interactive() {
-            return Ok(crate::input::text(Path::new("-"))?.trim_end_matches('\n').into());
+            return Ok(input::text(Path::new("-"))?.trim_end_matches('\n').into());
         }
         let terminal = console::Term::stderr();
         let typed = terminal.write_str(&format!("{name}: ")).and_then(|()| terminal.read_secure_line());

@@ -93,7 +93,7 @@ impl Globals {
             option("--idempotency-key", "KEY", "Lets the server recognise a write that you send again"),
         ];
         let own = program.switches.iter().map(move |own| switch(own.flag, own.help));
-        let own = own.chain(program.options.iter().map(move |own| option(own.flag, "NAME", own.help)));
+        let own = own.chain(program.options.iter().map(move |own| option(own.flag, "VALUE", own.help)));
         common
             .into_iter()
             .chain(own)

@@ -53,3 +53,14 @@ pub(crate) fn source(given: &str) -> Option<&Path> {
 pub fn name(path: &Path) -> String {
     if path == Path::new("-") { "Standard input".into() } else { path.display().to_string() }
 }
+
+/// Asks a person a yes-or-no question. Anything but yes is no.
+pub fn ask(question: &str) -> bool {
+    prompt(&format!("{question} [y/N] ")).is_some_and(|answer| ["y", "yes"].contains(&&*answer.to_lowercase()))
+}
+
+/// Asks a person for a line, and trims it. There is none once their input has ended.
+pub fn prompt(question: &str) -> Option<String> {
+    _ = std::io::Write::write_all(&mut std::io::stderr(), beakr_runtime::text::printable(question).as_bytes());
+    Some(std::io::stdin().lines().next()?.ok()?.trim().into())
+}

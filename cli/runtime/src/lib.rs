@@ -30,4 +30,4 @@ pub use parse::{Invocation, listed_tree, parse};
 pub use program::{Gaps, Program, Switch};
 pub use run::run;
 pub use standard::Standard;
-pub use tree::{Arg, Builtin, Column, Command, Kind, Node, Role};
+pub use tree::{Arg, Builtin, Column, Command, Instead, Kind, Node, Protects, Role, Rule};

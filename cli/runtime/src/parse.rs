@@ -127,6 +127,7 @@ fn arguments(
     });
     let valued = |built: clap::Arg| {
         let built = built.value_name(arg.value_name).default_value(arg.default).trailing_var_arg(arg.trailing);
+        let built = built.value_delimiter(arg.commas.then_some(','));
         let built = built.allow_hyphen_values(!arg.positional || arg.trailing);
         built.action(if arg.many { ArgAction::Append } else { ArgAction::Set })
     };
@@ -194,7 +195,11 @@ fn value(arg: &Arg, matches: &ArgMatches) -> Value {
         Kind::Switch | Kind::Toggle => return matches.get_flag(arg.key).into(),
         Kind::Integer => given::<i64>(matches, arg.key).map(Into::into).collect(),
         Kind::Number => given::<f64>(matches, arg.key).map(Into::into).collect(),
-        Kind::Text | Kind::Path | Kind::Json => given(matches, arg.key).map(canonical).map(Into::into).collect(),
+        Kind::Text | Kind::Path | Kind::Json => given(matches, arg.key)
+            .map(|text: String| if arg.commas { text.trim().into() } else { text })
+            .map(canonical)
+            .map(Into::into)
+            .collect(),
     };
     if arg.many { values.into() } else { values.pop().unwrap_or_default() }
 }

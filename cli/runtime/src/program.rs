@@ -27,6 +27,8 @@ pub struct Program {
     pub never_fails: &'static [&'static str],
     /// Every route of its contract.
     pub routes: &'static [&'static Operation],
+    /// The operations that share a route with others, and that a command may send in place of its own.
+    pub selected: &'static [&'static Operation],
     /// The fields to prefer when a reply is summarised.
     pub style: &'static Style,
     /// The exit code of an error, where its kind does not settle that.
@@ -67,6 +69,7 @@ impl Program {
 
     fn lacks(&self, node: &Node, serves: fn(&Operation) -> bool) -> bool {
         let cannot_run = |command: &Command| match command.operation {
+            _ if command.needs.and_then(|id| self.route(id)).is_some_and(|needed| !serves(needed)) => true,
             Some(main) if command.flow.is_none() => !serves(main),
             main => {
                 let all: Vec<_> = main.into_iter().chain(command.uses.iter().filter_map(|id| self.route(id))).collect();
@@ -77,7 +80,7 @@ impl Program {
     }
 
     pub(crate) fn route(&self, id: &str) -> Option<&'static Operation> {
-        self.routes.iter().copied().find(|route| route.id == id)
+        self.routes.iter().chain(self.selected).copied().find(|route| route.id == id)
     }
 
     /// A program with no commands.
@@ -92,6 +95,7 @@ impl Program {
         options: &[],
         never_fails: &[],
         routes: &[],
+        selected: &[],
         style: &Style::PLAIN,
         exit_code: |_| None,
         gaps: |_| None,

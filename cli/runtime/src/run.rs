@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::{
     App, Builtin, Context, Program, Role,
     builtin::{completion, help, request},
-    command::{bind, plain, raw},
+    command::{bind, plain, protect, raw},
     exit, parse,
 };
 
@@ -41,6 +41,9 @@ async fn command(cx: &dyn App) -> Result<()> {
     let command = cx.command;
     cx.out.check()?;
     let call = bind::call(cx).await?;
+    if let Some((protects, call)) = command.protects.as_ref().zip(call.as_ref()) {
+        protect::check(cx, protects, call).await?;
+    }
     if let Some(question) = command.confirm {
         let mut question = cx.fill(question, &Value::Null, text::one_line);
         // A write that would be refused or only previewed needs no question.

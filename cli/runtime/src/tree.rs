@@ -3,7 +3,9 @@
 //! The loader of a position-independent program patches every pointer in its static data before `main`. So a node
 //! holds its command as one string of JSON, which is read only if the command is named.
 
-use beakr_runtime::{Field, Operation};
+use std::collections::BTreeMap;
+
+use beakr_runtime::{Batches, Field, Operation};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -60,10 +62,15 @@ pub struct Command {
     pub operation: Option<&'static Operation>,
     pub set: beakr_runtime::Object,
     pub uses: Vec<&'static str>,
+    pub needs: Option<&'static str>,
     pub one_of: Vec<&'static str>,
     pub lacking: Option<&'static str>,
     pub prefer: Option<&'static str>,
     pub merges: Option<&'static str>,
+    pub instead: Option<Instead>,
+    pub protects: Option<Protects>,
+    pub previews: Option<&'static str>,
+    pub batches: Option<Batches>,
     pub confirm: Option<&'static str>,
     pub rows: Option<&'static str>,
     pub columns: Vec<Column>,
@@ -97,6 +104,37 @@ impl Command {
     }
 }
 
+/// Another operation for a command to send.
+#[derive(Debug, Deserialize)]
+#[allow(missing_docs)]
+pub struct Instead {
+    pub operation: &'static str,
+    pub when: Vec<&'static str>,
+    pub renames: BTreeMap<&'static str, &'static str>,
+    pub view: Option<&'static str>,
+}
+
+/// Settings that protect something.
+#[derive(Debug, Deserialize)]
+#[allow(missing_docs)]
+pub struct Protects {
+    pub read: &'static str,
+    pub available: &'static str,
+    pub allowed: &'static str,
+    pub warning: &'static str,
+    pub rules: Vec<Rule>,
+}
+
+/// One of those settings.
+#[derive(Debug, Deserialize)]
+#[allow(missing_docs)]
+pub struct Rule {
+    pub field: &'static str,
+    pub now: Option<&'static str>,
+    pub order: &'static str,
+    pub available: Option<&'static str>,
+}
+
 /// A column of a table, or a field of a record.
 #[derive(Debug, Deserialize)]
 #[allow(missing_docs)]
@@ -125,6 +163,11 @@ pub struct Arg {
     pub default: Option<&'static str>,
     /// As JSON, since `null` is a value too.
     pub value: Option<&'static str>,
+    pub maps: beakr_runtime::Object,
+    pub entry: Vec<&'static str>,
+    pub entry_sets: beakr_runtime::Object,
+    pub commas: bool,
+    pub if_listed: bool,
     pub input: Option<usize>,
     pub into: Option<&'static str>,
     pub also_sets: beakr_runtime::Object,
@@ -143,7 +186,8 @@ pub struct Arg {
 impl Arg {
     /// Whether its value goes to its field unchanged, so that the field can judge it.
     pub(crate) fn is_sent_as_given(&self) -> bool {
-        self.resolve.is_none() && self.value.is_none() && self.role != Some(Role::Attachment)
+        let is_reshaped = self.value.is_some() || !self.maps.is_empty() || !self.entry.is_empty();
+        self.resolve.is_none() && !is_reshaped && self.role != Some(Role::Attachment)
     }
 
     /// How a message names it.
@@ -187,6 +231,9 @@ pub enum Role {
     AllPages,
     RowLimit,
     Resume,
+    Apply,
+    Envelope,
+    Header,
 }
 
 /// A command that this runtime carries out itself.

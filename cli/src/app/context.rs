@@ -1,15 +1,21 @@
 //! What a running command can reach, beyond what the runtime gives it: the settings and the client.
 
-use std::{ops::Deref, path::PathBuf, sync::OnceLock};
+use std::{
+    ops::Deref,
+    path::PathBuf,
+    sync::{Arc, OnceLock},
+};
 
 use beakr_sdk::{
-    Beakr, Builder, Result,
-    auth::{Overrides, Settings},
+    Beakr, Builder, Error, Result,
+    auth::{Overrides, Settings, variable},
     flows::installation::Installation,
+    sessions::{Holder, Keeper},
+    text,
 };
 use tokio::sync::OnceCell;
 
-use super::engine::Embedded;
+use super::{attendant::Terminal, engine::Embedded};
 
 /// To any other command, an account that does not exist is a typing mistake.
 const MAKE_ACCOUNTS: [&str; 3] = ["auth login", "auth dev", "local use"];
@@ -79,6 +85,21 @@ impl Context {
 
     /// [`builder`](Self::builder), for another installation than the command's own.
     pub async fn builder_for(&self, settings: &Settings) -> Result<Builder> {
+        let can_ask = self.is_interactive() && settings.conversation().is_none();
+        let listed = self.globals.options.get("--confirm-lock").cloned().or_else(|| variable("BEAKR_CONFIRM_LOCK"));
+        let ids: Vec<_> = listed.iter().flat_map(|list| list.split(',')).map(|id| id.trim().to_owned()).collect();
+        if !ids.iter().all(|id| text::is_id(id)) {
+            return Err(Error::usage("--confirm-lock and BEAKR_CONFIRM_LOCK take project ids, with commas between."));
+        }
+        Ok(self.connect(settings, Holder::Command).await?.attendant(Arc::new(Terminal { can_ask })).confirm_lock(ids))
+    }
+
+    /// [`builder`](Self::builder), for a hook or a server, which asks nobody and agrees to no lock.
+    pub async fn builder_as(&self, holder: Holder) -> Result<Builder> {
+        self.connect(self.settings()?, holder).await
+    }
+
+    async fn connect(&self, settings: &Settings, holder: Holder) -> Result<Builder> {
         const NAME: &str = concat!("beakr-cli/", env!("CARGO_PKG_VERSION"));
         let mut builder = settings.builder().client_name(NAME).header("user-agent", NAME).writes(self.globals.writes());
         if let Some(timeout) = self.globals.request_timeout {
@@ -87,6 +108,10 @@ impl Context {
         if let Some(retries) = self.globals.retries {
             builder = builder.retries(retries);
         }
-        if settings.is_local() { self.engine.connect(settings, builder).await } else { Ok(builder) }
+        if settings.is_local() {
+            self.engine.connect(settings, builder).await
+        } else {
+            Ok(builder.sessions(Keeper::new(settings, holder)))
+        }
     }
 }

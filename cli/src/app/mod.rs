@@ -1,9 +1,11 @@
 //! The application that the runtime is given, and what the commands of every group share.
 
+mod attendant;
 pub mod browser;
 mod context;
 pub mod editor;
 pub mod engine;
+pub mod picker;
 mod program;
 pub mod progress;
 pub mod prose;

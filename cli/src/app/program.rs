@@ -69,6 +69,14 @@ impl App for Context {
         })
     }
 
+    fn require_input<'a>(&'a self, operation: &'a Operation, input: &'a str) -> Running<'a> {
+        Box::pin(async move { self.installation().await?.require_input(operation, input) })
+    }
+
+    fn reserves(&self, header: &str) -> bool {
+        ["x-beakr-session", "x-display-name", "x-email", "x-identity-id", "x-identity-name"].contains(&header)
+    }
+
     /// Some operations take their idempotency key in the body.
     fn prepare(&self, call: &mut Call) {
         const FIELD: &str = "idempotency_key";

@@ -42,6 +42,12 @@ pub async fn named_project(cx: &Context, given: Option<String>) -> Resolved {
     }
 }
 
+/// A project beside the command's own.
+pub async fn other_project(cx: &Context, given: Option<String>) -> Resolved {
+    let Some(reference) = given else { return Ok(None) };
+    projects::resolve(cx.beakr().await?, &reference).await.map(Some)
+}
+
 /// The project given, which must be spelled exactly, since something is about to be taken away.
 pub async fn exact_project(cx: &Context, given: Option<String>) -> Resolved {
     let Some(reference) = given.as_deref().filter(|reference| !projects::is_id(reference)) else { return Ok(given) };
@@ -98,7 +104,7 @@ pub async fn conversation(cx: &Context, given: Option<String>) -> Resolved {
 }
 
 /// What starts no id of the list is passed on, for the server to take or refuse.
-async fn by_prefix(cx: &Context, noun: &str, start: &str, list: Call) -> Resolved {
+pub async fn by_prefix(cx: &Context, noun: &str, start: &str, list: Call) -> Resolved {
     let rows: Vec<Value> = cx.beakr().await?.transport().rows(list).all().await?;
     let ids: Vec<_> =
         rows.iter().filter_map(|row| row["id"].as_str()).filter(|id| tree::starts_id(start, id)).collect();

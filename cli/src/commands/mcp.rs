@@ -4,7 +4,11 @@ use std::{env, sync::Arc, time::Duration};
 
 use beakr_mcp::{CATALOG, Options, Updates};
 use beakr_mcp_runtime::{Http, Prompt, Selection};
-use beakr_sdk::{Beakr, BoxFuture, Error, Result, auth::variable};
+use beakr_sdk::{
+    Beakr, BoxFuture, Error, Result,
+    auth::{switch, variable},
+    sessions::Holder,
+};
 use futures_util::FutureExt;
 use tokio::{sync::Mutex, time::Instant};
 
@@ -30,7 +34,8 @@ pub async fn serve(cx: &Context, args: args::Mcp) -> Result<()> {
     }
     let tools = Selection::parse(&CATALOG, &args.tools.or_else(|| variable("BEAKR_MCP_TOOLS")).unwrap_or_default())?;
     // A host shows little of a server that exits, so over stdio each call gives the reason instead.
-    let client = match cx.builder().await {
+    let holder = if switch("BEAKR_MCP_SESSIONS") == Some(false) { Holder::Program } else { Holder::Server };
+    let client = match cx.builder_as(holder).await {
         Ok(client) if cx.globals.request_timeout.is_none() => client.timeout(REQUEST_TIMEOUT),
         Ok(client) => client,
         Err(error) if args.http => return Err(error),

@@ -15,8 +15,10 @@ pub mod organization;
 pub mod projects;
 pub mod research;
 pub mod runs;
+pub mod session;
 pub mod setup;
 pub mod skills;
+pub mod sources;
 pub mod transfer;
 pub mod update;
 

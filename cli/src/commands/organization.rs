@@ -39,3 +39,19 @@ pub async fn mint_key(cx: &Context, args: args::OrgServiceAccountsKey) -> Result
     cx.out.note(&format!("Saved the key in {}. Point BEAKR_SERVICE_ACCOUNT_FILE at it.", path.display()));
     cx.print(View::declared(&shown))
 }
+
+pub fn isolation(_: &Context, it: Value) -> Result<View> {
+    let boundary = |key: &str| match [&it[key]["content_out"], &it[key]["content_in"]].map(|rule| rule.as_str()) {
+        [Some(out), Some(into)] => json!(format!("out {out}, in {into}")),
+        _ => json!("none"),
+    };
+    let (boundaries, required) = (&it["available"]["project_boundaries"], "agent_writes_require_session");
+    let rows = [
+        ("session_mode", it["session_mode"].clone(), boundaries),
+        ("default_boundary", boundary("default_boundary"), boundaries),
+        ("minimum_boundary", boundary("minimum_boundary"), boundaries),
+        (required, it[required].clone(), &it["available"][required]),
+    ];
+    let rows = rows.map(|(setting, value, is_on)| json!({"setting": setting, "value": value, "turned_on": is_on}));
+    Ok(View::default().record(rows.into(), &[]))
+}

@@ -14,7 +14,7 @@ use crate::{
 
 const PART_BYTES: i64 = 8 << 20;
 /// The contract's limit for one upload, which bulk files share.
-const MAX_BYTES: i64 = 500 << 20;
+const MAX_BYTES: i64 = 1 << 30;
 const OPEN_SECONDS: i64 = 24 * 60 * 60;
 
 /// The path of a route that has one parameter.
@@ -123,7 +123,7 @@ impl Handlers for Request<'_> {
             check_upload_path(&file.path)?;
             let size = file.content_length.value().copied();
             if !paths.insert(&file.path) || size.is_some_and(|size| !(0..=MAX_BYTES).contains(&size)) {
-                return Err(Fault::invalid(format!("{} is listed twice or is larger than 500 MiB.", file.path)));
+                return Err(Fault::invalid(format!("{} is listed twice or is larger than 1 GiB.", file.path)));
             }
             folders.extend(file.path.match_indices('/').map(|(end, _)| &file.path[..end]));
             let mime = file.content_type.as_deref().unwrap_or("application/octet-stream").into();

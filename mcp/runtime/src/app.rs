@@ -93,6 +93,11 @@ pub trait Caller: Send + Sync {
         unreachable!("{} has no handler", request.tool.name)
     }
 
+    /// What the API has said during this call that the result must open with.
+    fn notice(&self) -> Option<String> {
+        None
+    }
+
     /// What reads the server's resources, if it has any.
     fn library(&self) -> Option<&dyn Library> {
         None
@@ -122,6 +127,10 @@ pub struct Origin<'a> {
     pub session: &'a str,
     /// The headers of an HTTP request. There are none over stdio.
     pub headers: Option<&'a header::HeaderMap>,
+    /// The `_meta` of the request.
+    pub meta: &'a Object,
+    /// The arguments of a tool, from which the application may take those that any tool accepts.
+    pub arguments: &'a mut Object,
 }
 
 impl Origin<'_> {

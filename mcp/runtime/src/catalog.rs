@@ -41,7 +41,7 @@ pub struct Tool {
     pub replaces: Option<&'static str>,
     pub parameters: &'static [Parameter],
     pub one_of: &'static [&'static str],
-    /// Fields that are always sent, with their values as JSON.
+    /// Fields that are sent unless a parameter sets them, with their values as JSON.
     pub set: &'static [(&'static str, &'static str)],
     pub budget: usize,
     pub narrow: &'static str,
@@ -70,12 +70,25 @@ pub enum Run {
 pub struct Declared {
     pub operation: &'static Operation,
     pub prefer: Option<&'static Operation>,
+    pub instead: Option<Instead>,
+    pub previews: Option<&'static str>,
+    /// As JSON.
+    pub batches: Option<&'static str>,
     pub show: &'static [&'static str],
     pub row: &'static [&'static str],
     pub rows: Option<&'static str>,
     pub most: Option<usize>,
     pub empty: &'static str,
     pub remarks: &'static [&'static str],
+}
+
+/// Another request for a tool to send.
+#[derive(Debug)]
+#[allow(missing_docs)]
+pub struct Instead {
+    pub when: &'static str,
+    pub after: &'static str,
+    pub other: &'static Declared,
 }
 
 /// A compiled parameter.
@@ -94,6 +107,9 @@ pub struct Parameter {
     pub replaces: Option<&'static str>,
     /// It holds the arguments of the tool's commands.
     pub commands: bool,
+    /// Fields, with their values as JSON.
+    pub sets: &'static [(&'static str, &'static str)],
+    pub requires: Option<&'static str>,
 }
 
 impl Catalog {

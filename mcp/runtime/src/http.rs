@@ -140,7 +140,13 @@ async fn admit(State(gate): State<Arc<Gate>>, mut request: Request, next: Next) 
         return unauthorized("No bearer token.", false);
     };
     let is_ours = origin(request.headers(), &gate.hosts).is_some();
-    match app.clone().caller(Origin { host: None, session: "http", headers: Some(request.headers()) }) {
+    match app.clone().caller(Origin {
+        host: None,
+        session: "http",
+        meta: &Default::default(),
+        arguments: &mut Default::default(),
+        headers: Some(request.headers()),
+    }) {
         Err(error) if error.kind() == ErrorKind::Auth => return unauthorized(error.message(), true),
         Ok(caller) if is_ours && caller.is_rejected().await => return unauthorized("The token was rejected.", true),
         _ => {}

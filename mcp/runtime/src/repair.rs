@@ -21,6 +21,10 @@ pub(crate) fn arguments_of(
         for name in [parameter.name].iter().chain(parameter.aliases) {
             let Some(mut value) = from.shift_remove(*name).filter(is_set) else { continue };
             coerce(&parameter.shape, &mut value);
+            // They fill an object that was left out with an empty one, too.
+            if !parameter.required && parameter.field.is_some() && value.as_object().is_some_and(Object::is_empty) {
+                continue;
+            }
             if *repaired.entry(parameter.name).or_insert_with(|| value.clone()) != value {
                 return Err(refusal(tool, format!("{name} disagrees with the {} already given.", parameter.name)));
             }

@@ -12,6 +12,11 @@ impl Request<'_> {
         self.arguments.get(name)
     }
 
+    /// Whether an argument is given, and is not `false`.
+    pub fn is_on(&self, name: &str) -> bool {
+        self.get(name).is_some_and(|value| *value != false)
+    }
+
     /// The text of an argument.
     pub fn text(&self, name: &str) -> Option<&str> {
         self.get(name)?.as_str()
@@ -31,7 +36,9 @@ impl Request<'_> {
     pub fn call(&self, operation: &Operation) -> Call {
         let mut call = Call::new(operation);
         let given = self.tool.parameters.iter().filter_map(|p| Some((p.field?, self.arguments.get(p.name)?.clone())));
-        for (name, value) in given.chain(self.tool.set.iter().map(|(name, json)| (*name, generated(json)))) {
+        let read = |(name, json): &(&'static str, &'static str)| (*name, generated(json));
+        let implied = self.tool.parameters.iter().filter(|it| self.is_on(it.name)).flat_map(|it| it.sets).map(read);
+        for (name, value) in self.tool.set.iter().map(read).chain(given).chain(implied) {
             if let Some(field) = operation.input(name) {
                 call.put(field, value);
             }

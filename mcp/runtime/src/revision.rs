@@ -12,6 +12,9 @@ pub struct Offer {
     /// An operation as the API itself describes it, where that differs from the contract.
     #[allow(clippy::type_complexity)]
     pub revise: Box<dyn Fn(&Operation) -> Option<&'static Operation> + Send + Sync>,
+    /// Has the last word on the schemas of a tool's parameters.
+    #[allow(clippy::type_complexity)]
+    pub amend: Box<dyn Fn(&Tool, &mut Object) + Send + Sync>,
     /// A sentence for the instructions, if a default is pinned. Tools then hide the parameter that it fills.
     pub pinned: Option<&'static str>,
     /// The tool whose advice opens the instructions, as some hosts show only their start.
@@ -22,7 +25,14 @@ pub struct Offer {
 
 impl Default for Offer {
     fn default() -> Self {
-        Self { serves: Box::new(|_| true), revise: Box::new(|_| None), pinned: None, lead: None, notice: None }
+        Self {
+            serves: Box::new(|_| true),
+            revise: Box::new(|_| None),
+            amend: Box::new(|_, _| {}),
+            pinned: None,
+            lead: None,
+            notice: None,
+        }
     }
 }
 
@@ -51,6 +61,7 @@ pub(crate) fn amend_tool(offer: &Offer, tool: &Tool, properties: &mut Value) {
             amend(schema, &parameter.shape, &theirs);
         }
     }
+    properties.as_object_mut().into_iter().for_each(|properties| (offer.amend)(tool, properties));
 }
 
 /// Gives the schemas of an operation's inputs the server's limits, and adds the inputs that only it has.

@@ -3,7 +3,7 @@
 use std::{panic::AssertUnwindSafe, sync::Arc, time::Duration};
 
 use axum::http::request::Parts;
-use beakr_runtime::{Error, ErrorKind, Result, text};
+use beakr_runtime::{Error, ErrorKind, Object, Result, text};
 use futures_util::FutureExt;
 use rmcp::{
     ErrorData, RoleServer, ServerHandler,
@@ -20,6 +20,7 @@ use tokio::sync::watch;
 
 use crate::{
     Answer, App, Caller, Catalog, Collection, Library, Origin, Request, Selection,
+    answer::Text,
     library::{Offered, failure},
     listing::Listing,
     run,
@@ -51,13 +52,17 @@ impl Session {
     }
 
     fn caller(&self, context: &Context) -> Result<Box<dyn Caller>> {
+        self.caller_with(context, &mut Object::new())
+    }
+
+    fn caller_with(&self, context: &Context, arguments: &mut Object) -> Result<Box<dyn Caller>> {
         let headers = context.extensions.get::<Parts>().map(|parts| &parts.headers);
         if self.is_remote && headers.is_none() {
             return Err(Error::new(ErrorKind::Auth, "The request has no bearer token."));
         }
         let host = context.client_info();
         let host = host.as_ref().map(|host| (&*host.name, &*host.version));
-        self.app.clone().caller(Origin { host, session: &self.id, headers })
+        self.app.clone().caller(Origin { host, session: &self.id, headers, meta: &context.meta, arguments })
     }
 
     fn offered(&self) -> Result<Offered<'_>, ErrorData> {
@@ -80,9 +85,17 @@ impl Session {
     async fn call(&self, asked: CallToolRequestParams, context: &Context, progress: &watch::Sender<String>) -> Outcome {
         let (app, is_remote, given) = (&*self.app, self.is_remote, &self.given);
         let tool = app.catalog().tool(&asked.name).ok_or_else(|| app.catalog().unknown(&asked.name))?;
-        let (caller, arguments) = (&*self.caller(context)?, asked.arguments.unwrap_or_default());
+        let mut arguments = asked.arguments.unwrap_or_default();
+        let caller = &*self.caller_with(context, &mut arguments)?;
         let listing = Some(&self.listing).filter(|_| may_change_listing(context));
-        run::tool(Request { tool, arguments, app, caller, is_remote, given, listing, progress }).await
+        let outcome = run::tool(Request { tool, arguments, app, caller, is_remote, given, listing, progress }).await;
+        match (caller.notice(), outcome) {
+            (None, outcome) => outcome,
+            (Some(notice), Err(error)) => Err(error.clone().with_message(format!("{notice}\n{}", error.message()))),
+            (Some(notice), Ok(answer)) => {
+                Ok(Box::new(Text { content: format!("{notice}\n{answer}"), ..Text::default() }))
+            }
+        }
     }
 }
 

@@ -8,12 +8,15 @@ mod knowledge;
 mod organization;
 mod overview;
 mod program;
+mod projects;
+mod reviews;
+mod sessions;
 mod skills;
 mod uploads;
 
 use self::{
-    conversations::*, files::*, integrations::*, knowledge::*, organization::*, overview::*, program::*, skills::*,
-    uploads::*,
+    conversations::*, files::*, integrations::*, knowledge::*, organization::*, overview::*, program::*, projects::*,
+    reviews::*, sessions::*, skills::*, uploads::*,
 };
 
 use crate::{answer::answer, service::Caller};

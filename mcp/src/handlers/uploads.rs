@@ -1,10 +1,14 @@
 //! Puts notes and local files into a project.
 
-use std::{sync::PoisonError, time::Duration};
+use std::{
+    collections::HashMap,
+    sync::{MutexGuard, PoisonError},
+    time::Duration,
+};
 
 use beakr_mcp_runtime::{Request, paging::lines};
 use beakr_sdk::{
-    Error, Result, Writes,
+    Error, ErrorKind, Result, Writes, auth,
     flows::{
         projects,
         remember::{self, Note},
@@ -77,26 +81,56 @@ pub async fn upload_files(cx: &Caller, request: &Request<'_>) -> Result<Rendered
         return Err(request.refuse("Give at least one path, and no empty one."));
     }
     let upload = Upload::to(project).paths(&paths).confine(directory).skip_credentials(true).max_files(MAX_FILES);
+    let mut upload = upload.knowledge(request.is_on("knowledge")).written_by_agent(request.is_on("written_by_agent"));
+    upload = request.text("folder_id").into_iter().fold(upload, Upload::folder);
+    upload = request.text("resume_upload_id").into_iter().fold(upload, Upload::resume);
+    upload = request.list("authors").iter().filter_map(Value::as_str).fold(upload, Upload::author);
+    upload = request.text("authored_at").into_iter().fold(upload, Upload::authored_at);
     if server.writes == Writes::Preview {
         let mut rendered = describe(&upload.preview(&cx.beakr).await?);
         rendered.content.insert_str(0, "Dry run: nothing was sent.\n");
         return Ok(rendered);
     }
-    let key = json!([project, paths]).to_string();
-    let uploads = || server.uploads.lock().unwrap_or_else(PoisonError::into_inner);
-    let earlier = uploads().remove(&key);
-    let mut running = earlier.unwrap_or_else(|| {
+    let key = auth::sha256(&json!(request.arguments).to_string())[..12].to_owned();
+    let earlier = uploads(cx).remove(&key);
+    let running = earlier.unwrap_or_else(|| {
         let (sender, progress) = watch::channel(Progress::default());
         let mut task = JoinSet::new();
         task.spawn(send(cx, upload.on_progress(move |progress| _ = sender.send_replace(progress))));
         Uploading { task, progress }
     });
-    match tokio::time::timeout(FOREGROUND_TIME, running.finish(request)).await {
+    follow(cx, request, key, running, FOREGROUND_TIME).await
+}
+
+pub async fn upload_status(cx: &Caller, request: &Request<'_>) -> Result<Rendered> {
+    let id = request.given("upload_id");
+    let running = uploads(cx).remove(id).ok_or_else(|| {
+        let error =
+            Error::new(ErrorKind::NotFound, format!("No upload {id} is under way, or its result was given already."));
+        error.with_fix("call upload_files again, which sends only what is missing")
+    })?;
+    follow(cx, request, id.into(), running, Duration::from_secs(1)).await
+}
+
+fn uploads(cx: &Caller) -> MutexGuard<'_, HashMap<String, Uploading>> {
+    cx.service.uploads.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+async fn follow(
+    cx: &Caller,
+    request: &Request<'_>,
+    id: String,
+    mut running: Uploading,
+    time: Duration,
+) -> Result<Rendered> {
+    match tokio::time::timeout(time, running.finish(request)).await {
         Ok(report) => conclude(&report?),
         Err(_) => {
-            let mut rendered = Rendered::new(format!("The upload continues in the background: {}.", running.status()));
+            let status = running.status();
+            let mut rendered =
+                Rendered::new(format!("The upload continues in the background: {status} (upload_id: {id})."));
             rendered.next.push("Call upload_files again with the same arguments to wait for its result.".into());
-            uploads().insert(key, running);
+            uploads(cx).insert(id, running);
             Ok(rendered)
         }
     }

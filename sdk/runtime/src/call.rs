@@ -116,6 +116,20 @@ impl Call {
         }
     }
 
+    /// Sets a value inside an input, at a path such as `owner.email`.
+    pub fn set_inside<'a>(&mut self, path: impl IntoIterator<Item = &'a str>, value: Value) {
+        let mut path = path.into_iter();
+        let name = path.next().unwrap_or_default();
+        let mut outer = self.get(name).cloned().unwrap_or_default();
+        *path.fold(&mut outer, |value, key| object(value).entry(key).or_insert(Value::Null)) = value;
+        self.set(name, outer);
+    }
+
+    /// Has the call count as a read if this input is `true`, as it does where that asks only for a preview.
+    pub fn reads_if(&mut self, input: &str) {
+        self.operation.reads |= self.get(input).is_some_and(|value| *value == true);
+    }
+
     /// Sets the input at this position of the descriptor. For generated code.
     #[doc(hidden)]
     pub fn put_at(&mut self, index: usize, value: impl Serialize) {

@@ -16,6 +16,7 @@ use crate::{
 };
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
+const MAX_RECOVERIES: u32 = 3;
 const IDEMPOTENCY_KEY: &str = "idempotency-key";
 const MAY_HAVE_LANDED: &str = "the change may have been made, so check before you send it again";
 
@@ -233,15 +234,9 @@ impl Client {
     async fn within_deadline(&self, call: &Call, streaming: bool) -> Result<Success> {
         self.guard(call)?;
         let operation = &call.operation;
-        let mut own_headers = call.own_headers()?;
-        if !operation.anonymous && !matches!(operation.method, "GET" | "HEAD") {
-            // One key for every attempt is what lets the server see a retry as a retry.
-            let key = HeaderValue::try_from(uuid::Uuid::new_v4().to_string()).expect("a UUID is ASCII");
-            own_headers.entry(IDEMPOTENCY_KEY).or_insert(key);
-        }
         let deadline = call.deadline.or(self.deadline).and_then(Deadline::after);
         let span = tracing::debug_span!("call", operation = operation.id);
-        let attempts = self.attempts(call, own_headers, streaming, deadline).instrument(span);
+        let attempts = self.attempts(call, streaming, deadline).instrument(span);
         match Deadline::bound(deadline, attempts).await {
             Ok(Success::Open(response)) => Ok(Success::Open(response.until(deadline))),
             Err(error) if error.code() == "deadline_exceeded" && !operation.reads => {
@@ -251,15 +246,9 @@ impl Client {
         }
     }
 
-    async fn attempts(
-        &self,
-        call: &Call,
-        own_headers: HeaderMap,
-        streaming: bool,
-        deadline: Option<Deadline>,
-    ) -> Result<Success> {
+    async fn attempts(&self, call: &Call, streaming: bool, deadline: Option<Deadline>) -> Result<Success> {
         let operation = &call.operation;
-        let (mut attempt, mut renewed) = (0, false);
+        let (mut own_headers, mut attempt, mut renewed, mut recoveries) = (keyed_headers(call)?, 0, false, 0);
         loop {
             let mut headers = self.service.headers(call).await?;
             let schemes = self.keyring.choose(self.api, operation);
@@ -294,6 +283,14 @@ impl Client {
                     continue;
                 }
             }
+            if error.reply().is_some()
+                && recoveries < MAX_RECOVERIES
+                && self.service.recover(call, &headers, &error).await?
+            {
+                // Under its old key the request might get the old refusal.
+                (own_headers, recoveries) = (keyed_headers(call)?, recoveries + 1);
+                continue;
+            }
             if error.kind() == ErrorKind::Auth
                 && error.fix().is_none()
                 && !headers.contains_key(AUTHORIZATION)
@@ -325,6 +322,7 @@ impl Client {
     async fn receive(&self, exchange: Exchange<'_>, streaming: bool) -> Result<Success> {
         let operation = &exchange.call.operation;
         let response = exchange.run(self.url(exchange.call)?).await?;
+        self.service.observe(response.headers());
         // A page where a stream was due is read whole, so that the service can say what it is.
         let page = operation.output == Output::Events
             && response.headers().get("content-type").is_some_and(|kind| kind.as_bytes().starts_with(b"text/html"));
@@ -334,6 +332,16 @@ impl Client {
             response.read().await.map(Success::Whole)
         }
     }
+}
+
+/// The call's own headers. One key for every attempt at a write is what lets the server see a retry as a retry.
+fn keyed_headers(call: &Call) -> Result<HeaderMap> {
+    let mut headers = call.own_headers()?;
+    if !call.operation.anonymous && !matches!(call.operation.method, "GET" | "HEAD") {
+        let key = HeaderValue::try_from(uuid::Uuid::new_v4().to_string()).expect("a UUID is ASCII");
+        headers.entry(IDEMPOTENCY_KEY).or_insert(key);
+    }
+    Ok(headers)
 }
 
 impl fmt::Debug for Client {

@@ -6,6 +6,7 @@
 //! supplied as a [`Service`].
 
 mod api;
+mod batches;
 mod body;
 mod call;
 mod check;
@@ -45,6 +46,7 @@ pub mod union;
 mod whole;
 
 pub use api::{Api, Scheme, SchemeKind};
+pub use batches::Batches;
 pub use call::{Call, Part};
 pub use check::Formats;
 pub use client::{Client, Writes};

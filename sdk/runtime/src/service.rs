@@ -15,6 +15,14 @@ pub trait Service: Send + Sync + 'static {
         Box::pin(future::ok(false))
     }
 
+    /// Called after any other refusal. `true` says that its cause is gone, and sends the request again.
+    fn recover<'a>(&'a self, _call: &'a Call, _sent: &'a HeaderMap, _error: &'a Error) -> BoxFuture<'a, Result<bool>> {
+        Box::pin(future::ok(false))
+    }
+
+    /// Sees the headers of each reply, streamed or not.
+    fn observe(&self, _headers: &HeaderMap) {}
+
     /// The error that a reply stands for, if any. Successes pass through here too.
     fn refusal(&self, _call: &Call, reply: &Reply) -> Option<Error> {
         (!reply.status().is_success()).then(|| refusal(reply))

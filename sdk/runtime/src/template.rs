@@ -26,6 +26,12 @@ pub fn fill(template: &str, sources: &[&Value], clean: fn(&str) -> String) -> (S
     (filled, is_whole)
 }
 
+/// Those of `templates` that `source` fills with no gap. Each value is put on one line.
+pub fn whole<'a>(templates: &'a [&str], source: &'a Value) -> impl Iterator<Item = String> + 'a {
+    let filled = templates.iter().map(move |template| fill(template, &[source], text::one_line));
+    filled.filter_map(|(text, is_whole)| is_whole.then_some(text))
+}
+
 fn find(value: &Value, path: &str) -> Option<String> {
     let (names, rest) = path.split_once('.').unwrap_or((path, ""));
     let words = match value {

@@ -7,6 +7,9 @@ use serde_json::Value;
 use super::{LOCAL_IDENTITY, home, origin};
 use crate::{Error, ErrorKind, Result, files, runtime::Object};
 
+/// The one key that a file may hold with no project.
+const SESSION_LISTS: &str = "session_scope";
+
 /// A directory's project. It never supplies a credential or the address of the API.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
@@ -60,6 +63,9 @@ impl Binding {
     pub fn read(directory: &Path) -> Result<Option<Self>> {
         let path = file_in(directory);
         let Some(stored) = files::read_json::<Object>(&path)? else { return Ok(None) };
+        if stored.keys().all(|key| key == SESSION_LISTS) && !stored.is_empty() {
+            return Ok(None);
+        }
         let text = |key| stored.get(key).and_then(Value::as_str).filter(|value| !value.is_empty()).map(String::from);
         let on = |key| stored.get(key) == Some(&Value::Bool(true));
         let project_id = text("project_id").ok_or_else(|| {
@@ -111,7 +117,35 @@ impl Binding {
 
     /// Writes its file.
     pub fn save(&self) -> Result<()> {
-        files::write_atomic(self.path(), format!("{:#}\n", self.to_json()))
+        let (mut json, before) = (self.to_json(), files::read_json::<Value>(self.path()).ok().flatten());
+        before
+            .as_ref()
+            .and_then(|before| before.get(SESSION_LISTS))
+            .into_iter()
+            .for_each(|lists| json[SESSION_LISTS] = lists.clone());
+        files::write_atomic(self.path(), format!("{json:#}\n"))
+    }
+
+    /// The lists for sessions in the nearest file, which need not name a project.
+    pub(crate) fn session_lists(directory: &Path) -> Result<Option<Value>> {
+        let Some(nearest) = Self::nearest_directory(directory) else { return Ok(None) };
+        Ok(files::read_json::<Object>(file_in(&nearest))?.and_then(|mut stored| stored.remove(SESSION_LISTS)))
+    }
+
+    /// Sets or clears those lists, and says whether the file changed.
+    pub(crate) fn set_session_lists(directory: &Path, lists: Option<Value>) -> Result<bool> {
+        let path = file_in(&Self::nearest_directory(directory).unwrap_or(directory.into()));
+        let mut stored = files::read_json::<Object>(&path)?.unwrap_or_default();
+        if stored.get(SESSION_LISTS) == lists.as_ref() {
+            return Ok(false);
+        }
+        stored.retain(|key, _| key != SESSION_LISTS);
+        stored.extend(lists.map(|lists| (SESSION_LISTS.into(), lists)));
+        if stored.is_empty() {
+            files::remove(path)
+        } else {
+            files::write_atomic(path, format!("{:#}\n", Value::from(stored))).map(|()| true)
+        }
     }
 }
 

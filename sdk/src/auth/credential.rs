@@ -5,6 +5,10 @@ use serde::Serialize;
 use super::Login;
 use crate::{DevIdentity, Secret};
 
+/// The variable that holds the id of the session to which a shell is limited.
+pub const EXPORTED_SESSION: &str = "BEAKR_SCOPE_SESSION";
+pub(crate) const SESSION_TOKEN_PREFIX: &str = "bk_st_";
+
 /// What requests are made with.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]

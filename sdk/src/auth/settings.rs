@@ -6,7 +6,7 @@ use serde_json::json;
 use url::Url;
 
 use super::{Account, Binding, Config, Credential, Home, LOCAL_IDENTITY, Source, Store, variable};
-use crate::{Beakr, Builder, DEFAULT_BASE_URL, DevIdentity, Error, Result, Secret, files, runtime::Pool};
+use crate::{Beakr, DEFAULT_BASE_URL, DevIdentity, Error, Result, Secret, files, runtime::Pool};
 
 /// The address of the hosted web app.
 pub const DEFAULT_APP_URL: &str = "https://app.thebeakr.com";
@@ -115,7 +115,7 @@ impl Settings {
             identity,
             store,
             given,
-            scoped: super::variable("BEAKR_SCOPE_SESSION").is_some(),
+            scoped: super::variable(super::EXPORTED_SESSION).is_some(),
             found: Arc::default(),
             pool: Pool::default(),
         })
@@ -184,24 +184,16 @@ impl Settings {
         self.setting("BEAKR_ORG_ID", "org_id").filter(|_| !self.is_local())
     }
 
-    /// A client's settings, with the address, the organization, the labels and a credential found on first use.
-    ///
-    /// When [local](Self::is_local), give it the engine's address and key.
-    pub fn builder(&self) -> Builder {
-        let label = |names: &[&str]| names.iter().find_map(|name| variable(name)).unwrap_or_default();
-        let builder = Beakr::builder()
-            .base_url(self.base_url())
-            .base_url_source(&self.address_source)
-            .org_id(self.org_id().unwrap_or_default())
-            .agent(&label(&["BEAKR_AGENT"]))
-            .run(&label(&["BEAKR_RUN"]))
-            .session(&label(&SESSION_VARIABLES));
-        match &self.given {
-            Some(Credential::Dev(identity)) if !self.is_local() && !self.scoped => {
-                builder.dev_identity(identity.clone())
-            }
-            _ => builder.token_provider(self.clone()),
-        }
+    /// The id of the agent's conversation that this process was started in.
+    pub fn conversation(&self) -> Option<String> {
+        let named = SESSION_VARIABLES.iter().find_map(|name| variable(name));
+        named.map(|id| crate::text::label(&id)).filter(|id| !id.is_empty())
+    }
+
+    /// These settings, giving the person's credential even in a limited shell. It is not for requests of one's own.
+    #[doc(hidden)]
+    pub fn unscoped(&self) -> Self {
+        Self { scoped: false, ..self.clone() }
     }
 
     /// The project to use when none is named: the [pinned](Self::pinned_project) one, else the saved default.
@@ -243,7 +235,7 @@ impl Settings {
     /// The id of the organization that the credential acts in, if it can be told. A key's is asked for once.
     pub async fn credential_org(&self, beakr: &Beakr) -> Option<String> {
         let chosen = || self.org_id().filter(|org| crate::text::is_id(org));
-        let key = match self.credential().await.ok()? {
+        let key = match self.unscoped().credential().await.ok()? {
             Credential::Key { org_id: None, key, .. } => key,
             Credential::Key { org_id, .. } => return org_id,
             Credential::SignIn(login) => return login.org_id.or_else(chosen),

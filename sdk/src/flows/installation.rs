@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::revision::Revision;
-use crate::{Beakr, Result, api, files, not_provided, text};
+use crate::{Beakr, Error, Result, api, files, not_provided, text};
 
 const FRESH_FOR: Duration = Duration::from_secs(300);
 const FETCH_TIMEOUT: Duration = Duration::from_secs(10);
@@ -130,6 +130,14 @@ impl Installation {
     /// Whether its document lists `field` as a parameter or top-level body field of `operation`.
     pub fn lists(&self, operation: &Operation, field: &str) -> bool {
         self.routes.get(&route(operation.method, operation.path)).is_some_and(|inputs| inputs.contains(field))
+    }
+
+    /// Fails with the code `not_provided` unless it takes `input`. With no document, the contract has the last word.
+    pub fn require_input(&self, operation: &Operation, input: &str) -> Result<()> {
+        if self.lists(operation, input) || (!self.is_known() && operation.input(input).is_some()) {
+            return Ok(());
+        }
+        Err(Error::http(404, format!("This Beakr installation does not take {input}.")).with_code("not_provided"))
     }
 
     /// `operation` with the installation's own limits, patterns, choices and further inputs, if any differ.

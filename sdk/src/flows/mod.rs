@@ -16,11 +16,14 @@ pub mod projects;
 pub mod proposals;
 pub mod push;
 pub mod remember;
+pub mod reviews;
 mod revision;
 pub mod runs;
 pub mod search;
 mod signed;
 pub mod skills;
+#[cfg(feature = "private-api")]
+pub mod sources;
 pub mod sync;
 pub mod trash;
 pub mod tree;

@@ -55,6 +55,13 @@ pub fn pick<'a>(projects: &'a [ProjectOut], reference: &str) -> Result<&'a Proje
     }
 }
 
+/// The project that has this name already, in the same letter case or else in any.
+pub async fn named(beakr: &Beakr, name: &str) -> Result<Option<ProjectOut>> {
+    let listed = beakr.projects().list().limit(200).stream().all().await?;
+    let alike = listed.into_iter().filter(|project| project.name.to_lowercase() == name.to_lowercase());
+    Ok(alike.min_by_key(|project| project.name != name))
+}
+
 /// The id that is given, or else that of the caller's personal project.
 pub async fn or_personal(beakr: &Beakr, id: Option<&str>) -> Result<String> {
     match id {

@@ -7,6 +7,7 @@ pub(crate) mod doors;
 mod proposals;
 mod rendered;
 mod research;
+mod sessions;
 mod sources;
 mod words;
 
@@ -15,6 +16,7 @@ pub use self::{
     doors::{documents, door, door_text},
     proposals::{accepted, dismissed, proposal, proposal_diff, proposal_fields},
     research::{Answer, research},
+    sessions::session,
     sources::{Detail, SOURCES_BUDGET, Source, SourceKind, Stale, page_source, sources, stale_warning},
 };
 pub use rendered::Rendered;

@@ -56,11 +56,11 @@ fn signing_out_of_another_api_leaves_the_python_client_its_key() {
 fn a_shell_that_is_limited_to_a_session_gets_no_full_credential() {
     let mock = Mock::start();
     let beakr = sandbox().api(&mock).env("BEAKR_SCOPE_SESSION", "s-1");
-    for line in ["whoami", "projects ls", "auth token", "api request GET /v1/me"] {
-        assert!(!beakr.run(line).fails(3, "BEAKR_SCOPE_SESSION").stdout.contains(KEY));
+    for (line, code) in [("whoami", 4), ("projects ls", 4), ("auth token", 3), ("api request GET /v1/me", 4)] {
+        assert!(!beakr.run(line).fails(code, "BEAKR_SCOPE_SESSION").stdout.contains(KEY));
     }
     assert!(mock.requests().is_empty());
-    beakr.run("projects ls --api-url http://127.0.0.1:9").exits(3);
+    beakr.run("projects ls --api-url http://127.0.0.1:9").exits(4);
     beakr.env("BEAKR_API_KEY", "bk_st_token").run("whoami").ok();
 }
 

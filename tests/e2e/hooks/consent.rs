@@ -132,15 +132,15 @@ fn init_withdraws_consent_as_the_hooks_command_does() {
 }
 
 #[test]
-fn no_hook_sends_anything_from_a_shell_that_is_limited_to_some_projects() {
+fn no_hook_sends_anything_from_a_limited_shell_whose_token_is_gone() {
     let repo = Repo::capturing().with(|sandbox| sandbox.env("BEAKR_SCOPE_SESSION", "s-1"));
     let path = transcript(&repo, "s", "", &["a"]);
     let event = json!({"cwd": repo.path(""), "transcript_path": path, "prompt": "when is the launch?"}).to_string();
-    for hook in ["context --hook", "context --recall --hook", "compound --hook", "compound --hook --background"] {
+    for hook in ["context --hook", "context --recall --hook", "compound --hook"] {
         assert_eq!(repo.run_with_input(hook, &event).ok(), "");
     }
     assert!(repo.mock.requests().is_empty() && repo.queue().is_empty());
-    assert_eq!(repo.log().matches("BEAKR_SCOPE_SESSION").count(), 4);
+    assert!(repo.log().contains("BEAKR_SCOPE_SESSION names a session that has no token"));
 }
 
 #[test]

@@ -8,9 +8,12 @@ use super::{ACCEPT, PROPOSAL, api, assert_has, connect};
 
 #[test]
 fn every_public_operation_runs_through_its_own_door_only() {
-    let mock = api();
-    let mut host = connect(&mock);
-    for operation in OPERATIONS.iter().filter(|it| !it.private && !it.mints && it.output != Output::Bytes) {
+    let mock = api().with_sessions();
+    let mut host = super::Host::start(crate::sandbox().api(&mock).env("BEAKR_MCP_SESSIONS", "off"), "mcp");
+    let is_for_agents = |operation| !beakr_sdk::sessions::needs_person(&beakr_sdk::Call::new(operation));
+    for operation in
+        OPERATIONS.iter().filter(|it| !it.private && !it.mints && it.output != Output::Bytes && is_for_agents(it))
+    {
         let route = contract::route(&format!("{} {}", operation.method, operation.path));
         let required = operation.inputs.iter().filter(|field| field.required);
         let arguments: Value =
@@ -86,14 +89,14 @@ fn plain_words_find_the_right_call_first() {
     let mock = api();
     let mut host = connect(&mock);
     let searches = [
-        ("create project", "projects.create"),
+        ("create project", "create_project"),
         ("Create a new folder", "folders.create"),
         ("delete file", "files.delete"),
         ("rename folder", "folders.update"),
         ("list project members", "projects.members"),
         ("accept proposal", "accept_proposal"),
         ("upload", "upload_files"),
-        ("member", "labels.members"),
+        ("member", "add_project_member"),
         ("slack", "integrations"),
         ("research", "research"),
     ];

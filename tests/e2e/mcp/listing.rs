@@ -9,9 +9,13 @@ use super::{COMMAND, DOCUMENT, Host, RESEARCH, WRITE, api, assert_has, connect};
 use crate::sandbox;
 
 const EAGER: &str = "context list_projects knowledge_base knowledge_base_write read_file research skills workboard \
-    discover_tools call_tool call_write_tool remember forget";
+    discover_tools call_tool call_write_tool remember forget start_session session_status";
 const DISCOVERY: &str = "documents get_profile wiki_stats wiki_graph show_proposal accept_proposal dismiss_proposal \
-    conversations_search import_conversation org_audit_log integrations upload_files beakr_version update_beakr";
+    conversations_search import_conversation org_audit_log integrations upload_files upload_status beakr_version \
+    update_beakr create_project set_project_profile add_project_member edit_card_type update_existing_cards \
+    card_type_settings review_options resolve_review draft_review_interview project_sources attach_source update_source \
+    preview_source_rules sync_source cancel_sync remove_source recompile_source tracked_items knowledge_queue \
+    cancel_compiles";
 
 /// What the strictest host would object to.
 fn objections(schema: &Value, place: &str) -> Vec<String> {
@@ -70,10 +74,11 @@ fn every_tool_and_operation_has_a_schema_that_hosts_accept() {
 
 #[test]
 fn the_eager_listing_is_small_and_grows_by_searching() {
-    let mock = api();
-    let mut host = Host::start(sandbox().api(&mock).env("BEAKR_MCP_TOOLS", "Eager"), "mcp");
-    let bytes = host.request("tools/list", json!({})).to_string().len();
-    assert!(bytes <= 14_000, "{bytes} bytes");
+    let start = |mock| Host::start(sandbox().api(mock).env("BEAKR_MCP_TOOLS", "Eager"), "mcp");
+    let (mock, newer) = (api(), api().with_sessions());
+    let longest = start(&newer).request("tools/list", json!({})).to_string();
+    assert!(longest.len() < 14_000 && longest.contains("session_scope"), "{} bytes", longest.len());
+    let mut host = start(&mock);
     assert_eq!(host.names().join(" "), EAGER);
     let instructions = host.server["instructions"].as_str().unwrap();
     assert_eq!(DISCOVERY.split(' ').find(|name| instructions.contains(name)), None);

@@ -2,7 +2,7 @@
 
 mod budgets;
 mod by_name;
-mod host;
+pub mod host;
 mod http;
 mod library;
 mod listing;

@@ -121,7 +121,8 @@ fn cancelling_a_call_drops_its_request() {
     let api = TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("http://{}", api.local_addr().unwrap());
     // The first request asks for the installation's document. A retry of it would race with the call.
-    let mut host = Host::spawn(sandbox().env("BEAKR_BASE_URL", url).env("BEAKR_API_KEY", KEY), "mcp --retries 0");
+    let machine = sandbox().env("BEAKR_BASE_URL", url).env("BEAKR_API_KEY", KEY).env("BEAKR_MCP_SESSIONS", "off");
+    let mut host = Host::spawn(machine, "mcp --retries 0");
     drop(api.accept().unwrap());
     host.initialize("2025-11-25");
     let id = host.send("tools/call", json!({"name": "research", "arguments": {"query": "why"}}));

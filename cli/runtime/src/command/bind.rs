@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use beakr_runtime::{Call, Error, Formats, Object, Operation, Part, Result};
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use crate::{App, Arg, Builtin, Context, Kind, Role, input, tree::literal};
+use crate::{App, Arg, Builtin, Context, Instead, Kind, Role, input, tree::literal};
 
 const LACKING: &str = "This command needs more to go on.";
 
@@ -17,7 +17,16 @@ pub async fn call(cx: &dyn App) -> Result<Option<Call>> {
         read(cx, arg)?;
     }
     require_one(cx)?;
-    let mut call = match command.operation.map(|operation| (operation, admit(cx, operation))) {
+    let mut main = command.operation;
+    for arg in command.args.iter().filter(|arg| arg.if_listed && given(cx, arg).is_some()) {
+        let (Some(operation), Some(input)) = (command.operation, input_of(cx, arg)) else { continue };
+        let advise = |error: Error| error.with_fix(format!("leave out {}", arg.label()));
+        cx.require_input(operation, input)
+            .await
+            .map_err(|error| if error.status() == Some(404) { advise(error) } else { error })?;
+        main = cx.revise(operation).await.or(main);
+    }
+    let mut call = match main.map(|operation| (operation, admit(cx, operation))) {
         // The contract is a floor, and a newer server may take more.
         Some((operation, Err(refusal))) => Some(admit(cx, cx.revise(operation).await.ok_or(refusal)?)?),
         Some((_, Ok(call))) => Some(call),
@@ -45,7 +54,10 @@ pub async fn call(cx: &dyn App) -> Result<Option<Call>> {
         _ => {}
     }
     let Some(mut call) = call else { return Ok(None) };
-    for (name, value) in command.set.iter().filter(|(name, _)| call.get(name).is_none()).collect::<Vec<_>>() {
+    // One that only the other operation takes is not for the main one.
+    let is_due =
+        |name: &str| call.get(name).is_none() && (call.operation().input(name).is_some() || instead(cx).is_some());
+    for (name, value) in command.set.iter().filter(|(name, _)| is_due(name)).collect::<Vec<_>>() {
         call.set(name, value);
     }
     if let Some(preferred) = command.prefer.and_then(|id| cx.program.route(id)) {
@@ -53,6 +65,15 @@ pub async fn call(cx: &dyn App) -> Result<Option<Call>> {
         if preferred.inputs.iter().all(|field| !field.required || other.value_of(field).is_some()) {
             call = other;
         }
+    }
+    if let Some(other) = instead(cx) {
+        call = redirect(cx, other, &call)?;
+    }
+    if let Some(input) = command.previews.filter(|input| call.operation().input(input).is_some()) {
+        if cx.globals.dry_run {
+            call.set(input, true);
+        }
+        call.reads_if(input);
     }
     if let Some(read) = command.merges.and_then(|id| cx.program.route(id)) {
         merge(cx, read, &mut call).await?;
@@ -64,8 +85,45 @@ pub async fn call(cx: &dyn App) -> Result<Option<Call>> {
     Ok(Some(call))
 }
 
+/// The other operation of the command, if the arguments choose it.
+pub(crate) fn instead(cx: &Context) -> Option<&'static Instead> {
+    let is_given = |flag: &&str| cx.command.args.iter().any(|arg| arg.flag == *flag && given(cx, arg).is_some());
+    cx.command.instead.as_ref().filter(|other| other.when.iter().any(is_given))
+}
+
+/// The name of the input that `arg` sets, or sets a part of.
+fn input_of(cx: &Context, arg: &Arg) -> Option<&'static str> {
+    cx.command.field(arg).map(|field| field.name).or_else(|| arg.into?.split('.').next())
+}
+
+/// `call`, for the other operation. To drop an argument unasked would change the answer.
+fn redirect(cx: &Context, Instead { operation, when, renames, .. }: &Instead, call: &Call) -> Result<Call> {
+    let operation = cx.program.route(operation).expect("the generator found this operation");
+    let mut other = same_inputs(operation, call);
+    cx.globals.idempotency_key.iter().for_each(|key| other.set_header("idempotency-key", key));
+    for (arg, value) in cx.command.args.iter().filter_map(|arg| Some((arg, given(cx, arg)?))) {
+        let name = match arg.role {
+            Some(Role::RowLimit | Role::Resume | Role::AllPages | Role::Envelope) => Some(arg.key),
+            _ => input_of(cx, arg),
+        };
+        match name.map(|name| (name, renames.get(name).copied().unwrap_or(name))) {
+            None | Some((_, "")) => {}
+            Some((old, new)) if operation.input(new).is_some() => _ = other.set(new, call.get(old).unwrap_or(&value)),
+            Some(_) => {
+                let chosen = cx.command.args.iter().find(|arg| when.contains(&arg.flag) && given(cx, arg).is_some());
+                return Err(Error::usage(format!(
+                    "{} cannot be used with {}.",
+                    arg.label(),
+                    chosen.map(Arg::label).unwrap_or_default()
+                )));
+            }
+        }
+    }
+    Ok(other)
+}
+
 /// A call of `operation`, with those of its inputs that `call` has.
-fn same_inputs(operation: &Operation, call: &Call) -> Call {
+pub fn same_inputs(operation: &Operation, call: &Call) -> Call {
     let given = operation.inputs.iter().filter_map(|field| Some((field.name, call.get(field.name)?)));
     given.fold(Call::new(operation), |other, (name, value)| other.with(name, value))
 }
@@ -204,11 +262,15 @@ async fn resolve(cx: &dyn App, arg: &Arg) -> Result<()> {
 fn put(cx: &Context, arg: &Arg, call: &mut Call) -> Result<()> {
     let Some(given) = given(cx, arg) else { return Ok(()) };
     arg.also_sets.iter().for_each(|(name, value)| _ = call.set(name, value));
-    if let Some(mut path) = arg.into.map(|path| path.split('.')) {
-        let name = path.next().unwrap_or_default();
-        let mut outer = call.get(name).cloned().unwrap_or_default();
-        *path.fold(&mut outer, |value, key| &mut value[cx.fill(key, &Value::Null, str::to_owned)]) = given.clone();
-        call.set(name, outer);
+    let given = match given.as_str().and_then(|choice| arg.maps.get(choice)) {
+        Some(meant) => meant.clone(),
+        // An empty word is how a shell says "none".
+        None if arg.many && !cx.command.generated && given == json!([""]) => json!([]),
+        None => given,
+    };
+    if let Some(path) = arg.into {
+        let keys: Vec<_> = path.split('.').map(|key| cx.fill(key, &Value::Null, str::to_owned)).collect();
+        call.set_inside(keys.iter().map(String::as_str), arg.value.map_or_else(|| given.clone(), literal));
     }
     if let (Some(Role::RawBody), Some(given)) = (arg.role, given.as_str()) {
         call.set_bytes(input::source(given).map_or_else(|| Ok(given.into()), input::bytes)?);
@@ -227,10 +289,29 @@ fn put(cx: &Context, arg: &Arg, call: &mut Call) -> Result<()> {
         Some(item) if matches!(field.shape.resolved(), beakr_runtime::Kind::List(_)) => {
             call.value_of(field).and_then(Value::as_array).into_iter().flatten().cloned().chain([item]).collect()
         }
+        None if !arg.entry.is_empty() => entries(arg, &given, call.value_of(field))?,
         fixed => fixed.unwrap_or(given),
     };
     call.put(field, value);
     Ok(())
+}
+
+/// `list`, with an object for each of the words that were `given`.
+fn entries(arg: &Arg, given: &Value, list: Option<&Value>) -> Result<Value> {
+    let mut list: Vec<Object> = list.and_then(|list| serde_json::from_value(list.clone()).ok()).unwrap_or_default();
+    for word in given.as_array().into_iter().flatten().filter_map(Value::as_str) {
+        let parts: Vec<_> = word.splitn(arg.entry.len(), '=').map(str::trim).filter(|part| !part.is_empty()).collect();
+        if parts.len() != arg.entry.len() {
+            return Err(Error::usage(format!("{} takes {}, and not \"{word}\".", arg.label(), arg.value_name)));
+        }
+        let fields = arg.entry.iter().zip(&parts).map(|(key, part)| ((*key).to_owned(), Value::from(*part)));
+        let fields = fields.chain(arg.entry_sets.clone());
+        match list.iter_mut().find(|entry| entry.get(arg.entry[0]).is_some_and(|first| first == parts[0])) {
+            Some(same) => same.extend(fields),
+            None => list.push(fields.collect()),
+        }
+    }
+    Ok(list.into())
 }
 
 /// The value of `arg`, unless it was left unset.

@@ -1,6 +1,6 @@
 //! Lists: how many pages to read, and how to say that more remain.
 
-use beakr_runtime::{Call, PageStyle, Reply, Result, template, text};
+use beakr_runtime::{Call, PageStyle, Reply, Result, template};
 use serde_json::value::RawValue;
 
 use crate::{App, Arg, Context, Role, output};
@@ -63,10 +63,8 @@ pub(super) async fn fetch(cx: &dyn App, mut call: Call) -> Result<(Option<Vec<u8
 
 /// Tells a person what the first page says beside its rows.
 fn remark(cx: &Context, templates: &[&str], reply: &Reply) -> Result<()> {
-    for template in templates {
-        if let (remark, true) = template::fill(template, &[&reply.json()?], text::one_line) {
-            cx.out.note(&remark);
-        }
+    if !templates.is_empty() {
+        template::whole(templates, &reply.json()?).for_each(|remark| cx.out.note(&remark));
     }
     Ok(())
 }

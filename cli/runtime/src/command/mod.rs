@@ -3,10 +3,11 @@
 pub(crate) mod bind;
 mod list;
 pub(crate) mod plain;
+pub(crate) mod protect;
 pub(crate) mod raw;
 mod sink;
 
-pub use bind::check;
+pub use bind::{check, same_inputs};
 pub use list::same_line;
 pub use plain::{send, show};
 

@@ -50,6 +50,8 @@ async fn hook(cx: &Context, args: &mut args::Compound) -> Result<()> {
     if !args.detached_child {
         let Some(firing) = Firing::read(settings.home(), owner, Purpose::Capture) else { return Ok(()) };
         let mut more = vec!["--detached-child".into()];
+        args.conversation = firing.conversation();
+        more.extend(args.conversation.iter().map(|id| format!("--conversation={id}").into()));
         if args.session_cwd.is_none() {
             more.extend(["--session-cwd".into(), firing.directory.clone().into()]);
         }
@@ -65,7 +67,7 @@ async fn hook(cx: &Context, args: &mut args::Compound) -> Result<()> {
             return event::detach(settings.home(), more);
         }
     }
-    cx.print(send(cx, &hook_client(cx, owner.id()).await?, args).await?)
+    cx.print(send(cx, &hook_client(cx, owner.id(), args.conversation.clone()).await?, args).await?)
 }
 
 fn wants_detaching(cx: &Context, args: &args::Compound) -> bool {

@@ -71,7 +71,7 @@ async fn hook(cx: &Context, args: args::Context) -> Result<()> {
 }
 
 async fn on_start(cx: &Context, firing: &Firing, mut call: Call) -> Result<String> {
-    let (beakr, here) = (hook_client(cx, firing.host.id()).await?, Path::new("."));
+    let (beakr, here) = (hook_client(cx, firing.host.id(), firing.conversation()).await?, Path::new("."));
     let notice = format!("\n\n{}", consent::notice(here, cx.settings()?.binding(&beakr, here).await.as_ref()));
     // The server knows best what to leave out.
     if let Some(room) = firing.room(&notice) {
@@ -91,7 +91,7 @@ async fn on_prompt(cx: &Context, firing: &Firing) -> Result<Option<String>> {
     else {
         return Ok(None);
     };
-    let beakr = hook_client(cx, firing.host.id()).await?;
+    let beakr = hook_client(cx, firing.host.id(), firing.conversation()).await?;
     match settings.binding(&beakr, here).await {
         Some(binding) => recall::passages(&beakr, binding.project_id, query).await,
         None => Ok(None),

@@ -1,7 +1,7 @@
 //! What joins a command to `beakr-agents`.
 
 use beakr_agents::{Caller, capture, hosts, log};
-use beakr_sdk::{Beakr, Result, Writes, auth::Home};
+use beakr_sdk::{Beakr, Result, Writes, auth::Home, sessions::Holder};
 
 use crate::{Context, View, resolve};
 
@@ -35,8 +35,11 @@ pub async fn session_project(cx: &Context, given: Option<String>) -> Result<Opti
 }
 
 /// The client of a hook. It does not retry: an agent is waiting, or the queue will.
-pub(super) async fn hook_client(cx: &Context, agent: &str) -> Result<Beakr> {
-    cx.builder().await?.client_name(format!("{agent}-hook")).retries(cx.globals.retries.unwrap_or(0)).build()
+pub(super) async fn hook_client(cx: &Context, agent: &str, conversation: Option<String>) -> Result<Beakr> {
+    let builder = cx.builder_as(Holder::Hook).await?.client_name(format!("{agent}-hook"));
+    let beakr = builder.retries(cx.globals.retries.unwrap_or(0)).build()?;
+    beakr.scope().inspect(|scope| scope.keeper().adopt(conversation.as_deref()));
+    Ok(beakr)
 }
 
 /// Ends a hook. Its failure goes to the log, so that it never disturbs a session.

@@ -12,9 +12,20 @@ use crate::{Context, View, args, command, input};
 pub async fn add_row(cx: &Context, mut call: Call) -> Result<()> {
     let given = |key| cx.arg::<Option<String>>(key);
     let mut evidence = citations::readable(given("evidence")?.unwrap_or_default().trim());
-    if let Some(label) = given("cite_conversation")? {
-        let excerpt = given("excerpt")?.unwrap_or_default();
-        let (token, citation) = citations::conversation(&label, &excerpt, given("source_title")?.as_deref())?;
+    let (excerpt, title) = (given("excerpt")?, given("source_title")?);
+    let (words, title) = (excerpt.as_deref().unwrap_or_default(), title.as_deref());
+    let cited = match (given("cite_conversation")?, given("cite_record")?) {
+        (Some(label), _) => Some(citations::conversation(&label, words, title)?),
+        (_, Some(url)) => {
+            let (system, id) = (given("record_system")?.unwrap_or_default(), given("record_id")?);
+            Some(citations::record(&url, &system, id.as_deref(), title, words)?)
+        }
+        _ if excerpt.is_some() || title.is_some() => {
+            return Err(Error::usage("--excerpt and --source-title need --cite-conversation or --cite-record."));
+        }
+        _ => None,
+    };
+    if let Some((token, citation)) = cited {
         if !evidence.contains(&token) {
             evidence = format!("{evidence} {token}").trim_start().into();
         }

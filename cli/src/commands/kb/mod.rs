@@ -9,7 +9,9 @@ pub mod profiles;
 pub mod proposals;
 pub mod propose;
 pub mod records;
+pub mod review;
 pub mod rows;
+pub mod types;
 
 use beakr_sdk::{Result, api::knowledge::COMMAND, flows, models::WikiPageDetail};
 

@@ -1,5 +1,7 @@
 //! Listing, finding and reading pages, with their sources and history.
 
+use std::collections::BTreeMap;
+
 use beakr_sdk::{
     Call, Result,
     flows::pages::is_short_citation,
@@ -18,6 +20,17 @@ const FULL_PAGE: u32 = 200;
 
 pub fn list(cx: &Context, pages: Vec<Value>) -> Result<View> {
     Ok(suggest_all(cx, pages.is_empty(), View::default().record(pages.into(), &[])))
+}
+
+pub fn entities(cx: &Context, pages: Vec<Value>) -> Result<View> {
+    let mut counts = BTreeMap::<_, usize>::new();
+    pages.iter().for_each(|page| *counts.entry(page["page_type"].as_str().unwrap_or("other")).or_default() += 1);
+    let counts = Vec::from_iter(counts.iter().map(|(kind, count)| format!("{kind}: {count}"))).join(", ");
+    Ok(suggest_all(
+        cx,
+        pages.is_empty(),
+        View::default().when(!pages.is_empty(), |view| view.aside(counts)).record(pages.into(), &[]),
+    ))
 }
 
 pub fn hits(cx: &Context, hits: Vec<WikiSearchHit>) -> Result<View> {
@@ -47,7 +60,7 @@ pub async fn cat(cx: &Context, args: args::KbCat) -> Result<()> {
     if args.raw && !cx.out.wants_data() {
         return cx.print(View::default().bytes(page.content.unwrap_or_default()));
     }
-    let whole = ["rev", "section_id", "lines", "outline", "detail", "source_offset"]
+    let whole = ["rev", "section_id", "lines", "outline", "detail", "source_offset", "ledger"]
         .iter()
         .all(|part| args.call.get(part).is_none());
     if !(whole && cx.out.wants_data()) {
@@ -81,8 +94,16 @@ pub fn sources(_: &Context, rows: Vec<Value>) -> Result<View> {
 }
 
 pub async fn log(cx: &Context, args: args::KbLog) -> Result<()> {
+    let is_narrowed = args
+        .call
+        .operation()
+        .inputs
+        .iter()
+        .any(|input| !["scope", "command"].contains(&input.name) && args.call.get(input.name).is_some());
     let page = match args.page {
-        Some(page) if is_short_citation(&page) => return command::send(cx, args.call.with("page", page)).await,
+        Some(page) if is_short_citation(&page) || is_narrowed => {
+            return command::send(cx, args.call.with("page", page)).await;
+        }
         Some(page) => page,
         None => return command::send(cx, args.call).await,
     };

@@ -1,9 +1,11 @@
 //! The `projects` commands that take more than one request, or show more than the reply.
 
 pub mod profile;
+pub mod setup;
 
 use beakr_sdk::{
-    Error, Result,
+    Error, ErrorKind, Result,
+    flows::projects,
     models::{KnowledgeRetryFileResultOutcome as Outcome, KnowledgeRetryResponse, ProjectKnowledgeStatusResponse},
 };
 use serde_json::{Value, json};
@@ -11,18 +13,23 @@ use serde_json::{Value, json};
 use crate::{Context, View, args, command, output};
 
 pub async fn create(cx: &Context, args: args::ProjectsCreate) -> Result<()> {
-    if args.if_missing {
-        let projects = cx.beakr().await?.projects();
-        let listed = projects.list().limit(200).stream().all().await?;
-        let exact = listed.iter().find(|project| project.name == args.name);
-        if let Some(found) =
-            exact.or_else(|| listed.iter().find(|project| project.name.to_lowercase() == args.name.to_lowercase()))
-        {
-            cx.out.note(&format!("{} exists already.", found.name));
-            return command::show(cx, &projects.get(&found.id).raw().await?);
-        }
+    if args.card_types.as_deref() == Some("own") && args.copy_types_from.is_none() {
+        return Err(Error::usage("With only its own card types, it would have none.").with_fix("add --copy-types-from"));
+    }
+    let beakr = cx.beakr().await?;
+    if args.if_missing
+        && let Some(found) = projects::named(beakr, &args.name).await?
+    {
+        cx.out.note(&format!("{} exists already.", found.name));
+        return command::show(cx, &beakr.projects().get(&found.id).raw().await?);
     }
     command::send(cx, args.call).await
+}
+
+pub fn boundary(_: &Context, project: Value) -> Result<View> {
+    let absent =
+        || Error::new(ErrorKind::NotFound, "This server gives projects no boundary.").with_code("not_provided");
+    project.get("boundary").filter(|boundary| !boundary.is_null()).map(View::declared).ok_or_else(absent)
 }
 
 pub fn status(cx: &Context, status: ProjectKnowledgeStatusResponse) -> Result<View> {

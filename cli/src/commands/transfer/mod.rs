@@ -36,6 +36,9 @@ pub async fn upload(cx: &Context, args: args::Upload) -> Result<()> {
         .concurrency(args.concurrency as usize);
     upload = args.folder.into_iter().fold(upload, Upload::folder);
     upload = args.resume.into_iter().fold(upload, Upload::resume);
+    upload = args.author.into_iter().fold(upload, Upload::author);
+    upload = args.date.into_iter().fold(upload, Upload::authored_at);
+    upload = args.version_of.into_iter().fold(upload, Upload::version_of);
     upload = args.include.into_iter().fold(upload, Upload::include);
     upload = args.exclude.into_iter().fold(upload, Upload::exclude);
     let mut report = send(cx, upload).await?;

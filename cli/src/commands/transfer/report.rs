@@ -72,12 +72,15 @@ pub(super) fn some_of(cx: &Context, paths: &[String]) -> String {
 pub(super) fn cells(file: &Uploaded) -> Vec<String> {
     let error = file.error.as_ref().map(|error| format!("{}: {}", error.code(), error.message()));
     let (error, knowledge_error) = if file.knowledge_status.is_some() { (None, error) } else { (error, None) };
+    let resumable = file.error.as_ref().and_then(|error| Some((error.code(), error.details()["upload_id"].as_str()?)));
     let fields = [
         ("job", file.job_id.clone()),
         ("result", Some(file.outcome.to_string())),
         ("version", file.version_no.map(|number| number.to_string())),
         ("status", file.job_status.clone()),
         ("error", error),
+        ("refused", resumable.map(|(code, _)| code.into())),
+        ("upload", resumable.map(|(_, id)| id.into())),
         ("not_searchable", file.not_searchable.clone()),
         ("duplicate_of", file.duplicate_of.clone()),
         ("knowledge", file.knowledge_status.clone()),

@@ -32,6 +32,8 @@ pub struct App {
     pub rename: BTreeMap<String, String>,
     /// For tab completion: the command line that prints the choices, a line each, by what help calls the value.
     pub complete: BTreeMap<String, String>,
+    /// Lists of arguments that several commands have, each as `"@NAME"` among its own.
+    pub(super) shared: BTreeMap<String, Vec<super::command::Arg>>,
     pub(super) flag: BTreeMap<String, Convention>,
     pub(super) resolver: Vec<Resolver>,
     pub(super) by_name: Vec<ByName>,
@@ -90,6 +92,7 @@ impl Default for App {
             options: BTreeMap::new(),
             rename: BTreeMap::new(),
             complete: BTreeMap::new(),
+            shared: BTreeMap::new(),
             flag: BTreeMap::new(),
             resolver: Vec::new(),
             by_name: Vec::new(),

@@ -1,5 +1,7 @@
 //! A command and its arguments. Each field is a key of the declaration.
 
+use std::collections::BTreeMap;
+
 use serde::{
     Deserialize, Deserializer, Serialize,
     de::{DeserializeOwned, Error as _},
@@ -43,8 +45,18 @@ pub struct Command {
     pub prefer: Option<String>,
     /// An operation that is read first, where the main one replaces a whole: the body keeps what no argument changes.
     pub merges: Option<String>,
+    /// Another operation, and when it is sent in place of the main one.
+    pub instead: Option<Instead>,
+    /// Settings that are read first, so that it asks before it loosens one. It adds `--yes`.
+    pub protects: Option<Protects>,
+    /// The input that, while it is `true`, has the server only say what it would do. The request then counts as a read.
+    pub previews: Option<String>,
+    /// How to go on, where the server does the write in batches: the fields of the runtime's `Batches`.
+    pub batches: Option<Value>,
     /// The other operations that its flow calls.
     pub uses: Vec<String>,
+    /// An operation that only a server which can run it has, where its own are served by others too. It is for help.
+    pub needs: Option<String>,
     /// Its arguments.
     #[serde(deserialize_with = "entries")]
     pub args: Vec<Arg>,
@@ -67,7 +79,7 @@ pub struct Command {
     pub show: Option<String>,
     /// What to say when there is no row.
     pub empty: Option<String>,
-    /// What a list says beside its rows, for standard error. A line that has a gap is left out.
+    /// What the reply says beside what is shown, for standard error. A line that has a gap is left out.
     pub remarks: Vec<String>,
     /// What to tell a person when it has worked.
     pub done: Option<String>,
@@ -84,6 +96,50 @@ pub struct Command {
     /// It was made from an operation, and mirrors the contract exactly.
     #[serde(skip_deserializing)]
     pub generated: bool,
+}
+
+/// Another operation for a command to send.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Instead {
+    /// Its `area.method`. It gets the inputs of the same names, and an argument that it cannot take is refused.
+    pub operation: String,
+    /// The flags, any of which chooses it.
+    pub when: Vec<String>,
+    /// Its names for inputs of the main operation. An empty name drops one.
+    pub renames: BTreeMap<String, String>,
+    /// The view of its reply, in place of the command's.
+    pub view: Option<String>,
+}
+
+/// Settings that protect something.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Protects {
+    /// The operation that reads them. The other keys name fields of its reply.
+    pub read: String,
+    /// Unless this is set and not `false`, the server lacks the feature.
+    pub available: String,
+    /// Unless this is `true`, the caller may not change them.
+    pub allowed: String,
+    /// What loosening one leads to.
+    pub warning: String,
+    /// Each setting.
+    pub rules: Vec<Rule>,
+}
+
+/// One of those settings.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Rule {
+    /// Its path in the request.
+    pub field: String,
+    /// Its path in the reply, if that is another.
+    pub now: Option<String>,
+    /// Its values from loose to strict, as `a|b < c`. With none it is a number, and less is looser.
+    pub order: String,
+    /// In place of the `available` of them all.
+    pub available: Option<String>,
 }
 
 /// A column of a table, or a field of a record.
@@ -134,6 +190,16 @@ pub struct Arg {
     pub max: Option<i64>,
     /// Makes it a switch that sets its field to this, or adds this to it if the field is a list.
     pub value: Option<Value>,
+    /// What to send for each of its choices. Here and in `value`, the text `null` is JSON's.
+    pub maps: Map<String, Value>,
+    /// Makes each value an object with these keys, parted by `=`, in the list that its field holds.
+    pub entry: Vec<String>,
+    /// Fixed fields of each such object. One whose first key is in the list already is laid over that one.
+    pub entry_sets: Map<String, Value>,
+    /// One word may hold several values, with commas between.
+    pub commas: bool,
+    /// It is refused unless the server's own document lists its input, since another server might ignore it.
+    pub if_listed: bool,
     /// Its help.
     pub help: String,
     /// What help calls its value.
@@ -233,6 +299,12 @@ pub enum Role {
     RowLimit,
     /// Where an earlier list stopped.
     Resume,
+    /// With this switch a command that `previews` makes its change. It is `{ flag = "apply" }`.
+    Apply,
+    /// With this switch the data of a list is an object, with its rows and its cursor.
+    Envelope,
+    /// A `Name: value` header for the request.
+    Header,
 }
 
 /// A command that the runtime carries out itself.

@@ -14,8 +14,17 @@ type Fault = String;
 /// Completes a declared command, adding the flags that its kind of operation always gets.
 pub(super) fn declared(api: &Api, app: &App, command: &mut Command) -> Result<(), Fault> {
     let find = |name: &String| api.operation(name).ok_or_else(|| format!("the contract has no operation {name}"));
-    command.uses.extend(command.prefer.iter().chain(&command.merges).cloned());
-    command.uses.iter().try_for_each(|name| find(name).map(drop))?;
+    let others = command.instead.iter().map(|it| &it.operation).chain(command.protects.iter().map(|it| &it.read));
+    command.uses.extend(command.prefer.iter().chain(&command.merges).chain(others).cloned());
+    for arg in std::mem::take(&mut command.args) {
+        match arg.field.as_deref().and_then(|field| field.strip_prefix('@')) {
+            Some(name) => {
+                command.args.extend(app.shared.get(name).ok_or(format!("app.toml shares no `{name}`"))?.clone())
+            }
+            None => command.args.push(arg),
+        }
+    }
+    command.uses.iter().chain(&command.needs).try_for_each(|name| find(name).map(drop))?;
     let operation = command.operation.as_ref().map(find).transpose()?;
     if operation.is_none() && command.flow.is_none() && command.builtin.is_none() {
         return Err("it needs an `operation` or a `flow`".into());
@@ -26,6 +35,10 @@ pub(super) fn declared(api: &Api, app: &App, command: &mut Command) -> Result<()
     for arg in &mut command.args {
         if arg.flag == "yes" && arg.field.is_none() && arg.help.is_empty() {
             *arg = consent();
+        } else if let Some(input) = command.previews.as_ref().filter(|_| arg.flag == "apply") {
+            *arg = flag("apply", Role::Apply, ArgKind::Switch, "Make the change, which is otherwise only previewed");
+            arg.also_sets.insert(input.clone(), false.into());
+            command.set.insert(input.clone(), true.into());
         }
         complete(api, app, operation, arg)?;
     }
@@ -116,6 +129,17 @@ pub(super) fn complete(api: &Api, app: &App, operation: Option<&Operation>, arg:
     if let Some(switch) = app.flag.get(&arg.flag).filter(|convention| is_bare && !convention.help.is_empty()) {
         (arg.kind, arg.short, arg.help) = (Some(ArgKind::Switch), switch.short, switch.help.clone());
     }
+    arg.value
+        .iter_mut()
+        .chain(arg.maps.values_mut())
+        .filter(|value| **value == "null")
+        .for_each(|null| _ = null.take());
+    if arg.choices.is_empty() {
+        arg.choices.extend(arg.maps.keys().cloned());
+    }
+    if !arg.maps.is_empty() || !arg.entry.is_empty() {
+        (arg.kind, arg.many) = (Some(ArgKind::Text), Some(!arg.entry.is_empty()));
+    }
     if arg.value.is_some() {
         (arg.kind, arg.many, arg.required) = (Some(ArgKind::Switch), Some(false), Some(false));
     }
@@ -197,8 +221,13 @@ fn limits(shape: &Shape, with_default: bool) -> String {
 }
 
 /// Adds `--yes`, then checks the command as a whole.
-pub(super) fn finish(api: &Api, app: &App, operation: Option<&Operation>, command: &mut Command) -> Result<(), Fault> {
-    if command.confirm.is_some() {
+pub(super) fn finish<'a>(
+    api: &'a Api,
+    app: &App,
+    operation: Option<&'a Operation>,
+    command: &mut Command,
+) -> Result<(), Fault> {
+    if command.confirm.is_some() || command.protects.is_some() {
         let mut yes = consent();
         complete(api, app, operation, &mut yes)?;
         command.args.push(yes);
@@ -219,6 +248,7 @@ pub(super) fn finish(api: &Api, app: &App, operation: Option<&Operation>, comman
     }
     let named = command.args.iter().flat_map(|arg| arg.conflicts.iter().chain(&arg.requires));
     let alternatives = command.one_of.iter().flat_map(|flags| flags.split('+'));
+    let alternatives = alternatives.chain(command.instead.iter().flat_map(|it| &it.when).map(String::as_str));
     if let Some(unknown) =
         named.map(String::as_str).chain(alternatives).find(|name| command.args.iter().all(|arg| arg.flag != *name))
     {
@@ -227,17 +257,26 @@ pub(super) fn finish(api: &Api, app: &App, operation: Option<&Operation>, comman
     let is_known = |path: &str| {
         let Some((input, rest)) = path.split_once('.') else { return operation.is_some() };
         let outer = operation.and_then(|operation| operation.input(input)).map(|input| &input.field);
-        let inside = |outer: &Field, name: &str| api.fields(&outer.shape).iter().find(|field| field.name == name);
+        let inside = |outer: &'a Field, name: &str| match outer.shape.kind {
+            Kind::Map(_) => Some(outer),
+            _ => api.fields(&outer.shape).iter().find(|field| field.name == name),
+        };
         outer
             .and_then(|outer| rest.split('.').take_while(|key| !key.starts_with('{')).try_fold(outer, inside))
             .is_some()
     };
     let nested = || command.args.iter().filter_map(|arg| arg.into.as_ref());
-    if let Some(unknown) = nested().find(|path| !is_known(path)) {
+    if let Some(unknown) = nested()
+        .chain(command.protects.iter().flat_map(|it| &it.rules).map(|it| &it.field))
+        .find(|path| !is_known(path))
+    {
         return Err(format!("its operation has no input `{unknown}`"));
     }
-    let mut fixed = command.set.keys().chain(command.args.iter().flat_map(|arg| arg.also_sets.keys()));
-    if let Some(unknown) = fixed.find(|name| operation.is_none_or(|operation| operation.input(name).is_none())) {
+    let mut fixed =
+        command.set.keys().chain(command.args.iter().flat_map(|arg| arg.also_sets.keys())).chain(&command.previews);
+    let sent: Vec<_> =
+        operation.into_iter().chain(command.instead.iter().filter_map(|it| api.operation(&it.operation))).collect();
+    if let Some(unknown) = fixed.find(|name| sent.iter().all(|operation| operation.input(name).is_none())) {
         return Err(format!("its operation has no input `{unknown}`"));
     }
     let inputs = operation.filter(|_| command.flow.is_none()).into_iter().flat_map(|operation| &operation.inputs);

@@ -46,6 +46,8 @@ pub(super) fn program(api: &Api, app: &App, groups: &[Group], commands: &[Comman
     let args = commands.iter().flat_map(|command| &command.args);
     let never_fails: BTreeSet<_> =
         args.filter(|arg| arg.role == Some(Role::NeverFails)).flat_map(Arg::spellings).collect();
+    let others = commands.iter().filter_map(|command| api.operation(&command.instead.as_ref()?.operation));
+    let selected = others.filter(|operation| operation.selector.is_some()).map(descriptor_path);
     let handlers = handlers(commands)?;
     Ok(quote! {
         use beakr_cli_runtime::{Handlers, Node, Program, Running, Switch, View};
@@ -62,6 +64,7 @@ pub(super) fn program(api: &Api, app: &App, groups: &[Group], commands: &[Comman
             options: &[#(Switch { flag: #options, help: #option_helps }),*],
             never_fails: &[#(#never_fails),*],
             routes: #sdk::api::OPERATIONS,
+            selected: &[#(&#sdk::api::#selected),*],
             ..Program::BLANK
         };
 
@@ -134,7 +137,7 @@ fn handlers(commands: &[Command]) -> Result<TokenStream> {
             let (path, arguments) = (&command.path, name(&ident::camel(&command.path)));
             flows.push(quote!(#path => Box::pin(async move { #flow(self, crate::args::#arguments::read(self, call)?.into()).await.map(View::from) }),));
         }
-        if let Some(view) = &command.view {
+        for view in command.view.iter().chain(command.instead.iter().flat_map(|it| &it.view)) {
             views.insert(view, function(view)?);
         }
         for name in command.args.iter().filter_map(|arg| arg.resolve.as_ref()) {

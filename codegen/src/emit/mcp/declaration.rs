@@ -95,6 +95,12 @@ pub struct Tool<'a> {
     pub operations: Vec<String>,
     /// One of those, which is sent in place of the main one if it takes every argument and gets all that it requires.
     pub prefer: Option<String>,
+    /// Another of those, and when it is sent in place of the main one.
+    pub instead: Option<Instead>,
+    /// The input that, while it is `true`, has the server only say what it would do.
+    pub previews: Option<String>,
+    /// How to go on, where the server does the write in batches: the fields of the runtime's `Batches`.
+    pub batches: Option<Value>,
     /// It is listed only where these are served. The default is the main operation.
     pub needs: Option<Vec<String>>,
     /// It acts on the server's own machine, so it is not offered over HTTP.
@@ -122,7 +128,7 @@ pub struct Tool<'a> {
     pub parameters: Vec<Parameter>,
     /// Parameters, of which at least one must have a value.
     pub one_of: Vec<String>,
-    /// Fields that are always sent with these values.
+    /// Fields that are sent with these values, unless a parameter sets them.
     pub set: Map<String, Value>,
     /// Required fields that the handler or the server works out.
     pub supplies: Vec<String>,
@@ -144,6 +150,24 @@ pub struct Tool<'a> {
     /// It was made from an operation, with a parameter for each input.
     #[serde(skip)]
     pub generated: bool,
+}
+
+/// Another operation for a tool to send. An argument that the chosen one cannot take is refused.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Instead {
+    /// Its `area.method`.
+    pub operation: String,
+    /// The parameter that chooses it by being `true`, or as `name=value`.
+    pub when: String,
+    /// Or the code with which the main operation must fail first.
+    pub after: String,
+    /// The result, in place of the tool's `show`.
+    #[serde(deserialize_with = "pieces")]
+    pub show: Vec<String>,
+    /// The same, for a line for each row.
+    #[serde(deserialize_with = "pieces")]
+    pub row: Vec<String>,
 }
 
 /// A parameter of a tool. What a declaration leaves out comes from the contract.
@@ -175,6 +199,10 @@ pub struct Parameter {
     pub resolve: Option<String>,
     /// The parameter that is set aside when this one is given.
     pub replaces: Option<String>,
+    /// Fields that get these values when it is given, and not `false`. The text `null` is JSON's.
+    pub sets: Map<String, Value>,
+    /// The parameter that must be given, and not `false`, with it.
+    pub requires: Option<String>,
     /// It is left out of the schema while the server has pinned a default.
     pub hide_when_pinned: bool,
     /// It holds the arguments of the main operation's commands, which are added to its description.

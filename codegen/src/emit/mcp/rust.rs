@@ -4,7 +4,7 @@ use proc_macro2::{Literal, TokenStream};
 use quote::quote;
 use serde_json::Value;
 
-use super::{App, Builtin, Hint, Parameter, Tier, Tool, offered};
+use super::{App, Builtin, Hint, Parameter, Tier, Tool, declaration::Instead, offered};
 use crate::{
     emit::{descriptor_path, name, option, schema},
     model::{Api, Operation},
@@ -60,7 +60,7 @@ fn tool(api: &Api, app: &App, tool: &Tool<'_>) -> TokenStream {
     };
     let commands = descriptors(tool.commands.iter().copied());
     let parameters = tool.parameters.iter().filter(|_| !tool.generated).map(parameter);
-    let set = tool.set.iter().map(|(field, value)| (field, value.to_string())).map(|(f, value)| quote!((#f, #value)));
+    let set = pairs(&tool.set);
     let (example, replaces) = (Value::from(tool.example.clone()).to_string(), option(tool.replaced()));
     let main = tool.sends.first().copied().map(descriptor_path);
     let run = match tool.builtin {
@@ -72,16 +72,31 @@ fn tool(api: &Api, app: &App, tool: &Tool<'_>) -> TokenStream {
             let prefer = tool.prefer.as_ref().and_then(|name| api.operation(name)).map(descriptor_path);
             let (prefer, rows) = (option(prefer.map(|path| quote!(&api::#path))), option(tool.rows.as_ref()));
             let (most, empty) = (option(tool.most), tool.empty.as_deref().unwrap_or("Nothing to list."));
-            quote!(Declared(&mcp::Declared {
-                operation: &api::#main,
-                prefer: #prefer,
-                show: &[#(#show),*],
-                row: &[#(#row),*],
-                rows: #rows,
-                most: #most,
-                empty: #empty,
-                remarks: &[#(#remarks),*],
-            }))
+            let (previews, batches) =
+                (option(tool.previews.as_ref()), option(tool.batches.as_ref().map(Value::to_string)));
+            let declared = |operation, show: &[String], row: &[String], instead| {
+                quote!(&mcp::Declared {
+                    operation: &api::#operation,
+                    prefer: #prefer,
+                    instead: #instead,
+                    previews: #previews,
+                    batches: #batches,
+                    show: &[#(#show),*],
+                    row: &[#(#row),*],
+                    rows: #rows,
+                    most: #most,
+                    empty: #empty,
+                    remarks: &[#(#remarks),*],
+                })
+            };
+            let instead = tool.instead.as_ref().map(|it @ Instead { when, after, .. }| {
+                let (show, row) =
+                    if it.show.is_empty() && it.row.is_empty() { (show, row) } else { (&it.show, &it.row) };
+                let other = declared(api.operation(&it.operation).map(descriptor_path), show, row, quote!(None));
+                quote!(mcp::Instead { when: #when, after: #after, other: #other })
+            });
+            let declared = declared(main, show, row, option(instead));
+            quote!(Declared(#declared))
         }
     };
     quote! {
@@ -98,13 +113,19 @@ fn tool(api: &Api, app: &App, tool: &Tool<'_>) -> TokenStream {
             replaces: #replaces,
             parameters: &[#(#parameters),*],
             one_of: &[#(#one_of),*],
-            set: &[#(#set),*],
+            set: #set,
             budget: #budget,
             narrow: #narrow,
             example: #example,
             run: mcp::Run::#run,
         }
     }
+}
+
+fn pairs(fields: &serde_json::Map<String, Value>) -> TokenStream {
+    let (names, values) =
+        (fields.keys(), fields.values().map(|value| if value == "null" { "null".into() } else { value.to_string() }));
+    quote!(&[#((#names, #values)),*])
 }
 
 fn descriptors<'a>(operations: impl IntoIterator<Item = &'a Operation>) -> TokenStream {
@@ -117,6 +138,7 @@ fn parameter(parameter: &Parameter) -> TokenStream {
     let (shape, field) = (shape(&parameter.schema), option(parameter.field.as_ref()));
     let default = option(parameter.default.as_ref().map(Value::to_string));
     let (resolve, replaces) = (option(parameter.resolve.as_ref()), option(parameter.replaces.as_ref()));
+    let (sets, requires) = (pairs(&parameter.sets), option(parameter.requires.as_ref()));
     quote! {
         mcp::Parameter {
             name: #parameter_name,
@@ -128,6 +150,8 @@ fn parameter(parameter: &Parameter) -> TokenStream {
             resolve: #resolve,
             replaces: #replaces,
             commands: #commands,
+            sets: #sets,
+            requires: #requires,
         }
     }
 }

@@ -27,7 +27,12 @@ impl<'a> Tool<'a> {
             return Err("it needs `operations`".into());
         } else if !self.show.is_empty() && !self.row.is_empty() {
             return Err("it may have `show` or `row`, not both".into());
-        } else if self.prefer.as_ref().is_some_and(|preferred| !self.operations.contains(preferred)) {
+        } else if self
+            .prefer
+            .iter()
+            .chain(self.instead.iter().map(|it| &it.operation))
+            .any(|it| !self.operations.contains(it))
+        {
             return Err("what it prefers must be among its `operations`".into());
         }
         let shares_route =
@@ -142,7 +147,8 @@ impl<'a> Tool<'a> {
     }
 
     fn check(&self) -> Result<(), String> {
-        for name in self.set.keys().chain(&self.supplies) {
+        let set = self.parameters.iter().flat_map(|parameter| parameter.sets.keys());
+        for name in self.set.keys().chain(&self.supplies).chain(set).chain(&self.previews) {
             self.field(name)?;
         }
         let filled: Vec<_> = self.parameters.iter().flat_map(|p| &p.field).chain(self.set.keys()).collect();
@@ -159,7 +165,8 @@ impl<'a> Tool<'a> {
         if let Some(key) = self.example.keys().find(|key| !names.contains(key)) {
             return Err(format!("its example has {key}, which is not a parameter"));
         }
-        let mut named = self.parameters.iter().flat_map(|parameter| &parameter.replaces).chain(&self.one_of);
+        let mut named =
+            self.parameters.iter().flat_map(|it| it.replaces.iter().chain(&it.requires)).chain(&self.one_of);
         if let Some(name) = named.find(|name| self.parameters.iter().all(|parameter| parameter.name != **name)) {
             return Err(format!("it has no parameter {name}"));
         }

@@ -2,18 +2,52 @@
 
 use std::sync::OnceLock;
 
-use beakr_runtime::{Error, ErrorKind, Operation, Page, Reply, Result, Value, template, text};
+use beakr_runtime::{Batches, Error, ErrorKind, Operation, Page, Reply, Result, Value, template, text};
 
 use super::operation::as_it_came;
 use crate::{
-    Answer, Declared, Request,
+    Answer, Declared, Instead, Parameter, Request,
+    catalog::generated,
     paging::{lines, page},
 };
 
 pub async fn send(request: &Request<'_>, declared: &Declared) -> Result<Box<dyn Answer>> {
+    let mut parameters = request.tool.parameters.iter().filter(|it| request.is_on(it.name));
+    if let Some((name, other)) =
+        parameters.find_map(|it| Some((it.name, it.requires.filter(|other| !request.is_on(other))?)))
+    {
+        return Err(request.refuse(format!("{name} needs {other}.")));
+    }
+    let Some(Instead { when, after, other }) = declared.instead else { return send_one(request, declared).await };
+    let is_chosen = match when.split_once('=') {
+        Some((name, value)) => request.text(name) == Some(value),
+        None => !when.is_empty() && request.is_on(when),
+    };
+    let chosen = if is_chosen { other } else { declared };
+    if let Some(stray) = stray(request, chosen.operation) {
+        return Err(
+            request.refuse(format!("{stray} cannot be used {} {when}.", if is_chosen { "with" } else { "without" }))
+        );
+    }
+    match send_one(request, chosen).await {
+        Err(error) if error.code() == after => send_one(request, other).await,
+        outcome => outcome,
+    }
+}
+
+async fn send_one(request: &Request<'_>, declared: &Declared) -> Result<Box<dyn Answer>> {
     let operation = declared.prefer.filter(|preferred| fits(request, preferred)).unwrap_or(declared.operation);
     let mut call = request.call(operation);
     request.caller.prepare(&mut call).await?;
+    declared.previews.into_iter().for_each(|input| call.reads_if(input));
+    let preview =
+        (call.operation().reads && !operation.reads).then(|| "This was a preview, and nothing has changed.".to_owned());
+    if let Some(batches) = declared.batches {
+        request.check(&call).await?;
+        let whole = generated::<Batches>(batches).send(request.caller.client(), call).await?;
+        let shown = fill(declared.show, &[&whole, &request.arguments.clone().into()], str::to_owned);
+        return Ok(request.app.answer(lines([shown].into_iter().chain(preview), "")));
+    }
     let (most, total) = (declared.most.unwrap_or(usize::MAX), OnceLock::new());
     let show = |reply: &Reply| match declared {
         Declared { show: [], row: [], .. } => as_it_came(request, operation, reply),
@@ -24,21 +58,29 @@ pub async fn send(request: &Request<'_>, declared: &Declared) -> Result<Box<dyn 
             let (rows, whole) = (rows(operation, declared, reply)?, reply.json()?);
             total.get_or_init(|| rows.len());
             let rows = lines(rows.iter().take(most).map(|each| fill(row, &[each], text::one_line)), empty);
-            let remarks = remarks.iter().map(|remark| template::fill(remark, &[&whole], text::one_line));
-            Ok(lines([rows].into_iter().chain(remarks.filter_map(|(line, is_whole)| is_whole.then_some(line))), ""))
+            Ok(lines([rows].into_iter().chain(template::whole(remarks, &whole)), ""))
         }
     };
     let mut answer = request.app.answer(String::new());
     page(request, call, &show, &mut *answer).await?;
     answer.parts().capped(most, total.into_inner().unwrap_or(0), request.tool.narrow);
+    answer.parts().content.extend(preview.map(|preview| format!("\n{preview}")));
     Ok(answer)
 }
 
 /// Whether `operation` takes every argument, and gets every input that it requires.
 fn fits(request: &Request<'_>, operation: &Operation) -> bool {
-    let (call, mut parameters) = (request.call(operation), request.tool.parameters.iter());
-    parameters.all(|it| request.get(it.name).is_none() || it.field.is_none_or(|name| operation.input(name).is_some()))
+    let call = request.call(operation);
+    stray(request, operation).is_none()
         && operation.inputs.iter().all(|field| !field.required || call.value_of(field).is_some())
+}
+
+/// An argument that `operation` cannot take.
+fn stray(request: &Request<'_>, operation: &Operation) -> Option<&'static str> {
+    let is_stray = |it: &&Parameter| {
+        request.get(it.name).is_some() && it.field.is_some_and(|name| operation.input(name).is_none())
+    };
+    request.tool.parameters.iter().find(is_stray).map(|parameter| parameter.name)
 }
 
 fn rows(operation: &Operation, declared: &Declared, reply: &Reply) -> Result<Vec<Value>> {

@@ -134,3 +134,28 @@ pub fn conversation(label: &str, excerpt: &str, title: Option<&str>) -> Result<(
         json!({"key": key, "source_type": "conversation", "source_title": title, "meta": {"excerpt": excerpt}});
     Ok((token(&key), citation))
 }
+
+/// The token and the citation for a record in another system, such as a ticket. It needs its id there, or a title.
+pub fn record(
+    url: &str,
+    system: &str,
+    id: Option<&str>,
+    title: Option<&str>,
+    excerpt: &str,
+) -> Result<(String, Value)> {
+    let is_link = url::Url::parse(url).is_ok_and(|url| matches!(url.scheme(), "http" | "https"));
+    let parts = [("system", Some(system), 60), ("title or id", title.or(id), 300), ("excerpt", Some(excerpt), 1000)];
+    let is_wrong = |(_, text, most): &(_, Option<&str>, usize)| {
+        !(1..=*most).contains(&text.map_or(0, |it| it.trim().chars().count()))
+    };
+    if let Some((name, _, most)) = parts.into_iter().find(is_wrong) {
+        return Err(Error::usage(format!("A cited record needs its {name}, of 1 to {most} characters.")));
+    } else if !is_link {
+        return Err(Error::usage(format!("\"{url}\" is not an http or https link.")));
+    }
+    let key = format!("external_record:{}", &crate::auth::sha256(&format!("{url}\n{excerpt}"))[..16]);
+    let mut citation = json!({"key": key, "source_type": "external_record", "url": url, "meta": {"system": system, "excerpt": excerpt}});
+    id.into_iter().for_each(|id| citation["meta"]["record_id"] = id.into());
+    title.into_iter().for_each(|title| citation["source_title"] = title.into());
+    Ok((token(&key), citation))
+}

@@ -15,7 +15,7 @@ use crate::{
 
 /// Sets `existing` on each item. A credential that may upload but not list finds nothing.
 pub(super) async fn compare(beakr: &Beakr, upload: &Upload, items: &mut [Item]) -> Result<()> {
-    if upload.on_existing == OnExisting::New || upload.resume.is_some() {
+    if upload.on_existing == OnExisting::New || upload.resume.is_some() || !upload.stated.is_empty() {
         return Ok(());
     }
     match look(beakr, upload, items).await {

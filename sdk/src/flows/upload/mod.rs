@@ -43,7 +43,7 @@ pub use self::{
     secrets::is_secret_file,
 };
 use super::installation::Installation;
-use crate::{Beakr, Error, Result};
+use crate::{Beakr, Error, Result, api::uploads::COMPLETE};
 
 impl Upload {
     /// Reports what [`send`](Self::send) would do. It only reads.
@@ -64,12 +64,18 @@ impl Upload {
         if self.resume.is_some() && found.items.len() + found.refused.len() != 1 {
             return Err(Error::usage("An upload id resumes exactly one file.").with_fix("name only that file"));
         }
+        if self.stated.contains_key("artifact_id") && found.items.len() + found.refused.len() != 1 {
+            return Err(
+                Error::usage("Exactly one file can become a version of another.").with_fix("name only that file")
+            );
+        }
         let mut installation = Installation::default();
         if !found.items.is_empty() {
             let compared = existing::compare(beakr, &self, &mut found.items);
             let both = futures_util::future::join(compared, Installation::load(beakr, self.cache.as_deref())).await;
             both.0?;
             installation = both.1;
+            self.stated.keys().try_for_each(|input| installation.require_input(&COMPLETE, input))?;
         }
         Ok(Transfer::new(beakr, self, found, installation))
     }

@@ -5,7 +5,10 @@ use std::{fmt, path::PathBuf, sync::Arc};
 use bytes::Bytes;
 
 use super::report::Progress;
-use crate::{api::uploads::CREATE, runtime::Operation};
+use crate::{
+    api::uploads::CREATE,
+    runtime::{Object, Operation},
+};
 
 /// What to do when the destination already holds a file of the same name.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -35,6 +38,8 @@ pub struct Upload {
     pub(crate) knowledge: bool,
     pub(crate) on_existing: OnExisting,
     pub(crate) written_by_agent: bool,
+    /// Inputs of the completion that a server must list, since one that ignored them would store something else.
+    pub(crate) stated: Object,
     pub(crate) resume: Option<String>,
     pub(crate) concurrency: usize,
     pub(crate) ignore_files: bool,
@@ -61,6 +66,7 @@ impl Upload {
             knowledge: true,
             on_existing: OnExisting::default(),
             written_by_agent: false,
+            stated: Object::new(),
             resume: None,
             concurrency: 8,
             ignore_files: true,
@@ -116,6 +122,29 @@ impl Upload {
     /// Marks the files as an agent's work, on installations that record it.
     pub fn written_by_agent(self, written_by_agent: bool) -> Self {
         Self { written_by_agent, ..self }
+    }
+
+    /// Adds an author of the files: a name, an address or `Name <address>`. The installation must record authors.
+    pub fn author(mut self, author: impl Into<String>) -> Self {
+        let authors = self.stated.entry("authored_by").or_insert(serde_json::json!([]));
+        authors
+            .as_array_mut()
+            .into_iter()
+            .zip([author.into()])
+            .for_each(|(authors, author)| authors.push(author.into()));
+        self
+    }
+
+    /// The day or time at which the files were written. The installation must record that.
+    pub fn authored_at(mut self, time: impl Into<String>) -> Self {
+        self.stated.insert("authored_at".into(), time.into().into());
+        self
+    }
+
+    /// Makes the one file a new version of the stored file with this id, whatever its name.
+    pub fn version_of(mut self, file_id: impl Into<String>) -> Self {
+        self.stated.insert("artifact_id".into(), file_id.into().into());
+        self
     }
 
     /// Continues this interrupted upload of one file. With a [`cache`](Self::cache) no id is needed.

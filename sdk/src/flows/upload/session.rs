@@ -16,6 +16,8 @@ use crate::{
 
 /// The most links that one request may ask for.
 const LINKS_PER_REQUEST: usize = 100;
+/// Refusals of the destination. The bytes are stored, and can still be put somewhere else.
+const MISPLACED: [&str; 3] = ["ambiguous_path", "file_not_writable", "invalid_artifact"];
 const MAX_PARTS: u64 = 10_000;
 
 impl Transfer<'_> {
@@ -44,7 +46,12 @@ impl Transfer<'_> {
                 let mut details = error.details().as_object().cloned().unwrap_or_default();
                 details.insert("upload_id".into(), json!(session.id));
                 let advice = match (&self.upload.cache, error.fix()) {
-                    (_, Some(fix)) if error.kind() == ErrorKind::Auth => fix.into(),
+                    (_, Some(fix)) if error.kind() == ErrorKind::Auth && !MISPLACED.contains(&error.code()) => {
+                        fix.into()
+                    }
+                    _ if MISPLACED.contains(&error.code()) => {
+                        format!("resume upload {}, as a new file or as a version of one that you name", session.id)
+                    }
                     (Some(_), _) => format!("upload {} again, which continues upload {}", item.path, session.id),
                     (None, _) => format!("resume upload {} to send the rest of {}", session.id, item.path),
                 };
@@ -164,6 +171,7 @@ impl Transfer<'_> {
         for (name, value) in self.newer_fields(&COMPLETE).into_iter().chain(self.precondition(item)) {
             request = request.with_field(name, value);
         }
+        request = self.upload.stated.iter().fold(request, |request, (name, value)| request.with_field(name, value));
         let _turn = if item.folder().is_empty() { None } else { Some(self.making_folders.lock().await) };
         match request.await {
             Ok(mut reply) => {
@@ -202,6 +210,7 @@ fn link(links: &[UploadPartUrl], number: i64) -> Result<&str> {
 /// Whether the parts that are stored are still good.
 fn is_resumable(error: &Error) -> bool {
     error.is_transient()
+        || MISPLACED.contains(&error.code())
         || matches!(error.kind(), ErrorKind::Io | ErrorKind::Auth)
         || matches!(error.code(), "upload_incomplete" | signed::REFUSED | super::transfer::NOT_SENT)
 }

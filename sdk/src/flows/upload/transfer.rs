@@ -100,6 +100,7 @@ impl<'a> Transfer<'a> {
     pub fn share_out(&self) -> (Vec<&Item>, Vec<&Item>) {
         let mut paths = HashSet::new();
         let bulk = self.upload.resume.is_none()
+            && self.upload.stated.is_empty()
             && self.installation.serves(&PREPARE_BULK)
             && self.newer_fields(&COMPLETE).iter().all(|field| self.newer_fields(&COMPLETE_BULK).contains(field));
         let changed = self.found.items.iter().filter(|item| !item.is_unchanged());

@@ -35,14 +35,15 @@ impl Settings {
         match &self.given {
             _ if self.is_local() => Err(super::settings::engine_not_started()),
             // A session's own token carries the session's limits.
-            Some(Credential::Key { key, .. }) if key.expose().starts_with("bk_st_") => Ok(self.given.clone()),
+            Some(Credential::Key { key, .. }) if key.expose().starts_with(super::SESSION_TOKEN_PREFIX) => {
+                Ok(self.given.clone())
+            }
             _ if self.scoped => Err(Error::new(
                 ErrorKind::Auth,
-                "BEAKR_SCOPE_SESSION limits this shell to some projects. This client cannot keep to a session, \
-                 so it will not send your full credential.",
+                "BEAKR_SCOPE_SESSION limits this shell to some projects, so your full credential is not given out.",
             )
             .with_code("scope_session_unsupported")
-            .with_fix("use a shell that is outside the session, or give the session's bk_st_ token as BEAKR_API_KEY")),
+            .with_fix("use a shell that is outside the session")),
             given => Ok(given.clone()),
         }
     }
