@@ -135,6 +135,7 @@ pub async fn edit(cx: &Context, mut args: args::SessionEdit) -> Result<View> {
         Choice::forget(here)?;
     }
     Choice::remember(here, &session)?;
+    scope(cx).await?.declare(&session.id).await?;
     Ok(View::of(&session).text(render::session(&session)))
 }
 

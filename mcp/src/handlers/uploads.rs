@@ -81,7 +81,9 @@ pub async fn upload_files(cx: &Caller, request: &Request<'_>) -> Result<Rendered
         return Err(request.refuse("Give at least one path, and no empty one."));
     }
     let upload = Upload::to(project).paths(&paths).confine(directory).skip_credentials(true).max_files(MAX_FILES);
-    let mut upload = upload.knowledge(request.is_on("knowledge")).written_by_agent(request.is_on("written_by_agent"));
+    let mut upload = upload
+        .knowledge(request.get("knowledge").is_none_or(|on| *on != false))
+        .written_by_agent(request.is_on("written_by_agent"));
     upload = request.text("folder_id").into_iter().fold(upload, Upload::folder);
     upload = request.text("resume_upload_id").into_iter().fold(upload, Upload::resume);
     upload = request.list("authors").iter().filter_map(Value::as_str).fold(upload, Upload::author);

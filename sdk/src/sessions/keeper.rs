@@ -131,7 +131,7 @@ impl Scope {
                 Err(error) if self.keeper.exported.is_none() => return Err(error),
                 _ => format!("{} {:?}", settings.account().name(), settings.org_id()),
             };
-            let owner = auth::sha256(&format!("{base_url}\n{who}"))[..16].into();
+            let owner = [base_url, &who].map(|part| auth::sha256(part)[..12].to_owned()).join("-");
             Ok(Store { home: settings.home().clone(), base_url: base_url.into(), owner })
         };
         self.keeper.store.get_or_try_init(open).await

@@ -18,8 +18,8 @@ use crate::{
 
 const LIFETIME_SECONDS: i64 = 3600;
 const RENEW_WITHIN_SECONDS: i64 = 300;
-/// The refusals which say that this credential, or this server, has no sessions.
-const IMPOSSIBLE: [&str; 3] = ["insufficient_scope", "session_token_not_allowed", "session_scopes_disabled"];
+/// The refusals which say that this credential may not start a session.
+const NOT_ALLOWED: [&str; 2] = ["insufficient_scope", "session_token_not_allowed"];
 /// Those which say only that a folder's remembered lists do not apply.
 const NO_LISTS: [&str; 3] = ["session_mode_auto_lock", "session_already_started", "session_widen_needs_person"];
 const LEAVING_TIME: Duration = Duration::from_secs(2);
@@ -63,11 +63,16 @@ impl Scope {
             }
         }
         let session = self.narrow(&choice).await?;
-        keeper.held.lock().await.iter_mut().for_each(|held| held.declared = true);
-        if let Some(seat) = self.seat().await?.filter(|seat| seat.session_id == session.id) {
-            self.store().await?.save_seat(&Seat { declared: true, ..seat })?;
+        self.declare(&session.id).await.map(|()| session)
+    }
+
+    /// Notes that somebody chose the projects of the session with this id, so that nothing wider stands in for it.
+    pub async fn declare(&self, id: &str) -> Result<()> {
+        self.keeper.held.lock().await.iter_mut().for_each(|held| held.declared |= held.token.session_id == id);
+        match self.seat().await?.filter(|seat| seat.session_id == id) {
+            Some(seat) => self.store().await?.save_seat(&Seat { declared: true, ..seat }),
+            None => Ok(()),
         }
-        Ok(session)
     }
 
     /// Replaces the session's lists with its own token, which can only take projects away.
@@ -185,11 +190,14 @@ impl Scope {
 
     async fn begin(&self) -> Result<Option<Held>> {
         let (store, insists) = (self.store().await?, self.keeper.insists.load(Ordering::Relaxed));
+        let is_server = self.keeper.holder == Holder::Server;
+        let is_known_to_fail = (store.knows(Finding::NoSessions) && !store.knows(Finding::TracksReads))
+            || (store.knows(Finding::NotAllowed) && !is_server);
         let (is_token, is_service_account) = self.keeper.credential().await;
-        if is_token || is_service_account || (store.knows(Finding::NoSessions) && !insists) {
+        if is_token || is_service_account || (is_known_to_fail && !insists) {
             return Ok(None);
         }
-        let _turn = match self.keeper.terminal().filter(|_| self.is_shared()) {
+        let _turn = match self.keeper.terminal() {
             Some(terminal) => Some(store.turn(&terminal).await?),
             None => None,
         };
@@ -201,7 +209,16 @@ impl Scope {
             match self.create(&choice.clone().unwrap_or_default(), None, conversation).await {
                 Err(error) if error.code() == "feature_not_enabled" && conversation.take().is_some() => {}
                 Err(error) if NO_LISTS.contains(&error.code()) && choice.take().is_some() => {}
-                Err(error) if IMPOSSIBLE.contains(&error.code()) || lacks_route(&error, choice.is_some()) => {
+                Err(error) if NOT_ALLOWED.contains(&error.code()) && is_server => {
+                    return Err(
+                        error.with_fix("use a credential that may start sessions, or set BEAKR_MCP_SESSIONS=off")
+                    );
+                }
+                Err(error) if NOT_ALLOWED.contains(&error.code()) => {
+                    store.note(Finding::NotAllowed);
+                    return Ok(None);
+                }
+                Err(error) if error.code() == "session_scopes_disabled" || lacks_route(&error, choice.is_some()) => {
                     store.note(Finding::NoSessions);
                     return Ok(None);
                 }
@@ -234,7 +251,9 @@ impl Scope {
             .take()
             .ok_or_else(|| Error::new(ErrorKind::Decode, "The server gave the session no token."))?;
         let (store, token) = (self.store().await?, self.save(&session.id, issued, Default::default()).await?);
-        if let Some(terminal) = self.keeper.terminal().filter(|_| self.is_shared() || declared) {
+        store.unlearn(Finding::NoSessions);
+        // A conversation's commands and hooks must find its session, even where only a server has the token.
+        if let Some(terminal) = self.keeper.terminal() {
             let (session_id, mode, owner) = (session.id.clone(), session.mode.clone(), Some(store.owner.clone()));
             store.save_seat(&Seat { session_id, terminal, mode, declared, owner })?;
         }

@@ -1,12 +1,16 @@
 //! The files of sessions, which the Python client shares, and what is known of each server.
 
-use std::{fs, path::PathBuf, time::Duration};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
 use beakr_runtime::{DateTime, Object, jiff::Timestamp};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::{Error, Result, Secret, auth, files, text};
+use crate::{Error, ErrorKind, Result, Secret, auth, files, text};
 
 /// `sessions/ID.json`.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -50,8 +54,10 @@ pub(super) struct Seat {
 /// Something that a server was found to do. Asking again each time would cost every command a request.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Finding {
-    /// It starts no session for this credential.
+    /// It has no sessions.
     NoSessions,
+    /// It starts none for this credential.
+    NotAllowed,
     /// It has no isolation settings.
     NoIsolation,
     /// It has them, and tracks what a conversation reads.
@@ -64,7 +70,7 @@ pub(super) enum Finding {
 pub(super) struct Store {
     pub home: auth::Home,
     pub base_url: String,
-    /// Stands for the two in a file.
+    /// Stands for the two in a file, as `SERVER-CREDENTIAL`.
     pub owner: String,
 }
 
@@ -95,13 +101,16 @@ impl Store {
     /// The file for `terminal`, and what it holds. Where another server or credential has that, it is one beside it.
     pub fn seat(&self, terminal: &str) -> Result<(PathBuf, Option<Seat>)> {
         let file = |key: &str| self.home.join(format!("sessions/terminals/{}.json", &auth::sha256(key)[..32]));
-        let (shared, own) = (file(terminal), file(&format!("{terminal}@{}", self.owner)));
-        if let Some(seat) = files::read_json(&own)? {
+        // A conversation stays limited whichever key it is given.
+        let owner =
+            if terminal.starts_with("agent:") { self.owner.split('-').next().unwrap_or_default() } else { &self.owner };
+        let (shared, own) = (file(terminal), file(&format!("{terminal}@{owner}")));
+        if let Some(seat) = read_seat(&own)? {
             return Ok((own, Some(seat)));
         }
-        let Some(seat) = files::read_json::<Seat>(&shared)? else { return Ok((shared, None)) };
+        let Some(seat) = read_seat(&shared)? else { return Ok((shared, None)) };
         let is_ours = match &seat.owner {
-            Some(owner) => *owner == self.owner,
+            Some(starter) => starter.starts_with(owner),
             None => self.token(&seat.session_id)?.is_some() || self.any_token(&seat.session_id)?.is_none(),
         };
         Ok(if is_ours { (shared, Some(seat)) } else { (own, None) })
@@ -126,11 +135,15 @@ impl Store {
     /// A setting may change at any time, and a server gains routes seldom. One that starts to insist on sessions says so.
     pub fn knows(&self, finding: Finding) -> bool {
         let lifetime = match finding {
-            Finding::NoSessions | Finding::NoIsolation => Duration::from_secs(6 * 3600),
+            Finding::NoSessions | Finding::NotAllowed | Finding::NoIsolation => Duration::from_secs(6 * 3600),
             Finding::TracksReads | Finding::IgnoresReads => Duration::from_secs(300),
         };
         let age = fs::metadata(self.note_of(finding)).and_then(|note| note.modified()).map(|time| time.elapsed());
         matches!(age, Ok(Ok(age)) if age < lifetime)
+    }
+
+    pub fn unlearn(&self, finding: Finding) {
+        _ = files::remove(self.note_of(finding));
     }
 
     pub fn ever_knew(&self, finding: Finding) -> bool {
@@ -141,6 +154,22 @@ impl Store {
     pub fn note(&self, finding: Finding) -> Finding {
         _ = files::write_private(self.note_of(finding), "");
         finding
+    }
+}
+
+/// A damaged record may have been a narrow session's, so it does not count as none.
+fn read_seat(path: &Path) -> Result<Option<Seat>> {
+    match files::read_json(path) {
+        Ok(seat) if seat.is_some() || !path.exists() => Ok(seat),
+        _ => {
+            let error = Error::new(
+                ErrorKind::Io,
+                format!("{} should name this terminal's session, and cannot be read.", path.display()),
+            );
+            Err(error
+                .with_code("invalid_file")
+                .with_fix("have a person delete it, and choose the projects again with `beakr session start`"))
+        }
     }
 }
 

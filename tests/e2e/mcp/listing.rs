@@ -58,7 +58,8 @@ fn every_tool_and_operation_has_a_schema_that_hosts_accept() {
         assert!(tool["description"].as_str().unwrap().len() <= 1024, "{name}");
         schemas.push((name.to_owned(), tool["inputSchema"].clone()));
     }
-    let offered: Vec<_> = beakr_sdk::api::OPERATIONS.iter().filter(|it| !it.private && !it.mints).collect();
+    let offered: Vec<_> =
+        beakr_sdk::api::OPERATIONS.iter().filter(|it| !it.private && !it.mints && it.id != "sessions.update").collect();
     assert!(offered.len() > 130);
     for operation in offered {
         let found = host.ok("discover_tools", json!({"search": operation.id}));

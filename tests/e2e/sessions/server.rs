@@ -84,3 +84,29 @@ fn a_codex_thread_is_joined_and_outlives_the_server() {
     let sessions: Vec<_> = server.state().sessions.iter().map(|it| (it.conversation.clone(), it.has_ended)).collect();
     assert_eq!(sessions, [(Value::Null, true), ("thread-1".into(), false)]);
 }
+
+#[test]
+fn what_a_tool_narrowed_binds_the_conversations_commands_under_any_key_and_a_damaged_record_stops_them() {
+    let server = Server::start();
+    let state = server.state.clone();
+    server.mock.handle(CREATE, move |request| match request.body["agent_session"].is_null() {
+        true => state.lock().unwrap().manage(request).unwrap(),
+        false => refusal(422, "feature_not_enabled", json!({})),
+    });
+    let mut host = Host::start(server.conversation(), "mcp");
+    host.ok("start_session", json!({"read": ["Sales"]}));
+    let run = |key| {
+        host.sandbox
+            .command(&format!("research why -P {LAUNCH}"))
+            .env("BEAKR_API_KEY", key)
+            .output()
+            .unwrap()
+            .status
+            .code()
+    };
+    assert_eq!([run(KEY), run("bk_test_other")], [Some(3); 2]);
+    for file in host.sandbox.home(".beakr/sessions/terminals").read_dir().unwrap() {
+        std::fs::write(file.unwrap().path(), "").unwrap();
+    }
+    assert_eq!((run(KEY), server.bearers(READ)), (Some(1), vec!["bk_st_0_2".to_owned(); 2]));
+}
