@@ -26,7 +26,7 @@ fn newer_limits_choices_and_inputs_reach_descriptors() {
     run["model"]["anyOf"][0]["pattern"] = "^[\\w/]+$".into();
     run["effort"] = json!({"anyOf": [{"type": "integer"}, {"type": "null"}]});
     let door = &mut document["paths"]["/v1/knowledge/wiki/command"]["post"]["requestBody"]["content"];
-    door["application/json"]["schema"]["properties"]["command"]["enum"] = json!(["ls", "orient"]);
+    door["application/json"]["schema"]["properties"]["command"]["enum"] = json!(["ls", "survey"]);
     let installation = Installation::from_document(&document);
     assert!(matches!(installation.distance(), Distance { missing: 0, added: 0, inputs: 1, limits: 2, .. }));
 
@@ -34,7 +34,7 @@ fn newer_limits_choices_and_inputs_reach_descriptors() {
         Call::new(operation).with("command", command).check(Formats::Ignore).is_ok()
     };
     let door = installation.revise(&knowledge::COMMAND).unwrap();
-    assert_eq!([takes(&knowledge::COMMAND, "orient"), takes(door, "orient"), takes(door, "new")], [false, true, false]);
+    assert_eq!([takes(&knowledge::COMMAND, "survey"), takes(door, "survey"), takes(door, "new")], [false, true, false]);
     let model = installation.revise(&runs::START).unwrap().input("model").unwrap().shape;
     assert_eq!(["a/b", "a b"].map(|name| model.check("", &name.into(), Formats::Ignore).is_ok()), [true, false]);
     assert_eq!(

@@ -31,7 +31,7 @@ fn pinned_names_absorb_a_renamed_handler_a_deprecation_and_an_input_that_becomes
 #[test]
 fn a_renamed_schema_is_safe_on_the_wire_and_still_major() {
     let report = diff(&Scratch::snapshot(), |new| {
-        *new = serde_json::from_str(&new.to_string().replace("ProjectCreate\"", "NewProject\"")).unwrap();
+        *new = serde_json::from_str(&new.to_string().replace("ProjectMemberAdd\"", "NewMember\"")).unwrap();
     });
     assert_eq!(report["bump"], "major");
     assert_eq!(report["changes"].as_array().unwrap().len(), 1, "{report:#}");
