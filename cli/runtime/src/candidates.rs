@@ -1,15 +1,10 @@
 //! Completes a value by running the command that lists its choices.
 
-use std::{
-    env,
-    ffi::OsStr,
-    process::{Command, Stdio},
-    sync::OnceLock,
-};
+use std::{ffi::OsStr, process::Stdio, sync::OnceLock};
 
 use clap_complete::{ArgValueCompleter, CompletionCandidate};
 
-use crate::{Arg, Program};
+use crate::{Arg, Program, launch};
 
 /// Nobody waits longer than this for a Tab, and it changes nothing.
 const LIMITS: &str = "--output compact --read-only --retries 0 --request-timeout 2";
@@ -29,8 +24,7 @@ pub(crate) fn listed_by(
     args: Vec<&'static Arg>,
 ) -> ArgValueCompleter {
     ArgValueCompleter::new(move |typed: &OsStr| {
-        let words: Vec<_> = env::args_os().map(|word| word.to_string_lossy().into_owned()).collect();
-        let mut command = Command::new(env::current_exe().unwrap_or_default());
+        let (words, mut command) = (launch::typed(), launch::again());
         command.args(listing.split(' ').chain(LIMITS.split(' '))).env_remove(request(program));
         command.args(program.switches.iter().map(|own| own.flag).filter(|flag| words.iter().any(|word| word == flag)));
         let narrowing = args.iter().map(|arg| (arg.label(), arg.short.map(|letter| format!("-{letter}"))));

@@ -14,6 +14,7 @@ mod exit;
 mod globals;
 pub mod input;
 pub mod interrupt;
+pub mod launch;
 pub mod output;
 mod parse;
 mod print;

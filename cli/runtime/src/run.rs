@@ -9,14 +9,14 @@ use crate::{
     App, Builtin, Context, Program, Role,
     builtin::{completion, help, request},
     command::{bind, plain, protect, raw},
-    exit, parse,
+    exit, launch, parse,
 };
 
 /// Runs this process's command line. `start` makes the application, once the words have been understood.
 pub fn run<A: App>(program: &'static Program, start: impl FnOnce(Context) -> A) -> ExitCode {
     completion::answer_if_asked(program);
     beakr_runtime::unfinished::on_first(crate::interrupt::listen);
-    let mut words: Vec<_> = std::env::args_os().collect();
+    let mut words = launch::words();
     completion::respell(program, &mut words);
     match parse(program, &words) {
         Ok(invocation) => to_the_end(&start(Context::new(program, invocation))),

@@ -1,6 +1,6 @@
 //! What the contract says about an operation, as static data.
 
-use std::time::Duration;
+use std::{ops::Deref, time::Duration};
 
 /// Ways to be let in, any one of which will do. Each lists the schemes that it needs together.
 pub type Security = &'static [&'static [&'static str]];
@@ -222,8 +222,11 @@ pub enum Kind {
     /// One of several shapes.
     Either(&'static [Shape]),
     /// A shape that is declared once and may contain itself.
-    Named(&'static Shape),
+    Named(NamedShape),
 }
+
+/// Leads to a shape. Only through such a step can one that is made while a program runs contain itself.
+pub type NamedShape = &'static (dyn Deref<Target = Shape> + Sync);
 
 impl Kind {
     /// The type in words, to follow "must be".

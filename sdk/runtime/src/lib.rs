@@ -51,7 +51,7 @@ pub use call::{Call, Part};
 pub use check::Formats;
 pub use client::{Client, Writes};
 pub use credential::Credential;
-pub use descriptor::{Body, Field, Kind, Location, Operation, Output, PageStyle, Paging, Security, Shape};
+pub use descriptor::{Body, Field, Kind, Location, NamedShape, Operation, Output, PageStyle, Paging, Security, Shape};
 pub use error::{Error, ErrorKind, Result};
 pub use events::{Event, Events};
 pub use middleware::{Middleware, Next};

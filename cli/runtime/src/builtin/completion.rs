@@ -14,7 +14,7 @@ use clap_complete::env::{CompleteEnv, Shells};
 use crate::{
     App, Program,
     candidates::{SHELL, request},
-    listed_tree,
+    launch, listed_tree,
     output::quote,
 };
 
@@ -22,7 +22,10 @@ use crate::{
 pub fn answer_if_asked(program: &'static Program) {
     if let Ok(shell) = env::var(request(program)) {
         SHELL.get_or_init(|| shell);
-        CompleteEnv::with_factory(|| listed_tree(program)).var(request(program).leak()).complete();
+        let completer = CompleteEnv::with_factory(|| listed_tree(program)).var(request(program).leak());
+        if completer.try_complete(launch::words(), env::current_dir().ok().as_deref()).unwrap_or_else(|it| it.exit()) {
+            std::process::exit(0);
+        }
     }
 }
 

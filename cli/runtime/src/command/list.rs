@@ -78,7 +78,7 @@ fn append(json: &mut Vec<u8>, rows: &[Box<RawValue>]) {
 
 /// This command line, without the program's name, with each of these flags given its new value in place of any old one.
 pub fn same_line(changes: &[(String, String)]) -> String {
-    let (mut words, mut kept) = (std::env::args().skip(1), Vec::new());
+    let (mut words, mut kept) = (crate::launch::typed().into_iter(), Vec::new());
     while let Some(word) = words.next() {
         let (name, joined) = word.split_once('=').map_or((&*word, false), |(name, _)| (name, true));
         if changes.iter().all(|(flag, _)| flag != name) {

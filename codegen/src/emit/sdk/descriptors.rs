@@ -146,7 +146,7 @@ fn shape(shape: &Shape) -> TokenStream {
         }
         Kind::Named(named) => {
             let named = name(named);
-            quote!(Named(&shapes::#named))
+            quote!(Named(&&shapes::#named))
         }
         scalar => {
             let variant = name(&format!("{scalar:?}"));

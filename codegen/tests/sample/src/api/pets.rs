@@ -64,7 +64,7 @@ pub static LIST: rt::Operation = rt::Operation {
             location: rt::Location::Query,
             required: false,
             docs: "",
-            shape: rt::Shape::of(rt::Kind::Named(&shapes::PetsListAge)),
+            shape: rt::Shape::of(rt::Kind::Named(&&shapes::PetsListAge)),
         },
         rt::Field {
             name: "tag",
@@ -174,7 +174,7 @@ pub static PATCH_PETS_BY_ID: rt::Operation = rt::Operation {
     body: Some(rt::Body {
         media_type: "application/json",
         required: true,
-        shape: rt::Shape::of(rt::Kind::Named(&shapes::Change)),
+        shape: rt::Shape::of(rt::Kind::Named(&&shapes::Change)),
         part_types: &[],
         form_styles: &[],
     }),
@@ -253,7 +253,7 @@ pub static ADD_PHOTO: rt::Operation = rt::Operation {
     body: Some(rt::Body {
         media_type: "multipart/form-data",
         required: true,
-        shape: rt::Shape::of(rt::Kind::Named(&shapes::PetsAddPhotoBody)),
+        shape: rt::Shape::of(rt::Kind::Named(&&shapes::PetsAddPhotoBody)),
         part_types: &[],
         form_styles: &[],
     }),
@@ -300,7 +300,7 @@ pub static BOOK: rt::Operation = rt::Operation {
     body: Some(rt::Body {
         media_type: "application/x-www-form-urlencoded",
         required: true,
-        shape: rt::Shape::of(rt::Kind::Named(&shapes::PetsBookBody)),
+        shape: rt::Shape::of(rt::Kind::Named(&&shapes::PetsBookBody)),
         part_types: &[],
         form_styles: &[],
     }),
