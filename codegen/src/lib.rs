@@ -8,6 +8,8 @@ pub mod build;
 pub mod emit;
 #[cfg(feature = "cli")]
 pub mod maintain;
+#[cfg(feature = "cli")]
+pub mod run;
 pub mod snapshot;
 
 pub use beakr_model::{Error, Result, ident, model, read};

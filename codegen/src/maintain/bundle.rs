@@ -9,7 +9,7 @@ use percent_encoding::percent_decode_str;
 use serde_json::{Map, Value};
 use url::Url;
 
-use super::fetch::{describe, fetch};
+use super::fetch::{Fetch, describe};
 use crate::{
     Error, Result,
     read::{BUNDLED, pointer_segment},
@@ -20,8 +20,9 @@ const MAX_FILES: usize = 20_000;
 const MAX_STEPS: usize = 32;
 
 /// Brings into `document`, which was read from `root`, all that it refers to. Gives what could not be read.
-pub(super) fn apply(document: &mut Value, root: &Url) -> Vec<String> {
+pub(super) fn apply(document: &mut Value, root: &Url, fetch: Fetch<'_>) -> Vec<String> {
     let mut bundle = Bundle {
+        fetch,
         root: root.clone(),
         files: HashMap::new(),
         homes: HashMap::new(),
@@ -50,7 +51,8 @@ pub(super) fn apply(document: &mut Value, root: &Url) -> Vec<String> {
     bundle.warnings
 }
 
-struct Bundle {
+struct Bundle<'a> {
+    fetch: Fetch<'a>,
     root: Url,
     /// `None` for one that cannot be read.
     files: HashMap<Url, Option<Value>>,
@@ -61,7 +63,7 @@ struct Bundle {
     warnings: Vec<String>,
 }
 
-impl Bundle {
+impl Bundle<'_> {
     fn hoist(&mut self, value: &mut Value, at: &str, levels: usize) {
         for _ in 0..MAX_STEPS {
             let place = value["$ref"].as_str().and_then(split).filter(|(file, _)| *file != self.root);
@@ -127,7 +129,7 @@ impl Bundle {
                       and refer to that copy"
                 .into()),
         };
-        let mut content = fetch(&location.map_err(|problem| Error::at(shown(file), problem))?)?.value;
+        let mut content = (self.fetch)(&location.map_err(|problem| Error::at(shown(file), problem))?)?.value;
         make_absolute(&mut content, file);
         Ok(content)
     }

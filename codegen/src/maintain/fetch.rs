@@ -10,12 +10,12 @@ use crate::{Error, Result};
 /// How long a server may say nothing. Some build their document when it is first asked for.
 const SILENCE: Duration = Duration::from_secs(120);
 
-pub(super) fn is_url(location: &str) -> bool {
+pub(crate) fn is_url(location: &str) -> bool {
     ["http://", "https://"].iter().any(|scheme| location.starts_with(scheme))
 }
 
 /// `location` as it may be committed: no folder of this machine, and no password or query of a URL.
-pub(super) fn describe(location: &str) -> String {
+pub(crate) fn describe(location: &str) -> String {
     match location.split_once("://").filter(|_| is_url(location)) {
         Some((scheme, rest)) => {
             let rest = rest.split(['?', '#']).next().unwrap_or_default();
@@ -26,17 +26,22 @@ pub(super) fn describe(location: &str) -> String {
     }
 }
 
-/// A URL's password is sent as basic authentication, and only to its own host.
+/// Gives the document at a location.
+pub(crate) type Fetch<'a> = &'a dyn Fn(&str) -> Result<Document>;
+
 pub(super) fn fetch(location: &str) -> Result<Document> {
     if !is_url(location) {
         return Document::read(Path::new(location));
     }
-    let name = describe(location);
-    let bytes = download(location).map_err(|cause| Error::at(&name, cause))?;
-    Document::from_reader(&name, &*bytes)
+    Document::from_reader(&describe(location), &*download(location)?)
 }
 
-fn download(location: &str) -> Result<Bytes, Box<dyn std::error::Error>> {
+/// A URL's password is sent as basic authentication, and only to its own host.
+pub(crate) fn download(location: &str) -> Result<Bytes> {
+    get(location).map_err(|cause| Error::at(describe(location), cause))
+}
+
+fn get(location: &str) -> Result<Bytes, Box<dyn std::error::Error>> {
     let (url, runtime) = (location.parse()?, tokio::runtime::Builder::new_current_thread().enable_all().build()?);
     let reply = runtime.block_on(async { Pool::default().fetch(url, SILENCE).await?.read().await })?;
     if !reply.status().is_success() {

@@ -8,7 +8,7 @@ use url::Url;
 use super::{
     bundle,
     edits::Edits,
-    fetch::{describe, fetch, is_url},
+    fetch::{Fetch, describe, fetch, is_url},
     overlay,
 };
 use crate::{
@@ -19,7 +19,7 @@ use crate::{
 };
 
 /// The overlay that a crate's folder may hold.
-const OVERLAY: &str = "overlay.yaml";
+pub(crate) const OVERLAY: &str = "overlay.yaml";
 
 /// Where a contract comes from, and how it is to be read.
 #[derive(Debug, Clone, Default, clap::Args)]
@@ -28,10 +28,10 @@ pub struct Source {
     /// The document, in JSON or YAML.
     #[arg(long, value_name = "FILE|URL")]
     pub contract: String,
-    /// An OpenAPI Overlay that corrects the document; repeat it for several [default: overlay.yaml in the crate]
+    /// An OpenAPI Overlay that corrects the document; repeat it for several [default: overlay.yaml in the folder]
     #[arg(long, value_name = "FILE|URL")]
     pub overlay: Vec<String>,
-    /// Keeps names and argument order, so that a later contract breaks no caller [default: names.toml in the crate]
+    /// Keeps names and argument order, so that a later contract breaks no caller [default: names.toml in the folder]
     #[arg(long, value_name = "FILE")]
     pub names: Option<PathBuf>,
 }
@@ -48,6 +48,10 @@ pub struct Reading {
 impl Source {
     /// Reads the contract for the crate in `dir`, which need not exist yet.
     pub fn read(&self, dir: &Path) -> Result<Reading> {
+        self.read_by(dir, &fetch)
+    }
+
+    pub(crate) fn read_by(&self, dir: &Path, fetch: Fetch<'_>) -> Result<Reading> {
         let names_file = self.names.clone().unwrap_or_else(|| dir.join(NAMES));
         // Derived afresh, two arguments of one type could trade places, and every caller would still compile.
         if !names_file.exists() && dir.join("src/api.rs").exists() {
@@ -63,7 +67,7 @@ impl Source {
         let mut document = fetch(&self.contract)?.value;
         let mut warnings = Vec::new();
         if let Some(root) = self.address() {
-            warnings = bundle::apply(&mut document, &root);
+            warnings = bundle::apply(&mut document, &root, fetch);
             locate_servers(&mut document, &root);
         }
         let usual = Some(dir.join(OVERLAY)).filter(|path| self.overlay.is_empty() && path.exists());

@@ -53,9 +53,8 @@ pub fn write(api: &Api, package: Package<'_>, dir: &Path) -> Result<()> {
     let prefix = program.as_ref().map_or_else(|| env_prefix(&name), |name| name.to_uppercase().replace('-', "_"));
 
     let mut api = api.clone();
-    // A program asks before it deletes, and few documents say more of that than the method does.
-    for operation in api.operations.iter_mut().filter(|operation| program.is_some() && operation.method == "DELETE") {
-        operation.traits.destructive = true;
+    if program.is_some() {
+        ask_before_deleting(&mut api);
     }
     let api = &api;
     let (mut files, mut commands) = (sources(api, &prefix)?, None);
@@ -82,6 +81,13 @@ pub fn write(api: &Api, package: Package<'_>, dir: &Path) -> Result<()> {
         edits.write(dir.join("Cargo.toml"), manifest.into_text());
     }
     edits.apply().map(drop)
+}
+
+/// A program asks before it deletes, and few documents say more of that than the method does.
+pub(crate) fn ask_before_deleting(api: &mut Api) {
+    for operation in api.operations.iter_mut().filter(|operation| operation.method == "DELETE") {
+        operation.traits.destructive = true;
+    }
 }
 
 fn replace_sources(edits: &mut Edits, files: Files, dir: &Path) -> Result<()> {
@@ -115,7 +121,7 @@ pub fn crate_name(api: &Api) -> String {
     if title.starts_with(char::is_alphabetic) { format!("{title}-sdk") } else { "api-sdk".into() }
 }
 
-fn checked<'a>(option: &str, name: &'a str) -> Result<&'a str> {
+pub(crate) fn checked<'a>(option: &str, name: &'a str) -> Result<&'a str> {
     if name.starts_with(char::is_alphabetic) && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c)) {
         Ok(name)
     } else {

@@ -1,4 +1,6 @@
-//! Emits a small program, builds it on the runtimes alone, and runs it against a server on loopback.
+//! Makes a small program, both compiled on the runtimes alone and linked, and runs it against a server on loopback.
+
+mod uncompiled;
 
 use std::{
     collections::HashMap,
@@ -36,24 +38,38 @@ row = "- {title}"
 
 const CONTRACT: &str = include_str!("openapi.yaml");
 
-/// The program, and the same with too many operations to list as tools.
-static PROGRAMS: LazyLock<[PathBuf; 2]> = LazyLock::new(|| {
+const CODEGEN: &str = env!("CARGO_BIN_EXE_beakr-codegen");
+
+/// The program, and the same with too many operations to list as tools. Each is compiled, and linked.
+static PROGRAMS: LazyLock<[[PathBuf; 2]; 2]> = LazyLock::new(|| {
     let filler =
         |n| format!("  /more/{n}: {{get: {{operationId: more_{n}, summary: {}}}}}\n", "Another one ".repeat(9));
     let more = format!("paths:\n{}", (0..150).map(filler).collect::<String>());
-    [build("shelf", CONTRACT), build("stacks", &CONTRACT.replacen("paths:", &more, 1))]
+    [("shelf", CONTRACT), ("stacks", &CONTRACT.replacen("paths:", &more, 1))]
+        .map(|(name, it)| [build(name, it), link(name)])
 });
 
+fn root() -> PathBuf {
+    Path::new(env!("CARGO_TARGET_TMPDIR")).join("program")
+}
+
+fn link(name: &str) -> PathBuf {
+    let (root, mut link) = (root(), Command::new(CODEGEN));
+    link.args(["link", name, "--contract", &format!("{name}.yaml"), "--dir", name, "--bin", "bin"]);
+    assert!(link.current_dir(&root).env_clear().env("HOME", &root).output().unwrap().status.success());
+    root.join("bin").join(name)
+}
+
 fn build(name: &str, document: &str) -> PathBuf {
-    let root = Path::new(env!("CARGO_TARGET_TMPDIR")).join("program");
-    let (out, target, contract) = (root.join(name), root.join("target"), root.join("openapi.yaml"));
+    let root = root();
+    let (out, target, contract) = (root.join(name), root.join("target"), root.join(format!("{name}.yaml")));
     for (folder, text) in [("commands", COMMANDS), ("tools", TOOLS)] {
         fs::create_dir_all(out.join(folder)).unwrap();
         fs::write(out.join(folder).join("mine.toml"), text).unwrap();
     }
     ["Cargo.toml", "Cargo.lock"].iter().for_each(|kept| _ = fs::remove_file(out.join(kept)));
     fs::write(&contract, document).unwrap();
-    let mut emit = Command::new(env!("CARGO_BIN_EXE_beakr-codegen"));
+    let mut emit = Command::new(CODEGEN);
     emit.args(["emit", "--cli", name, "--contract"]).arg(contract).arg("--out").arg(&out);
     assert!(emit.status().unwrap().success());
     // With this project's versions, no dependency moves.
@@ -81,7 +97,10 @@ fn server() -> String {
         headers.get("x-key").filter(|key| *key == "k1").map(|_| Json(page)).ok_or(StatusCode::UNAUTHORIZED)
     };
     let echo = async |method: Method, uri: Uri, body: String| Json(format!("{method} {uri} {body}"));
-    let router = Router::new().route("/books", get(list)).route("/books/{title}", any(echo));
+    listen(Router::new().route("/books", get(list)).route("/books/{title}", any(echo)))
+}
+
+fn listen(router: Router) -> String {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
     let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
     let address = format!("http://{}", listener.local_addr().unwrap());
@@ -96,8 +115,8 @@ struct Shelf {
 }
 
 impl Shelf {
-    fn signed_in() -> Self {
-        Self::running(&PROGRAMS[0])
+    fn signed_in() -> [Self; 2] {
+        PROGRAMS[0].each_ref().map(|program| Self::running(program))
     }
 
     fn running(program: &'static Path) -> Self {
@@ -111,6 +130,7 @@ impl Shelf {
         command
             .args(line.split(' '))
             .env_clear()
+            .env("HOME", root())
             .env(format!("{}_HOME", name.display()), self.home.path())
             .env(format!("{}_BASE_URL", name.display()), &self.address);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap()
@@ -153,7 +173,10 @@ impl Shelf {
 
 #[test]
 fn each_operation_is_a_command() {
-    let shelf = Shelf::signed_in();
+    Shelf::signed_in().iter().for_each(runs_commands);
+}
+
+fn runs_commands(shelf: &Shelf) {
     for (line, printed) in [
         ("books list --all --jq .[].title", "b0\nb1\nb2\nb3\nb4"),
         ("books list-books --jq .total", "5"),
@@ -173,40 +196,68 @@ fn each_operation_is_a_command() {
 
 #[test]
 fn a_saved_credential_goes_only_to_its_own_address() {
-    let shelf = Shelf::signed_in();
-    assert_eq!(shelf.run("auth status --jq .[0].status", "").1, "saved");
-    assert_eq!(shelf.run(&format!("books list --api-url {}", server()), "").0, 3);
-    assert_eq!(shelf.run("books list", "").0, 0);
-    assert_eq!(shelf.run("auth logout", "").0, 0);
-    assert_eq!(shelf.run("books list", "").0, 3);
+    for shelf in Shelf::signed_in() {
+        assert_eq!(shelf.run("auth status --jq .[0].status", "").1, "saved");
+        assert_eq!(shelf.run(&format!("books list --api-url {}", server()), "").0, 3);
+        assert_eq!(shelf.run("books list", "").0, 0);
+        assert_eq!(shelf.run("auth logout", "").0, 0);
+        assert_eq!(shelf.run("books list", "").0, 3);
+    }
+}
+
+#[test]
+fn a_linked_program_describes_itself_as_the_compiled_one_does() {
+    let [compiled, linked] = Shelf::signed_in();
+    for line in
+        ["--help", "books --help", "books update --help", "help --agent books", "schema books", "completions bash"]
+    {
+        let expected = compiled.run(line, "");
+        assert!(expected.1.len() > 100, "{line}");
+        assert_eq!(linked.run(line, ""), expected, "{line}");
+    }
+    let complete = |shelf: Shelf| {
+        let mut tab = Command::new(shelf.program);
+        tab.args(["--", "shelf", "books", "up"]).env_clear().env("HOME", root()).env("_SHELF_COMPLETING", "fish");
+        String::from_utf8(tab.output().unwrap().stdout).unwrap()
+    };
+    let offered = complete(linked);
+    assert!(offered.starts_with("update") && offered == complete(compiled), "{offered}");
 }
 
 #[test]
 fn each_operation_is_a_tool() {
     let listed =
         ["titles", "books_list_books", "books_delete_book", "books_update_book", "books_set_cover", "admin_reset"];
-    Shelf::signed_in().session(&listed, |call| {
-        for (name, arguments, text) in [
-            ("titles", json!({"skip": "1"}), "- b1\n- b2\n\n[More follow: call again with skip=3.]"),
-            ("books_update_book", json!({"title": "a", "body_title": "b"}), r#""PATCH /books/a {\"title\":\"b\"}""#),
-            ("books_set_cover", json!({"title": "a", "body": {"base64": "aGk="}}), r#""PUT /books/a hi""#),
-        ] {
-            assert_eq!(call(name, arguments), Ok(text.into()));
-        }
-    });
+    for shelf in Shelf::signed_in() {
+        shelf.session(&listed, |call| {
+            for (name, arguments, text) in [
+                ("titles", json!({"skip": "1"}), "- b1\n- b2\n\n[More follow: call again with skip=3.]"),
+                (
+                    "books_update_book",
+                    json!({"title": "a", "body_title": "b"}),
+                    r#""PATCH /books/a {\"title\":\"b\"}""#,
+                ),
+                ("books_set_cover", json!({"title": "a", "body": {"base64": "aGk="}}), r#""PUT /books/a hi""#),
+            ] {
+                assert_eq!(call(name, arguments), Ok(text.into()));
+            }
+        });
+    }
 }
 
 #[test]
 fn many_operations_are_found_by_words_and_called_by_name() {
-    Shelf::running(&PROGRAMS[1]).session(&["titles", "discover_tools", "call_tool", "call_write_tool"], |call| {
-        assert!(call("discover_tools", json!({"search": "delete a book"})).unwrap().contains("books.delete_book"));
-        let page = call("call_tool", json!({"name": "books.list_books", "arguments": {"offset": "4"}})).unwrap();
-        assert!(page.contains("b4") && !page.contains("b3"), "{page}");
+    for program in &PROGRAMS[1] {
+        Shelf::running(program).session(&["titles", "discover_tools", "call_tool", "call_write_tool"], |call| {
+            assert!(call("discover_tools", json!({"search": "delete a book"})).unwrap().contains("books.delete_book"));
+            let page = call("call_tool", json!({"name": "books.list_books", "arguments": {"offset": "4"}})).unwrap();
+            assert!(page.contains("b4") && !page.contains("b3"), "{page}");
 
-        let mut deletion = json!({"name": "books.delete_book", "arguments": {"title": "a"}});
-        assert!(call("call_tool", deletion.clone()).unwrap_err().contains("call_write_tool"));
-        assert!(call("call_write_tool", deletion.clone()).unwrap_err().contains("confirm"));
-        deletion["confirm"] = true.into();
-        assert_eq!(call("call_write_tool", deletion), Ok(r#""DELETE /books/a ""#.into()));
-    });
+            let mut deletion = json!({"name": "books.delete_book", "arguments": {"title": "a"}});
+            assert!(call("call_tool", deletion.clone()).unwrap_err().contains("call_write_tool"));
+            assert!(call("call_write_tool", deletion.clone()).unwrap_err().contains("confirm"));
+            deletion["confirm"] = true.into();
+            assert_eq!(call("call_write_tool", deletion), Ok(r#""DELETE /books/a ""#.into()));
+        });
+    }
 }

@@ -1,11 +1,11 @@
 //! The command line.
 
-use std::path::PathBuf;
+use std::{ffi::OsString, path::PathBuf};
 
 use beakr_codegen::maintain::{diff::Bump, regen::Source, source};
 use clap::{Args, Parser, Subcommand};
 
-/// Maintains the contract snapshot and what is generated from it.
+/// Runs any OpenAPI document as a program, writes a crate for it, and maintains a contract snapshot.
 #[derive(Parser)]
 #[command(version)]
 pub struct Arguments {
@@ -18,6 +18,30 @@ pub struct Arguments {
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Run the command line or MCP server of a document, with no compile step.
+    Run {
+        /// The program's name, which its variables start with: SHOP_BASE_URL for `shop`.
+        #[arg(long)]
+        name: String,
+        #[command(flatten)]
+        program: Program,
+        /// First fetch again what is kept of a URL, and say what changed.
+        #[arg(long)]
+        refresh: bool,
+        /// The program's own command line.
+        #[arg(last = true)]
+        words: Vec<OsString>,
+    },
+    /// Put on the PATH a command that does `run`. Linking again fetches the document again.
+    Link {
+        /// The command's name.
+        name: String,
+        #[command(flatten)]
+        program: Program,
+        /// Where to write it [default: ~/.local/bin]
+        #[arg(long, value_name = "DIR")]
+        bin: Option<PathBuf>,
+    },
     /// Check the snapshot against its manifest, the declarations against it, and the allowlist for unused lines.
     Verify,
     /// Pin the names of new operations and models, and record the snapshot's checksums.
@@ -110,4 +134,13 @@ pub struct Emit {
     /// Make the crate a member of the workspace around it, rather than a workspace of its own.
     #[arg(long)]
     pub member: bool,
+}
+
+#[derive(Args)]
+pub struct Program {
+    #[command(flatten)]
+    pub source: source::Source,
+    /// The folder that holds any of commands/, tools/, overlay.yaml and names.toml, as an emitted crate does.
+    #[arg(long, value_name = "DIR")]
+    pub dir: Option<PathBuf>,
 }

@@ -22,6 +22,7 @@ use beakr_codegen::{
         release::Plan,
         standalone::{self, Package},
     },
+    run::{self, Refreshed, Target},
     snapshot::{Manifest, NAMES, Snapshot},
 };
 use clap::Parser;
@@ -48,6 +49,16 @@ fn run(Arguments { snapshot, command }: Arguments) -> Result<ExitCode> {
     let nearest = here.clone().or_else(|| Checkout::above(Path::new(env!("CARGO_MANIFEST_DIR"))));
     let checkout = here.ok_or_else(|| Error::at("this folder", "is not in a checkout. To fix: give --snapshot DIR"));
     match command {
+        Command::Run { name, program, refresh, words } => {
+            let target = Target::new(&name, program.source, program.dir)?;
+            if refresh {
+                tell(&run::refresh(&target)?);
+            }
+            if !refresh || !words.is_empty() {
+                return run::run(&target, &words);
+            }
+        }
+        Command::Link { name, program, bin } => link(&Target::new(&name, program.source, program.dir)?, bin)?,
         Command::Verify => {
             warn(&checkout?.verify()?);
             say("The snapshot matches its manifest.");
@@ -63,6 +74,22 @@ fn run(Arguments { snapshot, command }: Arguments) -> Result<ExitCode> {
         Command::Emit(arguments) => emit(nearest.as_ref(), arguments)?,
     }
     Ok(ExitCode::SUCCESS)
+}
+
+fn link(target: &Target, folder: Option<PathBuf>) -> Result<()> {
+    let (path, refreshed) = run::link(target, folder)?;
+    tell(&refreshed);
+    say(format_args!("{} operations: {}", refreshed.operations, path.display()));
+    if !env::split_paths(&env::var_os("PATH").unwrap_or_default()).any(|folder| Some(&*folder) == path.parent()) {
+        warn(&["Its folder is not on the PATH. Add it there, to run the command by its name.".into()]);
+    }
+    Ok(())
+}
+
+/// On standard error, since the program's own output may follow.
+fn tell(Refreshed { warnings, changes, .. }: &Refreshed) {
+    warn(warnings);
+    changes.iter().for_each(|changes| eprintln!("{}", printable(changes)));
 }
 
 fn pin(dir: &Path) -> Result<()> {

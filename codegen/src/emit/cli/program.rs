@@ -83,8 +83,12 @@ impl Cli {
     /// second file, and under `commands` the functions that the declarations name.
     pub fn emit(&self, api: &Api) -> Result<Files> {
         let mut files = Files::default();
-        files.add_rust("commands.rs", tokens::program(api, &self.app, &self.groups, &self.commands)?)?;
+        files.add_rust("commands.rs", self.tree(api)?)?;
         files.add_rust("args.rs", tokens::flow_arguments(&self.commands))?;
         Ok(files)
+    }
+
+    pub(crate) fn tree(&self, api: &Api) -> Result<proc_macro2::TokenStream> {
+        tokens::program(api, &self.app, &self.groups, &self.commands)
     }
 }

@@ -79,9 +79,13 @@ impl<'a> Server<'a> {
     /// the second provides the functions, the `Caller` that they take, and `answer`, which boxes what they give.
     pub fn emit(&self, api: &Api) -> Result<Files> {
         let mut files = Files::default();
-        files.add_rust("catalog.rs", rust::catalog(api, &self.app, &self.tools))?;
+        files.add_rust("catalog.rs", self.catalog(api))?;
         files.add_rust("handlers.rs", rust::handlers(&self.app, &self.tools))?;
         files.0.insert("mcp-tools.md".into(), reference(api, &self.tools));
         Ok(files)
+    }
+
+    pub(crate) fn catalog(&self, api: &Api) -> proc_macro2::TokenStream {
+        rust::catalog(api, &self.app, &self.tools)
     }
 }

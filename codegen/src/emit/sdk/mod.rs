@@ -13,6 +13,7 @@ mod options;
 mod types;
 mod unions;
 
+use proc_macro2::TokenStream;
 use quote::quote;
 
 pub use client::root;
@@ -60,21 +61,14 @@ pub fn emit(api: &Api, options: Options<'_>) -> Result<Files> {
             }
         });
     }
-    let routes = api.operations.iter().filter(|operation| operation.selector.is_none());
-    let listed =
-        routes.filter(|operation| options.private || operation.audience == Audience::Public).map(descriptor_path);
-    let about_api = descriptors::api(api);
+    let index = index(api, options, &quote!());
     let root = quote! {
         mod __shapes {
             include!("shapes.rs");
         }
         #(#modules)*
 
-        /// The descriptor of every route.
-        pub static OPERATIONS: &[&::beakr_runtime::Operation] = &[#(&#listed),*];
-
-        /// The servers and security schemes.
-        pub static API: ::beakr_runtime::Api = #about_api;
+        #index
 
         impl crate::#client {
             #(#accessors)*
@@ -82,4 +76,31 @@ pub fn emit(api: &Api, options: Options<'_>) -> Result<Files> {
     };
     files.add_rust("api.rs", root)?;
     Ok(files)
+}
+
+/// `module` leads to the areas.
+fn index(api: &Api, options: Options<'_>, module: &TokenStream) -> TokenStream {
+    let routes = api.operations.iter().filter(|operation| operation.selector.is_none());
+    let listed =
+        routes.filter(|operation| options.private || operation.audience == Audience::Public).map(descriptor_path);
+    let about_api = descriptors::api(api);
+    quote! {
+        /// The descriptor of every route.
+        pub static OPERATIONS: &[&::beakr_runtime::Operation] = &[#(&#module #listed),*];
+
+        /// The servers and security schemes.
+        pub static API: ::beakr_runtime::Api = #about_api;
+    }
+}
+
+/// The descriptors alone, each with the start of the path by which other constants name it.
+#[cfg(feature = "cli")]
+pub(crate) fn constants(api: &Api) -> impl Iterator<Item = (String, TokenStream)> {
+    let options = Options { client: "Client", private: false };
+    let operations = api.operations.iter().map(|operation| {
+        let (constant, descriptor) = (name(&operation.name.to_uppercase()), descriptors::operation(operation));
+        (format!("api::{}::", operation.area), quote!(static #constant: Operation = #descriptor;))
+    });
+    let shapes = ("shapes::".into(), descriptors::named_shapes(api, options));
+    [shapes, ("api::".into(), index(api, options, &quote!(api::)))].into_iter().chain(operations)
 }

@@ -3,4 +3,5 @@
 pub mod manifest;
 pub mod program;
 pub mod readme;
+pub mod serve;
 pub mod vendor;

@@ -1,0 +1,205 @@
+//! Keeps a program's constants until the content of a file that it was made from changes.
+
+use std::{
+    cell::RefCell,
+    collections::BTreeMap,
+    env, fs,
+    io::{self, Write},
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use serde::{Deserialize, Serialize};
+
+use super::{
+    constants::{Constants, SDK},
+    downloads::Downloads,
+    store::{Store, hash},
+    target::Target,
+};
+use crate::{
+    Error, Result,
+    emit::sdk,
+    maintain::{
+        diff::{self, Contract, Report},
+        package::program,
+        source::OVERLAY,
+        standalone::ask_before_deleting,
+    },
+    model::Api,
+    snapshot::NAMES,
+};
+
+/// The record of [`Inputs`].
+const INPUTS: &str = "";
+/// A file that was written more lately could be written again within the same tick of its clock.
+const SETTLED: Duration = Duration::from_secs(2);
+
+/// What a store was made from.
+#[derive(Serialize, Deserialize)]
+struct Inputs {
+    generator: String,
+    /// The hash of what each path held, if it was there.
+    files: BTreeMap<PathBuf, Option<u64>>,
+}
+
+/// What fetching a contract again came to.
+#[derive(Debug)]
+pub struct Refreshed {
+    /// How many operations it has.
+    pub operations: usize,
+    /// What is wrong in it.
+    pub warnings: Vec<String>,
+    /// How it differs from the copy that was kept, if one was.
+    pub changes: Option<Report>,
+}
+
+/// Fetches the documents of `target` again. If they make no program, the earlier ones stay in use.
+pub fn refresh(target: &Target) -> Result<Refreshed> {
+    let cache = Cache::of(target)?;
+    let kept = Downloads::from(Some(&cache.downloads));
+    let old = cache.downloads.exists().then(|| cache.read(&kept, |_| ()).ok()).flatten();
+    let (_, api) = cache.build(Downloads::from(None))?;
+    let (operations, warnings) = (api.operations.len(), api.warnings.clone());
+    let side = |api| Contract { api, documents: Vec::new(), declared: None };
+    Ok(Refreshed { operations, warnings, changes: old.map(|old| diff::compare(&side(old), &side(api))) })
+}
+
+/// The files that are kept for one program.
+pub(super) struct Cache<'a> {
+    target: &'a Target,
+    store: PathBuf,
+    downloads: PathBuf,
+}
+
+impl<'a> Cache<'a> {
+    pub fn of(target: &'a Target) -> Result<Self> {
+        let named = env::var_os(if cfg!(windows) { "LOCALAPPDATA" } else { "XDG_CACHE_HOME" }).map(PathBuf::from);
+        let all = named.filter(|folder| folder.is_absolute()).or_else(|| Some(env::home_dir()?.join(".cache")));
+        let all = all.ok_or_else(|| Error::at("the cache", "has no folder. To fix: set XDG_CACHE_HOME"))?;
+        let file = |of: &str, kind| all.join(format!("beakr-codegen/{:016x}.{kind}", hash(of.as_bytes())));
+        Ok(Self {
+            target,
+            store: file(&target.flags().join("\0"), "program"),
+            downloads: file(&target.source.contract, "documents"),
+        })
+    }
+
+    /// What `load` makes of the program. Where it makes nothing, the store is damaged, and is written anew.
+    pub fn load<T>(&self, load: impl Fn(&Store) -> Option<T>) -> Result<T> {
+        if let Some(loaded) = Store::open(&self.store).filter(|store| self.is_current(store)).and_then(|it| load(&it)) {
+            return Ok(loaded);
+        }
+        let (store, _) = self.build(Downloads::from(Some(&self.downloads)))?;
+        load(&store).ok_or_else(|| Error::at(self.store.display(), "cannot be read back"))
+    }
+
+    /// To hash a large document takes longer than a call does, so that is done only when a file's times have moved.
+    fn is_current(&self, store: &Store) -> bool {
+        let Some(record) = store.get(INPUTS) else { return false };
+        let Ok(Inputs { generator: made_by, files }) = serde_json::from_slice(&record) else { return false };
+        let (seen, memo) = (
+            format!("{} {:?}", hash(&record), Vec::from_iter(files.keys().map(|it| stamp(it)))),
+            self.store.with_extension("seen"),
+        );
+        if made_by != generator() {
+            return false;
+        } else if fs::read(&memo).is_ok_and(|known| known == seen.as_bytes()) {
+            return true;
+        }
+        let age = |path: &PathBuf| fs::metadata(path).and_then(|about| about.modified()).map(|time| time.elapsed());
+        let is_settled = !files.keys().any(|path| matches!(age(path), Ok(Ok(age)) if age < SETTLED));
+        let is_same = files.iter().all(|(path, held)| content(path) == *held);
+        if is_same && is_settled {
+            _ = replace(&memo, seen.as_bytes());
+        }
+        is_same
+    }
+
+    /// With no folder of declarations, one that holds none.
+    fn dir(&self) -> &Path {
+        self.target.dir.as_deref().unwrap_or(&self.store)
+    }
+
+    fn read(&self, downloads: &Downloads, on_file: impl Fn(PathBuf)) -> Result<Api> {
+        let mut api = self.target.source.read_by(self.dir(), &|location| downloads.get(location, &on_file))?.api;
+        ask_before_deleting(&mut api);
+        Ok(api)
+    }
+
+    fn build(&self, downloads: Downloads) -> Result<(Store, Api)> {
+        // Each is hashed before it is read, so that an edit in between shows as a change.
+        let files = RefCell::new(BTreeMap::new());
+        let note = |path: PathBuf| _ = files.borrow_mut().entry(path).or_insert_with_key(|path| content(path));
+        let declared =
+            self.target.dir.iter().flat_map(|dir| [OVERLAY, NAMES, "commands", "tools"].map(|it| dir.join(it)));
+        let declared: Vec<_> = declared.chain(self.target.source.names.clone()).collect();
+        declared.iter().cloned().for_each(note);
+        declared.iter().flat_map(|path| entries(path)).for_each(note);
+
+        let api = self.read(&downloads, note)?;
+        let mut constants = self.constants(&api)?;
+        let failed = |cause| Error::at(self.store.parent().unwrap_or(&self.store).display(), cause);
+        let is_remote = downloads.is_used();
+        if let Some(fetched) = downloads.into_store() {
+            replace(&self.downloads, &fetched).map_err(failed)?;
+        }
+        Some(self.downloads.clone()).filter(|_| is_remote).into_iter().for_each(note);
+        let inputs = Inputs { generator: generator(), files: files.into_inner() };
+        constants.0.push((INPUTS.into(), serde_json::to_vec(&inputs).map_err(|cause| failed(cause.into()))?));
+        let file = replace(&self.store, &Store::encode(&constants.0)).map_err(failed)?;
+        Ok((Store::of(file).ok_or_else(|| failed(io::ErrorKind::InvalidData.into()))?, api))
+    }
+
+    fn constants(&self, api: &Api) -> Result<Constants> {
+        let (cli, server) = program::declare(api, &self.target.name, SDK, self.dir())?;
+        if let Some(command) = cli.commands.iter().find(|command| program::needs_code(command)) {
+            let problem = "names a Rust function, which only a compiled program has. To fix: use `emit --cli`";
+            return Err(Error::at(format!("the command `{}`", command.path), problem));
+        }
+        let mut constants = Constants::default();
+        for (module, items) in sdk::constants(api) {
+            constants.add(&module, items)?;
+        }
+        constants.add("", cli.tree(api)?)?;
+        constants.add("", server.catalog(api))?;
+        Ok(constants)
+    }
+}
+
+/// Tells this build of the generator from any other.
+fn generator() -> String {
+    format!("{} {:?}", env!("CARGO_PKG_VERSION"), env::current_exe().ok().and_then(|path| stamp(&path)))
+}
+
+fn stamp(path: &Path) -> Option<String> {
+    let about = fs::metadata(path).ok()?;
+    // A copy can be given the size and time of the file that it replaces, but not these.
+    #[cfg(unix)]
+    let identity = {
+        use std::os::unix::fs::MetadataExt;
+        (about.ino(), about.ctime(), about.ctime_nsec())
+    };
+    #[cfg(not(unix))]
+    let identity = about.created().ok();
+    Some(format!("{} {:?} {identity:?}", about.len(), about.modified().ok()?))
+}
+
+/// The hash of a file's bytes, or of a folder's names.
+fn content(path: &Path) -> Option<u64> {
+    Some(hash(&if path.is_dir() { format!("{:?}", entries(path)).into() } else { fs::read(path).ok()? }))
+}
+
+fn entries(folder: &Path) -> Vec<PathBuf> {
+    let mut paths: Vec<_> = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    paths.sort();
+    paths
+}
+
+/// Puts a whole file in place, for its owner alone: a document or its address can be private.
+fn replace(path: &Path, bytes: &[u8]) -> io::Result<fs::File> {
+    let folder = path.parent().unwrap_or(path);
+    let mut staged = fs::create_dir_all(folder).and_then(|()| tempfile::NamedTempFile::new_in(folder))?;
+    staged.write_all(bytes)?;
+    Ok(staged.persist(path)?)
+}
