@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Runs the release binary beside curl, the Python client and progenitor, and writes the table in
 # docs/performance.md. It needs Linux, GNU time, curl, openssl, npm and Python 3, and a machine that is otherwise idle.
-# Usage: scripts/bench.sh [call|https|help|mcp|hook|upload|rows|generate|emitted]...   (a part is printed, not written)
+# Usage: scripts/bench.sh [call|https|help|mcp|hook|upload|rows|generate|emitted|run]...   (a part is printed, not written)
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -29,11 +29,16 @@ if [ -z "${OXIDE_CONTRACT:-}" ] && [ -f ../shared/third-party/oxide.json ]; then
   export OXIDE_CONTRACT=$PWD/../shared/third-party/oxide.json
 fi
 
-if [[ $# -eq 0 || " $* " == *" emitted "* ]]; then
-  export EMITTED_CONTRACT=$peers/package/generated/api.github.com.json FASTMCP_PYTHON=$peers/fastmcp/bin/python
-  [ -x "$peers/fastmcp/bin/fastmcp" ] || { python3 -m venv "$peers/fastmcp" && "$peers/fastmcp/bin/pip" install --quiet fastmcp==4.2.11; }
+if [[ $# -eq 0 || " $* " == *" emitted "* || " $* " == *" run "* ]]; then
+  export EMITTED_CONTRACT=$peers/package/generated/api.github.com.json MCP2CLI_BIN=$peers/mcp2cli/bin/mcp2cli
+  [ -x "$MCP2CLI_BIN" ] || { python3 -m venv "$peers/mcp2cli" && "$peers/mcp2cli/bin/pip" install --quiet mcp2cli==3.8.0; }
   [ -f "$EMITTED_CONTRACT" ] ||
     (cd "$peers" && tar -xzf "$(npm pack --silent @octokit/openapi@24.0.0)" package/generated/api.github.com.json)
+fi
+
+if [[ $# -eq 0 || " $* " == *" emitted "* ]]; then
+  export FASTMCP_PYTHON=$peers/fastmcp/bin/python
+  [ -x "$peers/fastmcp/bin/fastmcp" ] || { python3 -m venv "$peers/fastmcp" && "$peers/fastmcp/bin/pip" install --quiet fastmcp==4.2.11; }
   if [ -z "${EMITTED_BIN:-}" ]; then
     "$BEAKR_CODEGEN_BIN" emit --contract "$EMITTED_CONTRACT" --out "$peers/hub" --cli hub 2>"$peers/hub.log"
     TIMEFORMAT="Building the program from GitHub's document took %0R s."

@@ -1,6 +1,6 @@
-//! The program that is emitted from GitHub's document, beside curl and FastMCP.
+//! The program of GitHub's document, compiled and not, beside curl, FastMCP and mcp2cli.
 
-use std::{env, process::Command};
+use std::{env, ffi::OsString, fs, process::Command};
 
 use beakr_tests::KEY;
 
@@ -14,8 +14,7 @@ const FASTMCP: &str = "import json, sys, fastmcp
 fastmcp.FastMCP.from_openapi(json.load(open(sys.argv[1])) | {'servers': [{'url': sys.argv[2]}]}).run(show_banner=False)";
 
 pub fn github(programs: &Programs) -> Vec<Row> {
-    let [program, contract, python] = ["EMITTED_BIN", "EMITTED_CONTRACT", "FASTMCP_PYTHON"]
-        .map(|name| env::var_os(name).unwrap_or_else(|| panic!("{name} is not set; run scripts/bench.sh")));
+    let [program, contract, python] = ["EMITTED_BIN", "EMITTED_CONTRACT", "FASTMCP_PYTHON"].map(variable);
     let (sandbox, url) = sandbox(programs);
     let sandbox = sandbox.env("HUB_BASE_URL", &url).env("HUB_TOKEN", KEY).env("FASTMCP_CHECK_FOR_UPDATES", "off");
     let (mut ours, mut curl) = (sandbox.program(&program), sandbox.program(&programs.curl));
@@ -53,4 +52,44 @@ pub fn github(programs: &Programs) -> Vec<Row> {
             met: peer >= 100.0 * listed && our_bytes < 20_000,
         },
     ]
+}
+
+pub fn uncompiled(programs: &Programs) -> Vec<Row> {
+    let [codegen, contract, mcp2cli] = ["BEAKR_CODEGEN_BIN", "EMITTED_CONTRACT", "MCP2CLI_BIN"].map(variable);
+    let (sandbox, url) = sandbox(programs);
+    let (cache, header) = (tempfile::tempdir().unwrap(), format!("Authorization:Bearer {KEY}"));
+    let sandbox = sandbox.env("HUB_BASE_URL", &url).env("HUB_TOKEN", KEY);
+    let [mut ours, mut curl, mut peer] = [&codegen, programs.curl.as_os_str(), &mcp2cli].map(|it| sandbox.program(it));
+    ours.args(["run", "--name", "hub", "--contract"]).arg(&contract).args(["--", "users", "get-authenticated"]);
+    ours.env("XDG_CACHE_HOME", cache.path());
+    curl.args(["--silent", "--fail", "--header", &header, &format!("{url}/user")]);
+    peer.arg("--spec").arg(&contract).args(["--base-url", &url, "--auth-header", &header, "users/get-authenticated"]);
+    let [warm, curl] = interleaved(21, [&mut || run(&mut ours), &mut || run(&mut curl)]);
+    let mut first = || {
+        _ = fs::remove_dir_all(cache.path());
+        run(&mut ours)
+    };
+    let [first, peer] = interleaved(3, [&mut first, &mut || run(&mut peer)]);
+    vec![
+        Row {
+            work: "`run` on GitHub's document: one call",
+            ours: format!("{warm:.1} ms"),
+            peer: format!("curl {curl:.1} ms"),
+            result: format!("{:.2}x curl", warm / curl),
+            target: "at most curl's time",
+            met: warm <= curl,
+        },
+        Row {
+            work: "The same with no cache",
+            ours: format!("{first:.0} ms"),
+            peer: format!("mcp2cli {peer:.0} ms"),
+            result: format!("{:.1}x faster", peer / first),
+            target: "2x faster",
+            met: peer >= 2.0 * first,
+        },
+    ]
+}
+
+fn variable(name: &str) -> OsString {
+    env::var_os(name).unwrap_or_else(|| panic!("{name} is not set; run scripts/bench.sh"))
 }

@@ -42,7 +42,7 @@ fn main() {
         python: program("PYTHON_CLIENT_BIN"),
         progenitor: program("PROGENITOR_BIN"),
     };
-    let benchmarks: [(&str, Benchmark); 9] = [
+    let benchmarks: [(&str, Benchmark); 10] = [
         ("call", start::one_call),
         ("https", https::one_call),
         ("help", start::help),
@@ -52,6 +52,7 @@ fn main() {
         ("rows", bulk::rows),
         ("generate", bulk::generate),
         ("emitted", emitted::github),
+        ("run", emitted::uncompiled),
     ];
     let wanted: Vec<_> = env::args().skip(1).collect();
     println!("| Work | beakr | Peer | Result | Target | Met |\n|---|---|---|---|---|---|");
