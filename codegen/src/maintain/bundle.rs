@@ -18,6 +18,17 @@ use crate::{
 const MAX_FILES: usize = 20_000;
 /// How often a reference may lead straight to another.
 const MAX_STEPS: usize = 32;
+/// The root's own structure, and how many levels of names each part has.
+const STRUCTURE: [(&str, usize); 8] = [
+    ("info", 0),
+    ("tags", 0),
+    ("servers", 0),
+    ("components", 2),
+    ("definitions", 1),
+    ("securityDefinitions", 1),
+    ("paths", 2),
+    ("webhooks", 2),
+];
 
 /// Brings into `document`, which was read from `root`, all that it refers to. Gives what could not be read.
 pub(super) fn apply(document: &mut Value, root: &Url, fetch: Fetch<'_>) -> Vec<String> {
@@ -38,7 +49,7 @@ pub(super) fn apply(document: &mut Value, root: &Url, fetch: Fetch<'_>) -> Vec<S
     // A copy, for what the root refers to within itself from a place that is being replaced.
     make_absolute(document, root);
     bundle.files.insert(root.clone(), Some(document.clone()));
-    for (key, levels) in [("info", 0), ("tags", 0), ("servers", 0), ("components", 2), ("paths", 2)] {
+    for (key, levels) in STRUCTURE {
         document.get_mut(key).into_iter().for_each(|part| bundle.hoist(part, &format!("/{key}"), levels));
     }
     references(document, false, &mut |reference| bundle.localise(reference));
@@ -68,7 +79,8 @@ impl Bundle<'_> {
         for _ in 0..MAX_STEPS {
             let place = value["$ref"].as_str().and_then(split).filter(|(file, _)| *file != self.root);
             // Two names for one schema stay one type.
-            let place = place.filter(|place| !at.starts_with("/components/") || !self.homes.contains_key(place));
+            let is_named = at.starts_with("/components/") || at.starts_with("/definitions/");
+            let place = place.filter(|place| !is_named || !self.homes.contains_key(place));
             let Some((target, place)) = place.and_then(|place| Some((self.target(&place)?, place))) else { break };
             self.homes.entry(place).or_insert(at.into());
             let beside = std::mem::replace(value, target);
@@ -179,7 +191,7 @@ fn references(value: &mut Value, keys_are_names: bool, visit: &mut dyn FnMut(&mu
                             }
                         }
                     }
-                    (key, value) => references(value, matches!(key, "properties" | "schemas"), visit),
+                    (key, value) => references(value, matches!(key, "properties" | "schemas" | "definitions"), visit),
                 }
             }
         }

@@ -68,7 +68,7 @@ impl Snapshot {
     pub fn api(&self) -> Result<Api> {
         let mut document = self.merged()?;
         self.overlay.apply(&mut document);
-        let mut api = read::api(&document, &self.names)?;
+        let mut api = read::faultless_api(&document, &self.names)?;
         self.facts.apply(&mut api);
         self.doors.apply(&mut api)?;
         api.classify_types();

@@ -5,7 +5,7 @@ use std::fs::File;
 use beakr_codegen::maintain::document::MAX_BYTES;
 use serde_json::{Value, json};
 
-use crate::scratch::{Scratch, assert_has, content, document};
+use crate::scratch::{Scratch, assert_has, document};
 
 const EMIT: &str = "emit --contract api --out sdk";
 
@@ -72,22 +72,13 @@ fn yaml_json_a_byte_order_mark_and_crlf_give_one_result() {
 
 #[test]
 fn an_invalid_document_is_refused_with_its_position() {
-    let operation = |operation| document(operation, json!({})).to_string();
-    let looped = json!({"$ref": "#/paths/~1things/post/parameters/0"});
     let scratch = Scratch::empty();
     for (text, place) in [
         ("{\n  \"openapi\": ,\n}".into(), "line 2 column 14"),
         ("openapi: 3.1.0\npaths: [\n".into(), "line 3 column 1"),
         (String::new(), "#/openapi: is missing"),
-        ("swagger: '2.0'".into(), "Swagger 2. To fix: convert it with `npx swagger2openapi"),
+        ("swagger: '1.2'".into(), "#/swagger: expected Swagger 2.0, or OpenAPI 3.0, 3.1 or 3.2"),
         ("openapi: 3.1.0\npaths: 7".into(), "#/paths: expected an object"),
-        (operation(json!({"parameters": [{"name": "q"}]})), "#/paths/~1things/post/parameters/0: a parameter needs"),
-        (operation(json!({"parameters": [looped]})), "go round in a circle"),
-        (
-            operation(json!({"requestBody": content(json!({"$ref": "#/no"}))})),
-            "application~1json/schema: the reference",
-        ),
-        (operation(json!({"tags": "one"})), "#/paths/~1things/post/tags: expected a list"),
         (format!("\na: {}", "[".repeat(500_000)), "nesting reaches the limit of 128 at line 2"),
         ("[".repeat(200), "nesting reaches the limit of 128 at line 1"),
         (format!("a: {}{}", "[".repeat(200), "]".repeat(200)), "nesting reaches the limit of 128 at line 1"),

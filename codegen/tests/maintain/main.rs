@@ -5,6 +5,7 @@ mod diff_rules;
 mod emit;
 mod paging;
 mod properties;
+mod reading;
 mod regen;
 mod release;
 mod scratch;

@@ -50,10 +50,10 @@ fn a_new_crate_takes_the_documents_order_and_keeps_it() {
     for document in [LOGIN, &swapped] {
         scratch.write("api.yaml", document);
         scratch.ok(EMIT);
-        assert_has(&source(&scratch, "api/general"), "login(self,username:implInto<String>,password:");
+        assert_has(&source(&scratch, "api/token"), "login(self,username:implInto<String>,password:");
         assert_has(&source(&scratch, "models"), "until:Option<rt::DateTime>");
     }
-    assert_has(&source(&scratch, "models"), "pubfnbuilder()->GeneralLoginBody");
+    assert_has(&source(&scratch, "models"), "pubfnbuilder()->TokenLoginBody");
     std::fs::remove_file(scratch.path("sdk/names.toml")).unwrap();
     assert_has(&scratch.fails(EMIT), "names.toml: is missing");
 }
@@ -132,8 +132,8 @@ const FILES: [(&str, &str); 5] = [
 fn assert_whole(scratch: &Scratch, output: &str) {
     assert_has(output, "lost.yaml");
     assert!(!output.contains("not-a-file"), "{output}");
-    assert_has(&source(scratch, "api/general"), "list(self,tag:implInto<String>)");
-    assert_has(&source(scratch, "api/general"), "ListRequest,Json,models::Animal");
+    assert_has(&source(scratch, "api/pets"), "list(self,tag:implInto<String>)");
+    assert_has(&source(scratch, "api/pets"), "ListRequest,Json,models::Animal");
     for field in ["id:Option<i64>", "owner:Option<Box<models::Owner>>", "example:Option<Box<models::Animal>>"] {
         assert_has(&source(scratch, "models"), field);
     }

@@ -35,6 +35,8 @@ pub struct Api {
     pub types: BTreeMap<String, Type>,
     /// The enums of whole numbers, by Rust name. To all but the SDK they are integers.
     pub integer_enums: BTreeMap<String, IntegerEnum>,
+    /// The names of the types whose derived names were too long, by those.
+    pub shortened: BTreeMap<String, String>,
     /// The formats that stay text in Rust, though there is a type for them.
     pub text_formats: BTreeSet<String>,
     /// What could not be typed or applied, each with its place.

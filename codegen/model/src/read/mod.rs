@@ -1,5 +1,6 @@
-//! Reads an OpenAPI 3.0 or 3.1 document into the model.
+//! Reads a Swagger 2 or OpenAPI 3 document into the model.
 
+mod areas;
 mod lower;
 mod media;
 mod names;
@@ -10,7 +11,10 @@ mod pointers;
 mod replies;
 mod schemas;
 mod security;
+mod swagger;
+mod type_names;
 mod unions;
+mod versions;
 
 use serde_json::Value;
 
@@ -20,13 +24,37 @@ use security::servers;
 
 use crate::{Error, Result, ident, model::Api};
 pub use pointers::{BUNDLED, PRIVATE, pointer_segment};
+pub use versions::upgraded;
 
 /// The operations and types of `document`, with the names that `names` pins and derived ones for the rest.
+///
+/// A fault costs only the part that has it, and is a warning. A document that it leaves with no operation is refused.
 pub fn api(document: &Value, names: &Names) -> Result<Api> {
-    let lower::Document { operations, components, faults, mut warnings } = lower::document(document)?;
-    if let Some((place, problems)) = faults.join("\n").split_once(": ") {
-        return Err(Error::at(place, problems));
+    read(document, names, false)
+}
+
+/// The same for a contract that has to be sound: it is refused with all of its faults.
+pub fn faultless_api(document: &Value, names: &Names) -> Result<Api> {
+    read(document, names, true)
+}
+
+fn read(written: &Value, names: &Names, strict: bool) -> Result<Api> {
+    let document = &*upgraded(written)?;
+    let placed = |messages: Vec<String>| {
+        if versions::is_swagger(written) {
+            messages.iter().map(|it| swagger::as_written(it)).collect()
+        } else {
+            messages
+        }
+    };
+    let lower::Document { operations, components, payloads, faults, mut warnings } = lower::document(document);
+    if !faults.is_empty() && (strict || operations.is_empty()) {
+        return Err(refusal(&placed(faults)));
     }
+    // What several operations share is met once for each.
+    let mut named_once = std::collections::HashSet::new();
+    let faults = faults.iter().filter(|fault| named_once.insert(*fault));
+    warnings.splice(..0, faults.map(|fault| format!("{fault}; the rest is read without it")));
     let (mut schemas, named) = (schemas::Reader::new(&components, names), naming::assign(&operations, names));
     let mut api = Api {
         title: text(&document["info"]["title"]),
@@ -43,6 +71,7 @@ pub fn api(document: &Value, names: &Names) -> Result<Api> {
     for (source, operation) in named.iter().zip(&mut api.operations) {
         replies::read_others(source.source, &operations::site(source), operation, &mut schemas);
     }
+    payloads.iter().for_each(|payload| schemas.payload(payload));
     schemas.finish(&mut api);
     for (at, source) in named.iter().enumerate() {
         api.operations[at].paging = paging::read(&api, source, &api.operations[at])?;
@@ -52,5 +81,13 @@ pub fn api(document: &Value, names: &Names) -> Result<Api> {
         api.areas.entry(source.area.clone()).or_insert_with(|| about().map(text).unwrap_or_default());
     }
     api.classify_types();
+    api.warnings = placed(api.warnings);
     Ok(api)
+}
+
+/// One error for all of `faults`, each of which starts with its place.
+fn refusal(faults: &[String]) -> Error {
+    let all = faults.join("\n");
+    let (place, problems) = all.split_once(": ").unwrap_or(("#", &all));
+    Error::at(place, problems)
 }

@@ -21,6 +21,8 @@ pub struct Names {
     /// Commands also get short names.
     #[serde(skip)]
     pub shortens: bool,
+    /// Long derived names of types are cut short. A file that pinned operations without it keeps them whole.
+    short_types: bool,
     /// Files that earlier generators wrote have this key.
     edition: Option<IgnoredAny>,
     /// By `METHOD /path`.
@@ -51,6 +53,10 @@ impl Names {
         self.types.get(key).cloned().unwrap_or_else(|| ident::camel(key))
     }
 
+    pub(super) fn shortens_types(&self) -> bool {
+        self.short_types || (self.operations.is_empty() && self.constructors.is_empty())
+    }
+
     /// A pinned constructor never grows: a field that a reply gains must break nobody.
     pub(super) fn constructor(&self, name: &str, fields: &[Field], derived: Vec<String>) -> Vec<String> {
         match self.constructors.get(name) {
@@ -70,8 +76,13 @@ impl Names {
         if !self.text.is_empty() {
             _ = writeln!(text, "# These formats stay text in Rust.\ntext = {:?}\n", Vec::from_iter(&self.text));
         }
+        if self.shortens_types() {
+            text.push_str(
+                "# A long name that is derived for a type is cut short, and pinned below.\nshort_types = true\n\n",
+            );
+        }
         text.push_str("[types]\n");
-        for (key, name) in &self.types {
+        for (key, name) in api.shortened.iter().chain(&self.types).collect::<BTreeMap<_, _>>() {
             _ = writeln!(text, "{key:?} = {name:?}");
         }
         text.push_str("\n[operations]\n");

@@ -1,11 +1,10 @@
 //! Gives each operation its method and command names: pinned where they are, else derived.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use heck::ToSnakeCase;
-use serde_json::Value;
 
-use super::{Names, PRIVATE, Pin, lower::Source};
+use super::{Names, PRIVATE, Pin, areas::Areas, lower::Source};
 use crate::ident::{self, Scope};
 
 /// Methods and modules that a generated client has already.
@@ -22,7 +21,9 @@ pub(super) struct Named<'a> {
 }
 
 pub(super) fn assign<'a>(operations: &'a [Source<'a>], names: &'a Names) -> Vec<Named<'a>> {
-    let mut all: Vec<_> = operations.iter().map(|source| derive(source, names)).collect();
+    let areas = Areas::of(operations);
+    let groups = names.operations.values().filter_map(|pin| Some(pin.command.as_ref()?.split_once(' ')?.0)).collect();
+    let mut all: Vec<_> = operations.iter().map(|source| derive(source, areas.area(source), names, &groups)).collect();
     all.sort_by_key(|named| (named.source.path, named.source.method));
 
     let mut uses = BTreeMap::<_, usize>::new();
@@ -41,7 +42,7 @@ pub(super) fn assign<'a>(operations: &'a [Source<'a>], names: &'a Names) -> Vec<
                 if (clashes || scope.has(action)) && named.pin.is_none_or(|pin| pin.command.is_none()) {
                     let literal =
                         named.source.path.rsplit('/').find(|segment| !segment.starts_with('{')).unwrap_or_default();
-                    *action = ident::kebab(&format!("{action} {literal} {}", named.source.method));
+                    *action = ident::kebab(&format!("{action} {literal} {}", named.source.method).to_snake_case());
                 }
                 *action = scope.claim(action.clone());
             }
@@ -78,13 +79,12 @@ fn short(area: &str, action: &str) -> String {
     verb.filter(|verb| !verb.contains('-')).unwrap_or(rest).into()
 }
 
-fn derive<'a>(source: &'a Source<'a>, names: &'a Names) -> Named<'a> {
+/// `groups` are the first words of the pinned commands.
+fn derive<'a>(source: &'a Source<'a>, tag: &str, names: &'a Names, groups: &BTreeSet<&str>) -> Named<'a> {
     let Source { method, path, raw, .. } = source;
     let pin = names.operations.get(&format!("{} {path}", method.to_uppercase()));
     // A name that is blank, or wholly in another script, makes no word, so the route stands in for it.
     let usable = |name: &&str| !ident::kebab(name).is_empty();
-    let tags = || raw["tags"].as_array().into_iter().flatten().filter_map(Value::as_str).filter(|tag| *tag != "public");
-    let tag = tags().filter(usable).min().or_else(|| tags().next().and(subject(path))).unwrap_or("general");
     let action = action(path, method, raw["operationId"].as_str().filter(usable));
     let (area, name) = pin.and_then(|pin| pin.method.split_once('.')).unwrap_or((tag, &action));
     let area = ident::snake(area);
@@ -92,7 +92,11 @@ fn derive<'a>(source: &'a Source<'a>, names: &'a Names) -> Named<'a> {
     let offered = (raw["deprecated"] != true || pin.is_some_and(|pin| pin.command.is_some()))
         && raw.get(PRIVATE).is_none()
         && !["head", "options", "trace"].contains(method);
-    let (group, verb) = pin.and_then(|pin| pin.command.as_ref()?.split_once(' ')).unwrap_or((tag, &action));
+    // A newcomer joins the pinned commands of its tag, even where their word runs together.
+    let group =
+        Some(ident::kebab(tag)).filter(|group| groups.contains(&**group)).unwrap_or_else(|| tag.to_snake_case());
+    let verb = action.to_snake_case();
+    let (group, verb) = pin.and_then(|pin| pin.command.as_ref()?.split_once(' ')).unwrap_or((&group, &verb));
     Named {
         source,
         pin,
@@ -106,13 +110,6 @@ fn derive<'a>(source: &'a Source<'a>, names: &'a Names) -> Named<'a> {
 /// A command's word, which is never empty.
 fn word(name: &str) -> String {
     Some(ident::kebab(name)).filter(|word| !word.is_empty()).unwrap_or_else(|| ident::kebab(&ident::snake(name)))
-}
-
-/// What a route is about: `users` for `/api/v2/users/{id}`.
-fn subject(path: &str) -> Option<&str> {
-    let is_version = |segment: &str| segment.trim_start_matches(['v', 'V']).starts_with(|c: char| c.is_ascii_digit());
-    let is_word = |segment: &str| segment.starts_with(|c: char| c.is_ascii_alphabetic());
-    path.split('/').find(|segment| is_word(segment) && !is_version(segment) && !segment.eq_ignore_ascii_case("api"))
 }
 
 /// The operation id less the route that FastAPI appends to it; with no id, the route itself.

@@ -90,7 +90,7 @@ pub(super) fn read<'a>(document: &Value, named: &Named<'a>, schemas: &mut Reader
         output,
         replies,
         traits: Traits {
-            reads: raw["x-reads"].as_bool().unwrap_or(["get", "head", "options"].contains(&source.method)),
+            reads: raw["x-reads"].as_bool().unwrap_or(["get", "head", "options", "query"].contains(&source.method)),
             destructive: raw.get("x-beakr-destructive").is_some_and(|flag| flag != false),
             anonymous: secured["security"].as_array().is_some_and(Vec::is_empty),
             deprecated: raw["deprecated"] == true,

@@ -12,8 +12,10 @@ use serde_json::Value;
 
 use super::{
     Names,
-    lower::{self, Node, Schema},
-    media, pointer_segment, unions,
+    lower::{self, Node, Payload, Schema},
+    media, pointer_segment,
+    type_names::TypeNames,
+    unions,
 };
 use crate::{
     ident::{self, Scope},
@@ -21,9 +23,6 @@ use crate::{
 };
 
 const MAX_ALIAS_DEPTH: usize = 128;
-/// Prelude names that generated code relies on.
-const RESERVED_TYPES: &[&str] =
-    &["Box", "Default", "From", "FromIterator", "Into", "IntoIterator", "Option", "Some", "String", "Vec"];
 
 /// Where a schema stands, and what to call it if it needs a name.
 #[derive(Clone)]
@@ -47,7 +46,7 @@ impl Site {
 pub(super) struct Reader<'a> {
     names: &'a Names,
     components: BTreeMap<&'a str, (&'a Node<'a>, String)>,
-    scope: Scope,
+    type_names: TypeNames<'a>,
     /// By address; `None` while a schema is being read.
     seen: HashMap<*const Schema<'a>, Option<Shape>>,
     depth: usize,
@@ -61,13 +60,17 @@ pub(super) struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     pub fn new(all: &'a BTreeMap<String, Node<'a>>, names: &'a Names) -> Self {
-        let mut scope = Scope::reserving(RESERVED_TYPES);
-        let named = |(key, node): (&'a String, _)| (key.as_str(), (node, scope.claim(names.type_name(key))));
+        let mut type_names = TypeNames::new(names, all.keys());
+        let named = |(key, node): (&'a String, _)| {
+            // The lowering ends the keys that it makes up with a `#`.
+            let name = if key.ends_with('#') { type_names.derived(key) } else { type_names.given(key) };
+            (key.as_str(), (node, name))
+        };
         let components = all.iter().map(named).collect();
         let mut reader = Self {
             names,
             components,
-            scope,
+            type_names,
             seen: HashMap::new(),
             depth: 0,
             queue: VecDeque::new(),
@@ -85,7 +88,24 @@ impl<'a> Reader<'a> {
         self.drain();
         unions::infer_tags(&mut self.types);
         (api.types, api.integer_enums) = (self.types, self.integer_enums);
+        api.shortened = self.type_names.shortened;
         api.warnings.extend(self.warnings);
+    }
+
+    /// Gives the body of a webhook or callback a type, which is public though no operation uses it.
+    pub fn payload(&mut self, Payload { name, schema, at }: &'a Payload<'a>) {
+        self.drain();
+        let mut shape = self.shape(schema, &Site::new(ident::camel(&format!("{name} payload")), at.clone()));
+        self.drain();
+        while let Kind::List(inner) | Kind::Map(inner) = shape.kind {
+            shape = *inner;
+        }
+        if let Kind::Named(key) = &shape.kind
+            && let Some(named) = self.types.get_mut(key).filter(|named| named.audience != Audience::Public)
+        {
+            named.audience = Audience::Public;
+            named.docs = format!("What `{name}` delivers.\n\n{}", named.docs).trim_end().into();
+        }
     }
 
     /// Whether a body is JSON. Its schema counts too: a file is not, and `*/*` may be.
@@ -152,6 +172,7 @@ impl<'a> Reader<'a> {
     fn first_reading(&mut self, schema: &'a Schema<'a>, site: &Site) -> Shape {
         let typed = |nodes: &'a [Node<'a>]| Vec::from_iter(nodes.iter().filter(|node| self.resolve(node).is_typed()));
         let (parts, members) = (typed(&schema.all_of), typed(&schema.either));
+        let nulls = schema.either.iter().filter(|member| self.resolve(member).is_null).count();
         // An `allOf` that requires more of an object is a new object, though it adds no field.
         let rules = schema.all_of.iter().map(|part| self.resolve(part)).filter(|part| !part.is_typed());
         let stricter = rules.chain([schema]).any(|rule| !rule.required.is_empty());
@@ -165,7 +186,7 @@ impl<'a> Reader<'a> {
             self.enumeration(schema, &values, site)
         } else if let Some(first) = parts.first() {
             self.shape(first, site)
-        } else if members.is_empty() || members.len() < schema.either.len() {
+        } else if members.is_empty() || members.len() + nulls < schema.either.len() {
             match self.plain(schema, site) {
                 Shape { kind: Kind::Any, .. } if !members.is_empty() => {
                     self.untyped(site, "one of its members can be any value")
@@ -180,7 +201,7 @@ impl<'a> Reader<'a> {
         if nesting(&shape) > MAX_ALIAS_DEPTH {
             shape = self.untyped(site, "its lists and maps nest too deep");
         }
-        shape.nullable |= schema.nullable;
+        shape.nullable |= schema.nullable || nulls > 0;
         shape.default = schema.default.cloned().or(shape.default);
         let rules = schema.all_of.iter().map(|part| self.resolve(part)).chain([schema]);
         shape.limits = rules.fold(shape.limits, |inner, own| lower::both(own.limits.clone(), inner));
@@ -261,6 +282,20 @@ impl<'a> Reader<'a> {
         let required: BTreeSet<_> = self.parts(schema).iter().flat_map(|part| &part.required).copied().collect();
         let mut scope = Scope::reserving(&["new", "extra"]);
         let mut fields = Vec::new();
+        // Any part may mark a field, also one that leaves its type to another.
+        let marked = |mark: fn(&Schema<'_>) -> bool| -> BTreeSet<_> {
+            let declared = self.parts(schema).into_iter().flat_map(|part| &part.properties);
+            let mut names = BTreeSet::new();
+            for (name, node) in declared.rev() {
+                if self.is_marked(node, mark) {
+                    names.insert(*name);
+                } else if self.resolve(node).is_typed() {
+                    names.remove(name);
+                }
+            }
+            names
+        };
+        let (read_only, write_only) = (marked(|it| it.read_only), marked(|it| it.write_only));
         for (name, node) in self.properties(schema) {
             let site = site.child(&ident::camel(name), &format!("properties/{}", pointer_segment(name)));
             fields.push(Field {
@@ -268,8 +303,8 @@ impl<'a> Reader<'a> {
                 ident: scope.claim(ident::snake(name)),
                 docs: self.docs(node),
                 required: required.contains(name),
-                read_only: self.resolve(node).read_only,
-                write_only: self.resolve(node).write_only,
+                read_only: read_only.contains(name),
+                write_only: write_only.contains(name),
                 shape: self.shape(node, &site),
             });
         }
@@ -294,6 +329,9 @@ impl<'a> Reader<'a> {
         let mut scope = Scope::reserving(&["Unrecognized"]);
         let mut members: Vec<Member> = Vec::new();
         for (index, node) in schema.either.iter().enumerate() {
+            if self.resolve(node).is_null {
+                continue;
+            }
             let title = self.resolve(node).title;
             let label = title.map_or_else(|| format!("Variant{}", index + 1), ident::camel);
             let site = site.child(&label, &format!("oneOf/{index}"));
@@ -349,6 +387,22 @@ impl<'a> Reader<'a> {
         parts
     }
 
+    /// Whether `node` has a mark, or only wraps a schema that has: a reference with a remark beside it, or with `null`.
+    fn is_marked(&self, node: &'a Node<'a>, mark: fn(&Schema<'_>) -> bool) -> bool {
+        let mut schema = self.resolve(node);
+        for _ in 0..MAX_ALIAS_DEPTH {
+            let within = schema.all_of.iter().chain(&schema.either).map(|part| self.resolve(part));
+            let typed: Vec<_> = within.filter(|part| part.is_typed()).collect();
+            let mut rules = schema.all_of.iter().map(|part| self.resolve(part)).filter(|part| !part.is_typed());
+            match typed[..] {
+                _ if mark(schema) || rules.any(mark) => return true,
+                [only] if schema.properties.is_empty() => schema = only,
+                _ => break,
+            }
+        }
+        false
+    }
+
     pub fn docs(&self, node: &'a Node<'a>) -> String {
         self.resolve(node).description.unwrap_or_default().into()
     }
@@ -373,7 +427,7 @@ impl<'a> Reader<'a> {
     }
 
     fn claim(&mut self, site: &Site) -> Site {
-        let name = if site.claimed { site.name.clone() } else { self.scope.claim(self.names.type_name(&site.name)) };
+        let name = if site.claimed { site.name.clone() } else { self.type_names.derived(&site.name) };
         Site { name, ..site.clone() }
     }
 

@@ -51,6 +51,7 @@ impl Declared {
 impl Contract {
     /// Any document, with nothing declared on it.
     pub fn of(document: Value, names: &Names) -> Result<Self> {
+        let document = read::upgraded(&document)?.into_owned();
         Ok(Self { api: read::api(&document, names)?, documents: vec![document], declared: None })
     }
 }

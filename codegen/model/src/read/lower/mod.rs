@@ -6,6 +6,7 @@
 mod limits;
 mod operations;
 mod schemas;
+mod webhooks;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -14,9 +15,9 @@ use serde_json::Value;
 pub(super) use limits::both;
 pub(super) use operations::{Media, Parameter, Source};
 pub(super) use schemas::{Discriminator, Node, Schema};
+pub(super) use webhooks::Payload;
 
 use super::{BUNDLED, pointer_segment};
-use crate::{Error, Result};
 
 const MAX_DEPTH: usize = 128;
 const SCHEMAS: &str = "#/components/schemas/";
@@ -25,38 +26,27 @@ const SCHEMAS: &str = "#/components/schemas/";
 pub(super) struct Document<'a> {
     pub operations: Vec<Source<'a>>,
     pub components: BTreeMap<String, Node<'a>>,
+    pub payloads: Vec<Payload<'a>>,
     /// What is wrong with it, each with its place.
     pub faults: Vec<String>,
     /// What is right, and still left out.
     pub warnings: Vec<String>,
 }
 
-pub(super) fn document(root: &Value) -> Result<Document<'_>> {
-    if root["openapi"].is_null() {
-        let problem = if root["swagger"].is_null() {
-            "is missing; expected an OpenAPI 3.0 or 3.1 document"
-        } else {
-            "is missing, as this is Swagger 2. To fix: convert it with \
-             `npx swagger2openapi --patch --outfile openapi.json FILE_OR_URL`"
-        };
-        return Err(Error::at("#/openapi", problem));
-    }
-    let version = text(&root["openapi"]);
-    if !version.starts_with("3.0") && !version.starts_with("3.1") {
-        return Err(Error::at("#/openapi", format!("expected version 3.0 or 3.1, found {}", root["openapi"])));
-    }
+pub(super) fn document(root: &Value) -> Document<'_> {
     let mut lowering = Lowering { root, ..Lowering::default() };
     let (mut operations, mut components) = (Vec::new(), BTreeMap::new());
     for (path, item) in lowering.entries(&root["paths"], "#/paths").filter(|(path, _)| !path.starts_with("x-")) {
         operations.extend(lowering.path_item(path, item, &format!("#/paths/{}", pointer_segment(path))));
     }
-    for (name, schema) in lowering.entries(&root["components"]["schemas"], "#/components/schemas") {
+    for (name, schema) in lowering.written_entries(&root["components"]["schemas"], "#/components/schemas") {
         components.insert(name.clone(), lowering.schema(schema, &format!("{SCHEMAS}{}", pointer_segment(name)), 0));
     }
+    let payloads = lowering.payloads(&operations);
     while let Some((name, schema, at)) = lowering.pending.pop() {
         components.insert(name, lowering.schema(schema, &at, 0));
     }
-    Ok(Document { operations, components, faults: lowering.faults, warnings: lowering.warnings })
+    Document { operations, components, payloads, faults: lowering.faults, warnings: lowering.warnings }
 }
 
 /// Text, or a number as YAML reads an unquoted version. Anything else is empty.
@@ -92,11 +82,7 @@ impl<'a> Lowering<'a> {
             _ if reference.starts_with(&format!("#/{BUNDLED}/")) && reference.matches('/').count() == 2 => {
                 self.moved(target, reference.rsplit('/').next().unwrap_or_default(), reference)
             }
-            _ => {
-                let words =
-                    reference.split('/').filter(|word| !["#", "components", "schemas", "properties"].contains(word));
-                self.moved(target, &words.collect::<Vec<_>>().join(" "), reference)
-            }
+            _ => self.moved(target, &words(reference), reference),
         })
     }
 
@@ -134,12 +120,28 @@ impl<'a> Lowering<'a> {
         found
     }
 
+    /// The entries of a map. The standard lets no reference stand for a whole one, and documents have them anyway.
     fn entries(&mut self, value: &'a Value, at: &str) -> impl Iterator<Item = (&'a String, &'a Value)> + use<'a> {
+        let value = self.follow(value, at).unwrap_or(&Value::Null);
+        self.written_entries(value, at)
+    }
+
+    fn written_entries(
+        &mut self,
+        value: &'a Value,
+        at: &str,
+    ) -> impl Iterator<Item = (&'a String, &'a Value)> + use<'a> {
         if !value.is_object() && !value.is_null() {
             self.fault(at, "expected an object");
         }
         value.as_object().into_iter().flatten()
     }
+}
+
+/// What to call the schema that `reference` points at.
+fn words(reference: &str) -> String {
+    let words = reference.split('/').filter(|word| !["#", "components", "schemas", "properties"].contains(word));
+    words.collect::<Vec<_>>().join(" ")
 }
 
 fn unescape(fragment: &str) -> String {

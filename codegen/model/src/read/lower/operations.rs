@@ -1,11 +1,15 @@
 //! Operations: their parameters, bodies and replies.
 
-use serde_json::Value;
+use std::sync::LazyLock;
+
+use serde_json::{Value, json};
 
 use super::{Lowering, Node};
 use crate::read::{media, pointer_segment, servers};
 
-const METHODS: [&str; 8] = ["get", "put", "post", "delete", "options", "head", "patch", "trace"];
+const METHODS: [&str; 9] = ["get", "put", "post", "delete", "options", "head", "patch", "trace", "query"];
+/// Stands in for a body that cannot be read, so that one can still be sent.
+static ANY_BODY: LazyLock<Value> = LazyLock::new(|| json!({"content": {"application/json": {}}}));
 
 /// An operation, with its references followed.
 pub struct Source<'a> {
@@ -48,20 +52,22 @@ impl<'a> Lowering<'a> {
         }
         let item = self.follow(item, at).unwrap_or(&Value::Null);
         let operations = self.entries(item, at).filter(|(key, _)| METHODS.contains(&key.as_str()));
+        let operations = operations.chain(self.entries(&item["additionalOperations"], at));
         operations.map(|(method, raw)| self.operation(path, item, method, raw, at)).collect()
     }
 
     fn operation(&mut self, path: &'a str, item: &'a Value, method: &'a str, raw: &'a Value, at: &str) -> Source<'a> {
         let mut parameters = self.parameters(item, at);
         let at = &format!("{at}/{method}");
-        _ = self.entries(raw, at);
+        let raw = self.follow(raw, at).unwrap_or(raw);
+        _ = self.written_entries(raw, at);
         if !raw["tags"].is_null() && !raw["tags"].is_array() {
             self.fault(&format!("{at}/tags"), "expected a list of text");
         }
         let own = self.parameters(raw, at);
         parameters.retain(|shared| own.iter().all(|own| (own.name, own.place) != (shared.name, shared.place)));
         parameters.extend(own);
-        let body = self.follow(&raw["requestBody"], &format!("{at}/requestBody")).unwrap_or(&Value::Null);
+        let body = self.follow(&raw["requestBody"], &format!("{at}/requestBody")).unwrap_or(&ANY_BODY);
         let mut source = Source {
             method,
             path,
@@ -74,7 +80,7 @@ impl<'a> Lowering<'a> {
             failures: Vec::new(),
             links: false,
         };
-        let listed = &raw["responses"];
+        let listed = self.follow(&raw["responses"], at).unwrap_or(&Value::Null);
         let only_default = listed.as_object().is_some_and(|all| all.keys().all(|status| !status.starts_with('2')));
         for (status, response) in self.entries(listed, &format!("{at}/responses")) {
             let at = format!("{at}/responses/{status}");
@@ -101,7 +107,8 @@ impl<'a> Lowering<'a> {
 
     fn parameters(&mut self, owner: &'a Value, at: &str) -> Vec<Parameter<'a>> {
         let mut parameters = Vec::new();
-        for (index, raw) in owner["parameters"].as_array().into_iter().flatten().enumerate() {
+        let listed = self.follow(&owner["parameters"], at).unwrap_or(&Value::Null);
+        for (index, raw) in listed.as_array().into_iter().flatten().enumerate() {
             let at = format!("{at}/parameters/{index}");
             let Some(raw) = self.follow(raw, &at) else { continue };
             let place = raw["in"].as_str().filter(|place| ["path", "query", "header", "cookie"].contains(place));
@@ -123,6 +130,7 @@ impl<'a> Lowering<'a> {
     fn content(&mut self, owner: &'a Value, response: Option<&'a Value>, at: &str) -> Vec<Media<'a>> {
         let lower = |(media_type, media): (&'a String, &'a Value), this: &mut Self| {
             let at = format!("{at}/content/{}/schema", pointer_segment(media_type));
+            let media = this.follow(media, &at).unwrap_or(&Value::Null);
             let schema = match response {
                 Some(_) if media::streams(media_type) => {
                     let item = this.item(media_type, media, &at);
@@ -163,6 +171,7 @@ impl<'a> Lowering<'a> {
         let json = content.filter(|(media_type, _)| media::is_json(media_type) || *media_type == "*/*");
         let schema = json.min_by_key(|(media_type, _)| *media_type == "*/*").map(|(media_type, media)| {
             let at = format!("{at}/content/{}/schema", pointer_segment(media_type));
+            let media = self.follow(media, &at).unwrap_or(&Value::Null);
             self.shared(response, "Error", &media["schema"], &at)
         });
         let faults = self.faults.split_off(before);

@@ -4,7 +4,7 @@ use std::mem::take;
 
 use serde_json::Value;
 
-use super::{Lowering, MAX_DEPTH, limits};
+use super::{Lowering, MAX_DEPTH, limits, words};
 use crate::{
     model::Limits,
     read::{PRIVATE, pointer_segment},
@@ -53,7 +53,7 @@ pub struct Schema<'a> {
     /// What the document calls each of `values`.
     pub value_names: &'a [Value],
     /// `null` is its only value.
-    is_null: bool,
+    pub is_null: bool,
     pub properties: Vec<(&'a str, Node<'a>)>,
     pub required: Vec<&'a str>,
     /// Whether it takes keys that it does not declare, if it says.
@@ -105,6 +105,10 @@ impl<'a> Lowering<'a> {
         let mut schema = Schema::default();
         let reference = source["$ref"].as_str();
         for (key, value) in source.as_object().into_iter().flatten() {
+            let value = match key.as_str() {
+                "required" | "allOf" | "anyOf" | "oneOf" => self.follow(value, at).unwrap_or(&Value::Null),
+                _ => value,
+            };
             let mut nested = |value, step: &str| self.schema(value, &format!("{at}/{key}{step}"), depth + 1);
             match (key.as_str(), value) {
                 ("title", Value::String(text)) if reference.is_none() => schema.title = Some(text),
@@ -122,6 +126,7 @@ impl<'a> Lowering<'a> {
                 ("additionalProperties", Value::Object(_)) => {
                     (schema.open, schema.additional) = (Some(true), Some(nested(value, "")));
                 }
+                ("properties", _) if value["$ref"].is_string() => schema.properties = self.borrowed(value, at),
                 ("properties", Value::Object(properties)) => {
                     let named = |(name, value): (&'a String, _)| {
                         (&**name, nested(value, &format!("/{}", pointer_segment(name))))
@@ -154,6 +159,17 @@ impl<'a> Lowering<'a> {
             schema.untyped = keyword.map(no_single_type);
         }
         schema.into()
+    }
+
+    /// The properties that a reference stands for. Each becomes a component, as they may lead back here.
+    fn borrowed(&mut self, reference: &'a Value, at: &str) -> Vec<(&'a str, Node<'a>)> {
+        let home = reference["$ref"].as_str().unwrap_or_default();
+        let properties = self.entries(reference, &format!("{at}/properties"));
+        let moved = |(name, schema): (&'a String, _)| {
+            let at = format!("{home}/{}", pointer_segment(name));
+            (&**name, Node::Component(self.moved(schema, &words(&at), &at)))
+        };
+        properties.map(moved).collect()
     }
 
     /// Types a tuple, or a map with patterned keys, where every value is alike.
@@ -203,6 +219,9 @@ impl<'a> Schema<'a> {
         let values = values.unwrap_or_default();
         let typed_null = listed.iter().any(|name| name == "null");
         self.is_null = (typed_null && types.is_empty()) || values == [Value::Null];
+        // 3.0 has no type for `null`, so a member that says only `nullable` stands for it.
+        let is_remark = |key: &String| ["nullable", "description", "title"].contains(&&**key) || key.starts_with("x-");
+        self.is_null |= self.nullable && source.as_object().is_some_and(|all| all.keys().all(is_remark));
         self.values = values.iter().filter(|value| !value.is_null() && !self.is_null).collect();
         let members = self.either.len();
         self.either.retain(|member| !matches!(member, Node::Inline(member) if member.is_null));
