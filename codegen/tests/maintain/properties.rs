@@ -16,7 +16,10 @@ use proptest::{
 };
 use serde_json::{Value, json};
 
-use crate::scratch::{content, document, public};
+use crate::{
+    reading::written,
+    scratch::{content, document, public},
+};
 
 const COMPONENTS: [&str; 3] = ["A", "a", "B-c"];
 const WORDS: &[&str] = &["title", "description", "type", "properties", "fooBar", "foo_bar", "24h", "<", ">", "new", ""];
@@ -156,6 +159,16 @@ proptest! {
     fn a_document_against_itself_or_its_reordering_is_no_change([_, document] in documents(), seed: u64) {
         prop_assert_eq!(bump(&document, &document), Bump::None);
         prop_assert_eq!(bump(&document, &shuffled(&document, seed, true)), Bump::None);
+    }
+
+    #[test]
+    fn a_damaged_swagger_document_never_panics(seed: u64) {
+        let mut document = written("swagger");
+        damage(&mut document, &mut fastrand::Rng::with_seed(seed));
+        match read::api(&document, &Names::default()) {
+            Ok(api) => prop_assert!(standalone::sources(&api, "API").is_ok()),
+            Err(fault) => prop_assert!(fault.to_string().starts_with('#'), "no position: {fault}"),
+        }
     }
 
     #[test]

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use crate::scratch::{Scratch, assert_has, content, document, public};
 
-fn written(name: &str) -> Value {
+pub fn written(name: &str) -> Value {
     let file = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/maintain/documents/{name}.yaml"));
     Document::read(&file).unwrap().value
 }
@@ -63,6 +63,8 @@ fn every_fault_is_named_in_one_run_and_costs_no_operation() {
         assert_eq!(api.operations.len(), 1);
         assert_has(&api.warnings.join("\n"), place);
     }
+    let bare = model(&json!({"openapi": "3.1.0", "paths": {"pets": {"get": {}}}}));
+    assert_eq!((&*bare.operations[0].path, &*bare.warnings[0]), ("/pets", "#/paths/pets: is read as /pets"));
     let lost = model(&document(json!({"requestBody": {"$ref": "#/no"}}), json!({})));
     assert_eq!(lost.operations[0].body.as_ref().unwrap().media_type, "application/json");
 }

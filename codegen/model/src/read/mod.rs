@@ -39,7 +39,9 @@ pub fn faultless_api(document: &Value, names: &Names) -> Result<Api> {
 }
 
 fn read(written: &Value, names: &Names, strict: bool) -> Result<Api> {
-    let document = &*upgraded(written)?;
+    let mut document = upgraded(written)?;
+    let repairs = if strict { Vec::new() } else { versions::root_paths(&mut document) };
+    let document = &*document;
     let placed = |messages: Vec<String>| {
         if versions::is_swagger(written) {
             messages.iter().map(|it| swagger::as_written(it)).collect()
@@ -54,7 +56,7 @@ fn read(written: &Value, names: &Names, strict: bool) -> Result<Api> {
     // What several operations share is met once for each.
     let mut named_once = std::collections::HashSet::new();
     let faults = faults.iter().filter(|fault| named_once.insert(*fault));
-    warnings.splice(..0, faults.map(|fault| format!("{fault}; the rest is read without it")));
+    warnings.splice(..0, faults.map(|fault| format!("{fault}; the rest is read without it")).chain(repairs));
     let (mut schemas, named) = (schemas::Reader::new(&components, names), naming::assign(&operations, names));
     let mut api = Api {
         title: text(&document["info"]["title"]),

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use serde_json::{Map, Value, json};
 
-use super::{lower::text, media, pointers::resolved, swagger};
+use super::{lower::text, media, pointer_segment, pointers::resolved, swagger};
 use crate::{Error, Result};
 
 const KNOWN: &str = "Swagger 2.0, or OpenAPI 3.0, 3.1 or 3.2";
@@ -29,6 +29,19 @@ pub fn upgraded(document: &Value) -> Result<Cow<'_, Value>> {
         _ if document[key].is_null() => Err(Error::at("#/openapi", format!("is missing; expected {KNOWN}"))),
         _ => Err(Error::at(format!("#/{key}"), format!("expected {KNOWN}, found {}", document[key]))),
     }
+}
+
+/// Gives each path the slash that it lacks at its start, and says so.
+pub(super) fn root_paths(document: &mut Cow<'_, Value>) -> Vec<String> {
+    let paths = document["paths"].as_object().into_iter().flat_map(Map::keys);
+    let lacks = |path: &&String| !path.starts_with(['/', '$']) && !path.starts_with("x-") && !path.contains("://");
+    let bare: Vec<_> =
+        paths.filter(lacks).filter(|it| document["paths"].get(format!("/{it}")).is_none()).cloned().collect();
+    for path in &bare {
+        let paths = &mut document.to_mut()["paths"];
+        paths[format!("/{path}")] = paths.as_object_mut().and_then(|all| all.remove(path)).unwrap_or_default();
+    }
+    bare.iter().map(|path| format!("#/paths/{}: is read as /{path}", pointer_segment(path))).collect()
 }
 
 /// A `querystring` parameter that is a form becomes one query parameter for each field.
