@@ -3,6 +3,7 @@
 mod diff_command;
 mod diff_rules;
 mod emit;
+mod features;
 mod paging;
 mod properties;
 mod reading;

@@ -8,6 +8,7 @@ mod client;
 mod constructors;
 mod descriptors;
 mod failures;
+mod features;
 mod models;
 mod options;
 mod types;
@@ -26,13 +27,19 @@ use crate::{
     Result, ident,
     model::{Api, Audience},
 };
+pub use features::Features;
 pub use options::Options;
 
 /// `models.rs`, `api.rs`, and under `api/` one file for each area.
 pub fn emit(api: &Api, options: Options<'_>) -> Result<Files> {
+    emit_behind(&Features::default(), api, options)
+}
+
+/// The same, with each area and type compiled only under its `features`.
+pub fn emit_behind(features: &Features, api: &Api, options: Options<'_>) -> Result<Files> {
     let mut files = Files::default();
-    files.add_rust("models.rs", models::emit(api, options))?;
-    files.add_rust("shapes.rs", descriptors::named_shapes(api, options))?;
+    files.add_rust("models.rs", features.gate(models::emit(api, options)))?;
+    files.add_rust("shapes.rs", features.gate(descriptors::named_shapes(api, options)))?;
     let client = name(options.client);
     let (mut modules, mut accessors) = (Vec::new(), Vec::new());
     for (area, about) in &api.areas {
@@ -74,7 +81,7 @@ pub fn emit(api: &Api, options: Options<'_>) -> Result<Files> {
             #(#accessors)*
         }
     };
-    files.add_rust("api.rs", root)?;
+    files.add_rust("api.rs", features.gate(root))?;
     Ok(files)
 }
 

@@ -8,7 +8,7 @@ use std::{
 use toml_edit::{Array, ArrayOfTables, DocumentMut, InlineTable, Item, Table, value};
 
 use super::vendor::FOLDER;
-use crate::{Error, Result};
+use crate::{Error, Result, emit::sdk::Features};
 
 const MAIN: &str = "src/cli/main.rs";
 
@@ -107,6 +107,29 @@ impl Manifest {
             bin["name"] = value(name);
         }
         Ok(())
+    }
+
+    pub fn has_feature(&self, name: &str) -> bool {
+        self.0.get("features").is_some_and(|features| features.get(name).is_some())
+    }
+
+    /// Declares the areas' features. One whose area is gone stays, as other crates may name it.
+    pub fn add_areas(&mut self, areas: &Features) -> Result<()> {
+        let has_program = self.program().is_some();
+        let features = self.0["features"].or_insert(Item::Table(Table::new()));
+        let malformed = || Error::at("Cargo.toml", "its `features` is not a table of lists");
+        let features = features.as_table_like_mut().ok_or_else(malformed)?;
+        features.entry("default").or_insert(value(Array::from_iter([Features::ALL])));
+        let mut enable = |feature: &str, other: Option<&str>| {
+            let list = features.entry(feature).or_insert(value(Array::new())).as_array_mut().ok_or_else(malformed)?;
+            let missing = other.filter(|other| list.iter().all(|it| it.as_str() != Some(other)));
+            missing.into_iter().for_each(|other| list.push(other));
+            Ok(())
+        };
+        if has_program {
+            enable("cli", Some(Features::ALL))?;
+        }
+        areas.names().into_iter().try_for_each(|name| enable(Features::ALL, Some(name)).and(enable(name, None)))
     }
 
     pub fn into_text(self) -> String {
