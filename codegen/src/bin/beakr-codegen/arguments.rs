@@ -60,7 +60,7 @@ pub enum Command {
     /// Work out, write, check and record a release.
     #[command(subcommand)]
     Release(ReleaseCommand),
-    /// Write a crate for any OpenAPI 3.0 or 3.1 document: an SDK, and with --cli a command line and an MCP server.
+    /// Write a crate for any OpenAPI document: an SDK, and with --cli a command line and an MCP server.
     Emit(Emit),
 }
 
