@@ -141,9 +141,9 @@ impl Bundle<'_> {
                       and refer to that copy"
                 .into()),
         };
-        let mut content = (self.fetch)(&location.map_err(|problem| Error::at(shown(file), problem))?)?.value;
-        make_absolute(&mut content, file);
-        Ok(content)
+        let mut content = (self.fetch)(&location.map_err(|problem| Error::at(shown(file), problem))?)?;
+        make_absolute(&mut content.value, content.address.as_ref().unwrap_or(file));
+        Ok(content.value)
     }
 }
 

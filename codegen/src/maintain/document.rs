@@ -15,6 +15,8 @@ const TOO_DEEP: &str = "nesting reaches the limit of 128";
 pub struct Document {
     /// Its content.
     pub value: Value,
+    /// The address that sent it, after any redirect. What it gives as relative is relative to this.
+    pub address: Option<url::Url>,
     /// Its text, if that is JSON.
     json: Option<String>,
 }
@@ -44,7 +46,7 @@ impl Document {
         let parsed = if is_json { serde_json::from_str(text).map_err(Into::into) } else { from_yaml(text) };
         let value =
             parsed.map_err(|cause| Error::at(name, cause.to_string().replace("recursion limit exceeded", TOO_DEEP)))?;
-        Ok(Self { value, json: is_json.then(|| text.into()) })
+        Ok(Self { value, address: None, json: is_json.then(|| text.into()) })
     }
 
     /// The document as JSON. One that came as JSON keeps its layout.

@@ -3,6 +3,7 @@
 use std::{path::Path, time::Duration};
 
 use beakr_runtime::{Bytes, Pool};
+use url::Url;
 
 use super::document::Document;
 use crate::{Error, Result};
@@ -33,19 +34,31 @@ pub(super) fn fetch(location: &str) -> Result<Document> {
     if !is_url(location) {
         return Document::read(Path::new(location));
     }
-    Document::from_reader(&describe(location), &*download(location)?)
+    let (address, body) = download(location)?;
+    downloaded(location, address, &body)
 }
 
-/// A URL's password is sent as basic authentication, and only to its own host.
-pub(crate) fn download(location: &str) -> Result<Bytes> {
+/// The document that `address` gave when `location` was asked for.
+pub(crate) fn downloaded(location: &str, address: Url, body: &[u8]) -> Result<Document> {
+    let mut document = Document::from_reader(&describe(location), body)?;
+    document.address = Some(address);
+    Ok(document)
+}
+
+/// The address that answered, and what it sent. A URL's password is sent as basic authentication, and only to its own host.
+pub(crate) fn download(location: &str) -> Result<(Url, Bytes)> {
     get(location).map_err(|cause| Error::at(describe(location), cause))
 }
 
-fn get(location: &str) -> Result<Bytes, Box<dyn std::error::Error>> {
-    let (url, runtime) = (location.parse()?, tokio::runtime::Builder::new_current_thread().enable_all().build()?);
-    let reply = runtime.block_on(async { Pool::default().fetch(url, SILENCE).await?.read().await })?;
+fn get(location: &str) -> Result<(Url, Bytes), Box<dyn std::error::Error>> {
+    let (url, runtime) = (Url::parse(location)?, tokio::runtime::Builder::new_current_thread().enable_all().build()?);
+    let reply = runtime.block_on(async { Pool::default().fetch(url.clone(), SILENCE).await?.read().await })?;
     if !reply.status().is_success() {
         return Err(format!("the server answered {}", reply.status()).into());
     }
-    Ok(reply.bytes().clone())
+    let mut address = reply.url().clone();
+    if address.origin() == url.origin() {
+        _ = (address.set_username(url.username()), address.set_password(url.password()));
+    }
+    Ok((address, reply.bytes().clone()))
 }

@@ -7,6 +7,7 @@ use url::Url;
 
 use super::{
     bundle,
+    document::Document,
     edits::Edits,
     fetch::{Fetch, describe, fetch, is_url},
     overlay,
@@ -64,9 +65,9 @@ impl Source {
         let mut names: Names = if names_file.exists() { read_toml(&names_file)? } else { Names::default() };
         names.shortens = true;
         let place = if is_url(&self.contract) { describe(&self.contract) } else { self.contract.clone() };
-        let mut document = fetch(&self.contract)?.value;
+        let Document { value: mut document, address, .. } = fetch(&self.contract)?;
         let mut warnings = Vec::new();
-        if let Some(root) = self.address() {
+        if let Some(root) = address.or_else(|| Url::from_file_path(std::path::absolute(&self.contract).ok()?).ok()) {
             warnings = bundle::apply(&mut document, &root, fetch);
             locate_servers(&mut document, &root);
         }
@@ -80,14 +81,6 @@ impl Source {
         })?;
         api.warnings.splice(..0, warnings);
         Ok(Reading { api, names, names_file })
-    }
-
-    fn address(&self) -> Option<Url> {
-        if is_url(&self.contract) {
-            Url::parse(&self.contract).ok()
-        } else {
-            Url::from_file_path(std::path::absolute(&self.contract).ok()?).ok()
-        }
     }
 }
 

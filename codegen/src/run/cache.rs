@@ -12,6 +12,7 @@ use std::{
 use serde::{Deserialize, Serialize};
 
 use super::{
+    changes,
     constants::{Constants, SDK},
     downloads::Downloads,
     store::{Store, hash},
@@ -20,12 +21,7 @@ use super::{
 use crate::{
     Error, Result,
     emit::sdk,
-    maintain::{
-        diff::{self, Contract, Report},
-        package::program,
-        source::OVERLAY,
-        standalone::ask_before_deleting,
-    },
+    maintain::{package::program, source::OVERLAY, standalone::ask_before_deleting},
     model::Api,
     snapshot::NAMES,
 };
@@ -51,18 +47,23 @@ pub struct Refreshed {
     /// What is wrong in it.
     pub warnings: Vec<String>,
     /// How it differs from the copy that was kept, if one was.
-    pub changes: Option<Report>,
+    pub changes: Option<Vec<String>>,
 }
 
 /// Fetches the documents of `target` again. If they make no program, the earlier ones stay in use.
 pub fn refresh(target: &Target) -> Result<Refreshed> {
     let cache = Cache::of(target)?;
     let kept = Downloads::from(Some(&cache.downloads));
-    let old = cache.downloads.exists().then(|| cache.read(&kept, |_| ()).ok()).flatten();
-    let (_, api) = cache.build(Downloads::from(None))?;
+    let with_commands =
+        |api: Api| program::declare(&api, &target.name, SDK, cache.dir()).map(|it| it.0).map(|cli| (api, cli));
+    let old = cache.downloads.exists().then(|| cache.read(&kept, |_| ()).and_then(with_commands).ok()).flatten();
+    let (_, api) = cache.build(Downloads::from(None)).map_err(|fault| match old {
+        Some(_) => Error::at("the earlier document stays in use", fault),
+        None => fault,
+    })?;
     let (operations, warnings) = (api.operations.len(), api.warnings.clone());
-    let side = |api| Contract { api, documents: Vec::new(), declared: None };
-    Ok(Refreshed { operations, warnings, changes: old.map(|old| diff::compare(&side(old), &side(api))) })
+    let changes = old.map(|old| with_commands(api).map(|new| changes::between(old, new))).transpose()?;
+    Ok(Refreshed { operations, warnings, changes })
 }
 
 /// The files that are kept for one program.
@@ -139,7 +140,9 @@ impl<'a> Cache<'a> {
 
         let api = self.read(&downloads, note)?;
         let mut constants = self.constants(&api)?;
-        let failed = |cause| Error::at(self.store.parent().unwrap_or(&self.store).display(), cause);
+        let folder = self.store.parent().unwrap_or(&self.store).display();
+        let failed =
+            |cause: io::Error| Error::at(&folder, format!("{cause}. To fix: set XDG_CACHE_HOME to a folder with room"));
         let is_remote = downloads.is_used();
         if let Some(fetched) = downloads.into_store() {
             replace(&self.downloads, &fetched).map_err(failed)?;
@@ -147,8 +150,10 @@ impl<'a> Cache<'a> {
         Some(self.downloads.clone()).filter(|_| is_remote).into_iter().for_each(note);
         let inputs = Inputs { generator: generator(), files: files.into_inner() };
         constants.0.push((INPUTS.into(), serde_json::to_vec(&inputs).map_err(|cause| failed(cause.into()))?));
-        let file = replace(&self.store, &Store::encode(&constants.0)).map_err(failed)?;
-        Ok((Store::of(file).ok_or_else(|| failed(io::ErrorKind::InvalidData.into()))?, api))
+        let bytes = Store::encode(&constants.0);
+        // Where nothing can be written, as in an agent's sandbox, each call reads the document anew.
+        _ = replace(&self.store, &bytes);
+        Ok((Store::of(io::Cursor::new(bytes)).ok_or_else(|| failed(io::ErrorKind::InvalidData.into()))?, api))
     }
 
     fn constants(&self, api: &Api) -> Result<Constants> {
@@ -187,7 +192,11 @@ fn stamp(path: &Path) -> Option<String> {
 
 /// The hash of a file's bytes, or of a folder's names.
 fn content(path: &Path) -> Option<u64> {
-    Some(hash(&if path.is_dir() { format!("{:?}", entries(path)).into() } else { fs::read(path).ok()? }))
+    Some(hash(&if path.is_dir() {
+        format!("{:?}", entries(path)).into()
+    } else {
+        path.is_file().then(|| fs::read(path))?.ok()?
+    }))
 }
 
 fn entries(folder: &Path) -> Vec<PathBuf> {
@@ -197,9 +206,9 @@ fn entries(folder: &Path) -> Vec<PathBuf> {
 }
 
 /// Puts a whole file in place, for its owner alone: a document or its address can be private.
-fn replace(path: &Path, bytes: &[u8]) -> io::Result<fs::File> {
+fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let folder = path.parent().unwrap_or(path);
     let mut staged = fs::create_dir_all(folder).and_then(|()| tempfile::NamedTempFile::new_in(folder))?;
     staged.write_all(bytes)?;
-    Ok(staged.persist(path)?)
+    Ok(staged.into_temp_path().persist(path)?)
 }

@@ -8,16 +8,16 @@ use std::{
 
 use super::store::Store;
 use crate::{
-    Result,
+    Error, Result,
     maintain::{
         document::Document,
-        fetch::{describe, download, is_url},
+        fetch::{download, downloaded, is_url},
     },
 };
 
 pub(super) struct Downloads {
     kept: Option<Store>,
-    /// What was read from each address, and whether that was fetched now.
+    /// For each address, a line with the one that answered, and what it sent; and whether that was fetched now.
     used: RefCell<BTreeMap<String, (Vec<u8>, bool)>>,
 }
 
@@ -33,14 +33,24 @@ impl Downloads {
     /// `on_file` hears of a file before it is read.
     pub fn get(&self, location: &str, on_file: impl FnOnce(PathBuf)) -> Result<Document> {
         if !is_url(location) {
+            if Path::new(location).metadata().is_ok_and(|about| !about.is_file()) {
+                return Err(Error::at(
+                    location,
+                    "is not a file that can be read again. To fix: save the document as one",
+                ));
+            }
             on_file(location.into());
             return Document::read(Path::new(location));
         }
         let (bytes, is_new) = match self.kept.as_ref().and_then(|kept| kept.get(location)) {
             Some(bytes) => (bytes, false),
-            None => (download(location)?.into(), true),
+            None => download(location)
+                .map(|(address, body)| ([address.as_str().as_bytes(), b"\n", &body].concat(), true))?,
         };
-        let document = Document::from_reader(&describe(location), &*bytes)?;
+        let (address, body) = bytes.split_at(bytes.iter().position(|byte| *byte == b'\n').map_or(0, |end| end + 1));
+        let address =
+            String::from_utf8_lossy(address).trim().parse().map_err(|cause| Error::at("a kept address", cause))?;
+        let document = downloaded(location, address, body)?;
         self.used.borrow_mut().insert(location.into(), (bytes, is_new));
         Ok(document)
     }

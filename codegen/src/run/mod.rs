@@ -6,6 +6,7 @@
 
 mod app;
 mod cache;
+mod changes;
 mod constants;
 mod downloads;
 mod link;

@@ -4,6 +4,7 @@
 //! hash of a key, then the start, length and hash of its record. Entries are sorted, and numbers are big-endian.
 
 use std::{
+    cell::RefCell,
     fs::File,
     io::{Read, Seek, SeekFrom},
     path::Path,
@@ -15,8 +16,12 @@ const WORD: usize = 8;
 const HEAD: usize = 2 * WORD;
 const ENTRY: usize = 4 * WORD;
 
+pub(super) trait Source: Read + Seek {}
+
+impl<T: Read + Seek> Source for T {}
+
 pub(super) struct Store {
-    file: File,
+    file: RefCell<Box<dyn Source>>,
     size: u64,
     index: Vec<u8>,
 }
@@ -41,8 +46,9 @@ impl Store {
         Self::of(File::open(path).ok()?)
     }
 
-    pub fn of(file: File) -> Option<Self> {
-        let mut store = Self { size: file.metadata().ok()?.len(), file, index: Vec::new() };
+    pub fn of(mut file: impl Source + 'static) -> Option<Self> {
+        let mut store =
+            Self { size: file.seek(SeekFrom::End(0)).ok()?, file: RefCell::new(Box::new(file)), index: Vec::new() };
         let head = store.read(0, HEAD as u64)?;
         store.index = store.read(HEAD as u64, word(&head, 0).checked_mul(ENTRY as u64)?)?;
         (hash(&store.index) == word(&head, 1)).then_some(store)
@@ -57,7 +63,7 @@ impl Store {
 
     fn read(&self, start: u64, length: u64) -> Option<Vec<u8>> {
         start.checked_add(length).filter(|end| *end <= self.size)?;
-        let (mut file, mut bytes) = (&self.file, vec![0; length.try_into().ok()?]);
+        let (mut file, mut bytes) = (self.file.borrow_mut(), vec![0; length.try_into().ok()?]);
         file.seek(SeekFrom::Start(start)).and_then(|_| file.read_exact(&mut bytes)).ok().map(|()| bytes)
     }
 }

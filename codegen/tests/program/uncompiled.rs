@@ -8,7 +8,7 @@ use std::{
     time::{Duration, SystemTime},
 };
 
-use axum::{Router, routing::get};
+use axum::{Router, response::Redirect, routing::get};
 use serde_json::json;
 
 use super::{CODEGEN, listen};
@@ -157,11 +157,11 @@ fn a_url_is_fetched_again_only_on_request() {
     assert_eq!(served.lock().unwrap().1, 1);
 
     let told = person.codegen(&format!("run --name shop {flags} --refresh")).unwrap();
-    assert!(told.contains("/b"), "{told}");
+    assert_eq!(told, "`items list` now calls POST /b, in place of POST /a.");
     assert_eq!([person.address(&flags), person.address(&overlaid)], ["/b", "/b"]);
 
     served.lock().unwrap().0 = "<html>Down for repairs".into();
-    person.codegen(&format!("run --name shop {flags} --refresh")).unwrap_err();
+    person.codegen(&format!("run --name shop {flags} --refresh")).unwrap_err().find("stays in use").unwrap();
     assert_eq!(person.address(&flags), "/b");
     assert_eq!(served.lock().unwrap().1, 3);
 }
@@ -183,4 +183,38 @@ fn a_link_replaces_only_a_link() {
     let hiding = person.command("link git --contract api.json").env("PATH", person.path("tools")).output().unwrap();
     assert!(!hiding.status.success() && !person.path(".local/bin/git").exists());
     person.codegen("link ../out --contract api.json").unwrap_err();
+}
+
+#[test]
+fn what_is_relative_is_relative_to_the_address_that_answered() {
+    let whole = document("/a").replace("#/components/schemas/Node", "node.json").replacen(
+        '{',
+        r#"{"servers":[{"url":"./api"}],"#,
+        1,
+    );
+    let node = r#"{"type": "object", "properties": {"width": {"type": "string"}}}"#;
+    let files =
+        Router::new().route("/v2/api.json", get(async move || whole)).route("/v2/node.json", get(async move || node));
+    let far = listen(files);
+    let target = Arc::new(Mutex::new(format!("{far}/v2/api.json")));
+    let state = target.clone();
+    let near = listen(Router::new().fallback(async move || Redirect::temporary(&state.lock().unwrap())));
+    let (person, run) = (Person::with(""), format!("run --name shop --contract {near}/latest.json"));
+    for _ in 0..2 {
+        let printed = person.codegen(&format!("{run} -- items list --width 1 --dry-run --jq .url")).unwrap();
+        assert_eq!(printed.lines().next().unwrap(), format!("{far}/v2/api/a"));
+    }
+
+    let moved = listen(Router::new().fallback(async || document("/a")));
+    *target.lock().unwrap() = moved.clone();
+    let told = person.codegen(&format!("{run} --refresh")).unwrap();
+    assert!(told.contains(&format!("address was {far}/v2/api, and is now {moved}.")), "{told}");
+    assert!(told.contains("`items list` no longer takes --width; now takes --depth, --inner"), "{told}");
+}
+
+#[test]
+fn a_file_runs_where_no_cache_can_be_written() {
+    let person = Person::with(&document("/a"));
+    person.write(".cache", "not a folder");
+    assert_eq!(person.address("--contract api.json"), "/a");
 }

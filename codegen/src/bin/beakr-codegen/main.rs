@@ -79,7 +79,7 @@ fn run(Arguments { snapshot, command }: Arguments) -> Result<ExitCode> {
 fn link(target: &Target, folder: Option<PathBuf>) -> Result<()> {
     let (path, refreshed) = run::link(target, folder)?;
     tell(&refreshed);
-    say(format_args!("{} operations: {}", refreshed.operations, path.display()));
+    say(format_args!("Wrote {}. Operations: {}.", path.display(), refreshed.operations));
     if !env::split_paths(&env::var_os("PATH").unwrap_or_default()).any(|folder| Some(&*folder) == path.parent()) {
         warn(&["Its folder is not on the PATH. Add it there, to run the command by its name.".into()]);
     }
@@ -89,7 +89,10 @@ fn link(target: &Target, folder: Option<PathBuf>) -> Result<()> {
 /// On standard error, since the program's own output may follow.
 fn tell(Refreshed { warnings, changes, .. }: &Refreshed) {
     warn(warnings);
-    changes.iter().for_each(|changes| eprintln!("{}", printable(changes)));
+    match changes.as_deref() {
+        Some([]) => eprintln!("No command has changed."),
+        changes => changes.into_iter().flatten().for_each(|change| eprintln!("{}", printable(change))),
+    }
 }
 
 fn pin(dir: &Path) -> Result<()> {
