@@ -30,7 +30,7 @@ fn main() {
 /// Calls the method with a sample of each argument, and then every setter.
 fn call(api: &Api, operation: &Operation) -> TokenStream {
     let (route, area, method) = (operation.route(), name(&operation.area), name(&operation.name));
-    let sample = |Input { field, location }: &Input| {
+    let sample = |Input { field, location, .. }: &Input| {
         let (wire, in_body) = (&field.name, location.in_body());
         let kind = whole_type(
             api,

@@ -7,6 +7,8 @@ use clap::{ArgMatches, builder::PossibleValuesParser, value_parser};
 
 use crate::Program;
 
+pub(crate) const UNCHECKED: &str = "--unchecked";
+
 /// The format of standard output.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Mode {
@@ -52,6 +54,9 @@ pub struct Globals {
     pub request_timeout: Option<Duration>,
     pub retries: Option<u32>,
     pub idempotency_key: Option<String>,
+    pub unchecked: bool,
+    /// Each `--map-server`, after those of the environment.
+    pub servers: Vec<(String, String)>,
     /// Those of the program's own switches that were given.
     pub switches: Vec<&'static str>,
     /// Those of its own options that were given, with their values.
@@ -92,12 +97,21 @@ impl Globals {
                 .value_parser(value_parser!(u32)),
             option("--idempotency-key", "KEY", "Lets the server recognise a write that you send again"),
         ];
+        // These are for a program that is only as right as the document that it was given.
+        let pair = |text: &str| server_pair(text).ok_or("expected FROM=TO, with an address on each side");
+        let standalone = [
+            switch(UNCHECKED, "Send the request even if the API's document says that it is wrong"),
+            option("--map-server", "FROM=TO", "Where to send operations that have the server FROM as their own")
+                .value_parser(pair)
+                .action(clap::ArgAction::Append),
+        ];
         let own = program.switches.iter().map(move |own| switch(own.flag, own.help));
         let own = own.chain(program.options.iter().map(move |own| option(own.flag, "VALUE", own.help)));
         common
             .into_iter()
             .chain(own)
             .chain(sending)
+            .chain(standalone.into_iter().filter(|_| program.api.is_empty()))
             .map(move |arg| if top { arg.help_heading("Global options") } else { arg })
     }
 
@@ -107,6 +121,12 @@ impl Globals {
         Self {
             output: Mode::named(&variable("OUTPUT")),
             read_only: ["1", "true", "yes", "on"].contains(&&*variable("READ_ONLY")),
+            servers: program
+                .variable("SERVERS")
+                .unwrap_or_default()
+                .split([',', ' '])
+                .filter_map(server_pair)
+                .collect(),
             ..Self::default()
         }
     }
@@ -137,6 +157,10 @@ impl Globals {
         self.request_timeout = matches.get_one("--request-timeout").copied().or(self.request_timeout);
         self.retries = matches.get_one("--retries").copied().or(self.retries);
         self.idempotency_key = text("--idempotency-key").or(self.idempotency_key.take());
+        if program.api.is_empty() {
+            self.unchecked |= matches.get_flag(UNCHECKED);
+            self.servers.extend(matches.get_many("--map-server").into_iter().flatten().cloned());
+        }
     }
 
     /// Whether this switch of the program's own was given.
@@ -152,4 +176,9 @@ impl Globals {
             _ => Writes::Send,
         }
     }
+}
+
+fn server_pair(text: &str) -> Option<(String, String)> {
+    let (from, to) = text.split_once('=').filter(|(from, to)| from.contains("://") && to.contains("://"))?;
+    Some((from.into(), to.into()))
 }

@@ -41,7 +41,8 @@ pub fn json(label: &str, given: &str) -> Result<Value> {
         Some(path) => (name(path), text(path)?),
         None => (label.into(), given.into()),
     };
-    serde_json::from_str(&content).map_err(|cause| Error::usage(format!("{source} is not valid JSON: {cause}.")))
+    beakr_runtime::number::from_json(&content)
+        .map_err(|cause| Error::usage(format!("{source} is not valid JSON: {cause}.")))
 }
 
 /// The file that `@file` or `-` stands for.

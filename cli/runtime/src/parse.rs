@@ -5,11 +5,16 @@
 
 use std::ffi::OsString;
 
-use beakr_runtime::Object;
-use clap::{ArgAction, ArgMatches, ValueHint, builder::PossibleValuesParser, error::ErrorKind, value_parser};
+use beakr_runtime::{Object, number};
+use clap::{
+    ArgAction, ArgMatches, ValueHint,
+    builder::{PossibleValuesParser, TypedValueParser},
+    error::ErrorKind,
+    value_parser,
+};
 use serde_json::Value;
 
-use crate::{Arg, Command, Gaps, Globals, Kind, Node, Program, candidates};
+use crate::{Arg, Command, Gaps, Globals, Kind, Node, Program, candidates, globals::UNCHECKED};
 
 /// A command with its arguments as they were typed.
 #[derive(Debug)]
@@ -25,14 +30,15 @@ pub struct Invocation {
 /// Reads the words of a command line, the program's name first.
 pub fn parse(program: &'static Program, words: &[OsString]) -> Result<Invocation, clap::Error> {
     let is_typed = |name: &str| words.iter().any(|word| word == name);
-    let mut root = build(program, &is_typed, None);
+    let checks = !(program.api.is_empty() && is_typed(UNCHECKED));
+    let mut root = build(program, &is_typed, None, checks);
     let top = root.try_get_matches_from_mut(words).map_err(|refusal| {
         // Finding the gaps may read files, so it waits until help is wanted.
         let is_help =
             matches!(refusal.kind(), ErrorKind::DisplayHelp | ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand);
         let switches: Vec<_> = program.switches.iter().map(|own| own.flag).filter(|flag| is_typed(flag)).collect();
         let gaps = is_help.then(|| (program.gaps)(&switches)).flatten();
-        gaps.and_then(|_| build(program, &is_typed, gaps).try_get_matches_from(words).err()).unwrap_or(refusal)
+        gaps.and_then(|_| build(program, &is_typed, gaps, checks).try_get_matches_from(words).err()).unwrap_or(refusal)
     })?;
     let (mut matches, mut nodes, mut command, mut globals) =
         (&top, program.root.children, None, Globals::from_env(program));
@@ -51,10 +57,10 @@ pub fn parse(program: &'static Program, words: &[OsString]) -> Result<Invocation
 
 /// Every command with every argument, for completion and man pages.
 pub fn listed_tree(program: &'static Program) -> clap::Command {
-    build(program, &|_| true, None)
+    build(program, &|_| true, None, true)
 }
 
-fn build(program: &'static Program, wanted: &dyn Fn(&str) -> bool, gaps: Option<Gaps>) -> clap::Command {
+fn build(program: &'static Program, wanted: &dyn Fn(&str) -> bool, gaps: Option<Gaps>, checks: bool) -> clap::Command {
     clap::Command::new(program.name())
         .bin_name(program.name())
         .display_name(program.package)
@@ -66,7 +72,7 @@ fn build(program: &'static Program, wanted: &dyn Fn(&str) -> bool, gaps: Option<
         .disable_help_subcommand(true)
         .arg_required_else_help(true)
         .args(Globals::args(program, true))
-        .subcommands(program.root.children.iter().map(|child| node(program, child, wanted, gaps)))
+        .subcommands(program.root.children.iter().map(|child| node(program, child, wanted, gaps, checks)))
 }
 
 fn node(
@@ -74,19 +80,21 @@ fn node(
     node: &'static Node,
     wanted: &dyn Fn(&str) -> bool,
     gaps: Option<Gaps>,
+    checks: bool,
 ) -> clap::Command {
     let about = program.about(node, gaps);
     let stub = clap::Command::new(node.name).about(&about).hide(node.hidden);
     if !wanted(node.name) {
         return stub;
     }
-    let built = stub.subcommands(node.children.iter().map(|child| self::node(program, child, wanted, gaps)));
+    let built = stub.subcommands(node.children.iter().map(|child| self::node(program, child, wanted, gaps, checks)));
     let Some(command) = node.command() else {
         return built.subcommand_required(true).arg_required_else_help(true).args(Globals::args(program, false));
     };
     let examples: String = command.examples.iter().map(|example| format!("\n  {} {example}", program.name())).collect();
-    let built =
-        built.subcommand_negates_reqs(true).args(command.args.iter().flat_map(|arg| arguments(program, command, arg)));
+    let built = built
+        .subcommand_negates_reqs(true)
+        .args(command.args.iter().flat_map(|arg| arguments(program, command, arg, checks)));
     let built =
         if command.details.is_empty() { built } else { built.about(format!("{about}\n\n{}", command.details.trim())) };
     let built = if examples.is_empty() { built } else { built.after_help(format!("Examples:{examples}")) };
@@ -105,10 +113,12 @@ fn arguments(
     program: &'static Program,
     command: &'static Command,
     arg: &'static Arg,
+    checks: bool,
 ) -> impl Iterator<Item = clap::Arg> {
     let mut built = clap::Arg::new(arg.key).help(arg.help).hide(arg.hidden).conflicts_with_all(&arg.conflicts);
     built = arg.requires.iter().fold(built, |built, other| built.requires(other));
-    built = built.required(arg.must_be_typed());
+    let is_free = !checks && command.generated;
+    built = built.required(arg.must_be_typed() && (arg.positional || !is_free));
     if let Some(listing) = arg.complete {
         let narrowing = command.args.iter().filter(|other| other.first && !arg.first && !other.positional);
         built = built.add(candidates::listed_by(program, listing, narrowing.collect()));
@@ -134,21 +144,36 @@ fn arguments(
     let built = match arg.kind {
         Kind::Switch => built.action(ArgAction::SetTrue),
         Kind::Toggle => built.action(ArgAction::SetTrue).required(false),
+        Kind::Integer | Kind::Number if is_free => {
+            valued(built).allow_negative_numbers(true).value_parser(|text: &str| {
+                Ok::<_, std::convert::Infallible>(any_number(text).unwrap_or_else(|| text.into()))
+            })
+        }
+        Kind::Integer if command.generated => valued(built)
+            .allow_negative_numbers(true)
+            .value_parser(|text: &str| number::whole(text).ok_or("expected a whole number")),
         Kind::Integer => {
             let range = arg.min.unwrap_or(i64::MIN)..=arg.max.unwrap_or(i64::MAX);
-            valued(built).allow_negative_numbers(true).value_parser(value_parser!(i64).range(range))
+            valued(built).allow_negative_numbers(true).value_parser(value_parser!(i64).range(range).map(Value::from))
         }
-        Kind::Number => valued(built).allow_negative_numbers(true).value_parser(|text: &str| {
-            text.parse::<f64>().ok().filter(|number| number.is_finite()).ok_or("expected a number")
-        }),
+        Kind::Number => valued(built)
+            .allow_negative_numbers(true)
+            .value_parser(|text: &str| any_number(text).ok_or("expected a number")),
         Kind::Path => valued(built).value_hint(ValueHint::AnyPath),
-        _ if has_open_choices(command, arg) => valued(built).value_parser(Suggesting(&arg.choices)),
+        _ if has_open_choices(command, arg) || is_free && !arg.choices.is_empty() => {
+            valued(built).value_parser(Suggesting(&arg.choices))
+        }
         _ if !arg.choices.is_empty() => {
             valued(built).value_parser(PossibleValuesParser::new(&arg.choices)).ignore_case(true)
         }
         Kind::Text | Kind::Json => valued(built).value_hint(ValueHint::Other),
     };
     [built].into_iter().chain(negated)
+}
+
+/// A whole number stays one, and keeps every digit.
+fn any_number(text: &str) -> Option<Value> {
+    number::whole(text).or_else(|| text.parse::<f64>().ok().filter(|number| number.is_finite()).map(Into::into))
 }
 
 /// Whether the choices are the contract's, which the server has the last word on.
@@ -165,7 +190,7 @@ fn has_open_choices(command: &Command, arg: &Arg) -> bool {
 #[derive(Clone)]
 struct Suggesting(&'static [&'static str]);
 
-impl clap::builder::TypedValueParser for Suggesting {
+impl TypedValueParser for Suggesting {
     type Value = String;
 
     fn parse_ref(
@@ -193,8 +218,7 @@ fn value(arg: &Arg, matches: &ArgMatches) -> Value {
         Kind::Toggle if matches.get_flag(&negation(arg)) => return false.into(),
         Kind::Toggle if !matches.get_flag(arg.key) => return arg.default.map(|default| default == "true").into(),
         Kind::Switch | Kind::Toggle => return matches.get_flag(arg.key).into(),
-        Kind::Integer => given::<i64>(matches, arg.key).map(Into::into).collect(),
-        Kind::Number => given::<f64>(matches, arg.key).map(Into::into).collect(),
+        Kind::Integer | Kind::Number => given(matches, arg.key).collect(),
         Kind::Text | Kind::Path | Kind::Json => given(matches, arg.key)
             .map(|text: String| if arg.commas { text.trim().into() } else { text })
             .map(canonical)

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use beakr_runtime::{Batches, Field, Operation};
+use beakr_runtime::{Batches, Field, Operation, Shape};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -91,6 +91,18 @@ impl Command {
     /// The input that `arg` sets.
     pub fn field(&self, arg: &Arg) -> Option<&'static Field> {
         self.operation?.inputs.get(arg.input?)
+    }
+
+    /// The shape of the input that `arg` sets, or of the field inside one.
+    pub(crate) fn shape(&self, arg: &Arg) -> Option<&'static Shape> {
+        let Some(path) = arg.into.filter(|_| self.generated) else { return Some(&self.field(arg)?.shape) };
+        let mut names = path.split('.');
+        let outer = self.operation?.input(names.next()?)?;
+        let inside = |owner: &'static Field, name| match owner.shape.resolved() {
+            beakr_runtime::Kind::Object { fields, .. } => fields.iter().find(|field| field.name == name),
+            _ => None,
+        };
+        Some(&names.try_fold(outer, inside)?.shape)
     }
 
     /// Whether it does no more than send its operation and show the reply.
@@ -234,6 +246,8 @@ pub enum Role {
     Apply,
     Envelope,
     Header,
+    MediaType,
+    Stream,
 }
 
 /// A command that this runtime carries out itself.

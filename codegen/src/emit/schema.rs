@@ -15,7 +15,7 @@ const MAX_DEPTH: usize = 4;
 pub fn inputs(api: &Api, operation: &Operation) -> Value {
     let is_multipart = operation.body.as_ref().is_some_and(|body| body.media_type.starts_with("multipart/"));
     let mut all = Vec::<(String, Value, bool)>::new();
-    for Input { field, location } in &operation.inputs {
+    for input @ Input { field, location, .. } in &operation.inputs {
         let mut schema = documented(api, field, 1);
         if is_multipart && location.in_body() && holds_files(&field.shape) {
             let listed = matches!(field.shape.kind, Kind::List(_));
@@ -25,7 +25,7 @@ pub fn inputs(api: &Api, operation: &Operation) -> Value {
             true => format!("{}_{}", if location.in_body() { "body" } else { "param" }, field.name),
             false => field.name.clone(),
         };
-        all.push((key, schema, field.required));
+        all.push((key, schema, input.is_needed()));
     }
     let has_fields = operation.inputs.iter().any(|input| input.location.in_body());
     if let Some(body) = operation.body.as_ref().filter(|_| !has_fields) {

@@ -101,10 +101,21 @@ fn locate_servers(document: &mut Value, address: &Url) {
     if servers.as_array().is_none_or(Vec::is_empty) {
         *servers = serde_json::json!([{"url": "/"}]);
     }
-    for url in servers.as_array_mut().into_iter().flatten().filter_map(|server| server.get_mut("url")) {
-        let relative = url.as_str().filter(|url| !url.contains("://") && !url.contains('{'));
-        if let Some(absolute) = relative.and_then(|url| address.join(url).ok()) {
-            *url = describe(absolute.as_str()).trim_end_matches('/').into();
+    let locate = |servers: Option<&mut Value>| {
+        for server in servers.and_then(Value::as_array_mut).into_iter().flatten() {
+            let Some(mut url) = server["url"].as_str().map(String::from) else { continue };
+            for (name, variable) in server["variables"].as_object().into_iter().flatten() {
+                let default = variable["default"].as_str().map_or_else(|| variable["default"].to_string(), Into::into);
+                url = url.replace(&format!("{{{name}}}"), &default);
+            }
+            if let Some(absolute) = address.join(&url).ok().filter(|_| !url.contains("://") && !url.contains('{')) {
+                server["url"] = describe(absolute.as_str()).trim_end_matches('/').into();
+            }
         }
+    };
+    locate(Some(servers));
+    for item in document.get_mut("paths").and_then(Value::as_object_mut).into_iter().flat_map(|all| all.values_mut()) {
+        locate(item.get_mut("servers"));
+        item.as_object_mut().into_iter().flatten().for_each(|(_, operation)| locate(operation.get_mut("servers")));
     }
 }

@@ -57,7 +57,11 @@ impl Doors {
             let mut fields = route.inputs.clone();
             if let Some((key, name)) = &door.nested {
                 let arguments = api.fields(&Shape::of(Kind::Named(name.clone()))).iter().cloned();
-                fields.extend(arguments.map(|field| Input { location: Location::Within(key.clone()), field }));
+                fields.extend(arguments.map(|field| Input {
+                    location: Location::Within(key.clone()),
+                    field,
+                    implied: false,
+                }));
             }
             for (name, command) in &door.commands {
                 let operation = door.split(&route, &fields, name, command, &mut api.warnings);
@@ -89,7 +93,8 @@ impl Door {
         let mut inputs = Vec::new();
         for wanted in command.required.iter().chain(&command.optional).chain(&self.common) {
             match fields.iter().find(|input| input.field.name == *wanted) {
-                Some(Input { location, field }) => inputs.push(Input {
+                Some(Input { location, field, .. }) => inputs.push(Input {
+                    implied: false,
                     location: location.clone(),
                     field: Field { required: command.required.contains(wanted), ..field.clone() },
                 }),

@@ -12,3 +12,4 @@ mod release;
 mod scratch;
 mod snapshot;
 mod sources;
+mod templates;

@@ -46,6 +46,9 @@ fn the_usual_spellings_are_recognised() {
         ("page_token:string", "items:list next_page:string", Cursor, "page_token items next_page"),
         ("cursor:string", "users:list meta.next_cursor:string cursor:string", Cursor, "cursor users meta.next_cursor"),
         ("starting_after:string", "data:list has_more:boolean", LastRow, "starting_after data id"),
+        ("from:integer limit:integer", "results:list next:integer", Cursor, "from results next"),
+        ("start:integer limit:integer", "values:list nextPageStart:integer", Cursor, "start values nextPageStart"),
+        ("from:integer size:integer", "hits:list", Offset, "from hits "),
         ("page:integer", "results:list next:uri", Link, "page results next"),
         ("", "data:list links.next:string", Link, " data links.next"),
     ] {

@@ -1,6 +1,7 @@
 //! Makes a small program, both compiled on the runtimes alone and linked, and runs it against a server on loopback.
 
 mod uncompiled;
+mod wire;
 
 use std::{
     collections::HashMap,
@@ -61,9 +62,13 @@ fn link(name: &str) -> PathBuf {
 }
 
 fn build(name: &str, document: &str) -> PathBuf {
+    emit(name, document, &[("commands", COMMANDS), ("tools", TOOLS)])
+}
+
+fn emit(name: &str, document: &str, declared: &[(&str, &str)]) -> PathBuf {
     let root = root();
     let (out, target, contract) = (root.join(name), root.join("target"), root.join(format!("{name}.yaml")));
-    for (folder, text) in [("commands", COMMANDS), ("tools", TOOLS)] {
+    for (folder, text) in declared {
         fs::create_dir_all(out.join(folder)).unwrap();
         fs::write(out.join(folder).join("mine.toml"), text).unwrap();
     }

@@ -113,7 +113,7 @@ pub fn coerce(shape: &Shape, value: &mut Value) {
         (Kind::Map(_) | Kind::Object { .. }, Value::String(text)) => parsed(text, Value::is_object),
         (Kind::List(_), Value::String(text)) => parsed(text, Value::is_array).or(Some([text.as_str()].into())),
         (Kind::List(_), Value::Object(_)) => Some([value.take()].into()),
-        (Kind::Integer, Value::String(text)) => parsed(text, Value::is_i64),
+        (Kind::Integer, Value::String(text)) => beakr_runtime::number::whole(text.trim()),
         (Kind::Integer, Value::Number(number)) if number.is_f64() => {
             number.as_f64().filter(|number| number.fract() == 0.0).map(|whole| (whole as i64).into())
         }

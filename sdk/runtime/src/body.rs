@@ -10,8 +10,10 @@ use reqwest::{
 use serde_json::Value;
 
 use crate::{
-    Call, Error, Location, Object, Part, Result,
+    Body, Call, Error, Location, Object, Part, Result,
     encode::{query_pairs, texts},
+    media::is_json,
+    number::to_json,
 };
 
 const BYTES: &str = "application/octet-stream";
@@ -24,7 +26,12 @@ impl Call {
     }
 
     pub(crate) fn attach_body(&self, request: RequestBuilder) -> Result<RequestBuilder> {
-        let media_type = self.operation.body.map_or("application/json", |body| body.media_type);
+        let usual = self.operation.body.map_or("application/json", |body| body.media_type);
+        let is_taken = |kind: &&str| self.operation.body.is_some_and(|body| body.others.contains(kind));
+        let fits = |kind: &&str| {
+            self.bytes.is_some() || is_json(kind) && is_json(usual) || Body::is_structured(kind) && is_taken(kind)
+        };
+        let media_type = self.stated_type().filter(fits).or(self.patch_type()).unwrap_or(usual);
         // A contract may name a range of types, and a request must name one.
         let or_range = |fallback| if media_type.contains('*') { fallback } else { media_type };
         let fields = self.body.iter().filter_map(Value::as_object).flatten();
@@ -36,13 +43,13 @@ impl Call {
             let pairs = fields.flat_map(|(name, value)| {
                 match find(self.operation.body.map_or(&[][..], |body| body.form_styles), name) {
                     Some(style) => query_pairs(name, style, value),
-                    None if value.is_object() => vec![(name.clone(), value.to_string())],
+                    None if value.is_object() => vec![(name.clone(), to_json(value))],
                     None => query_pairs(name, Location::Query, value),
                 }
             });
             request.form(&pairs.collect::<Vec<_>>())
         } else if let Some(body) = self.sent_body() {
-            request.header(CONTENT_TYPE, or_range("application/json")).body(body.to_string())
+            request.header(CONTENT_TYPE, or_range("application/json")).body(to_json(&body))
         } else if matches!(self.operation.method, "POST" | "PUT" | "PATCH") {
             // Some load balancers answer 411 to a write that states no length.
             request.header(CONTENT_LENGTH, 0)
@@ -60,7 +67,7 @@ impl Call {
             let declared = find(self.operation.body.map_or(&[][..], |body| body.part_types), name)
                 .and_then(|listed| exact(listed).next());
             if let Some(json) = declared.filter(|kind| kind.ends_with("json") && !value.is_string()) {
-                form = form.part(quoted(name), typed(multipart::Part::text(value.to_string()), json)?);
+                form = form.part(quoted(name), typed(multipart::Part::text(to_json(value)), json)?);
                 continue;
             }
             let holds_objects = value.is_object() || value[0].is_object();

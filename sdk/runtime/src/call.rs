@@ -6,7 +6,7 @@ use bytes::Bytes;
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::{Error, Field, Formats, Location, Object, Operation, Result};
+use crate::{Error, Field, Formats, Location, Object, Operation, Result, number};
 
 /// A file in a multipart body.
 #[derive(Debug, Clone, Default)]
@@ -39,6 +39,8 @@ pub struct Call {
     pub(crate) undeclared: Object,
     pub(crate) body: Option<Value>,
     pub(crate) bytes: Option<Bytes>,
+    pub(crate) media_type: Option<String>,
+    checked: bool,
     pub(crate) parts: Vec<(&'static str, Part)>,
     pub(crate) headers: Vec<(String, String)>,
     pub(crate) timeout: Option<Duration>,
@@ -56,6 +58,8 @@ impl Call {
             undeclared: Object::new(),
             body: None,
             bytes: None,
+            media_type: None,
+            checked: true,
             parts: Vec::new(),
             headers: Vec::new(),
             timeout: None,
@@ -65,6 +69,7 @@ impl Call {
         if let Some((name, value)) = operation.selector {
             call.fields().insert(name.into(), value.into());
         }
+        call.parameters.extend(operation.inputs.iter().filter_map(|field| Some((field, field.implied()?))));
         call
     }
 
@@ -133,7 +138,9 @@ impl Call {
     /// Sets the input at this position of the descriptor. For generated code.
     #[doc(hidden)]
     pub fn put_at(&mut self, index: usize, value: impl Serialize) {
-        self.put(&self.operation.inputs[index], serde_json::to_value(value).unwrap_or_default());
+        let (field, mut value) = (&self.operation.inputs[index], serde_json::to_value(value).unwrap_or_default());
+        number::drop_points(&field.shape, &mut value);
+        self.put(field, value);
     }
 
     /// The value of the input with this wire name, declared or not.
@@ -171,6 +178,12 @@ impl Call {
         self.bytes = Some(bytes.into());
     }
 
+    /// Sends these bytes as the whole body, in this media type.
+    pub fn set_content(&mut self, media_type: &str, bytes: impl Into<Bytes>) {
+        self.set_bytes(bytes);
+        self.set_media_type(media_type);
+    }
+
     /// Adds files to a multipart body, under one field name.
     pub fn add_parts(&mut self, name: &'static str, parts: impl IntoIterator<Item = Part>) {
         self.parts.extend(parts.into_iter().map(|part| (name, part)));
@@ -196,10 +209,20 @@ impl Call {
         self.retries = Some(retries);
     }
 
+    /// Has [`check`](Self::check) pass it, for a contract that is wrong.
+    pub fn skip_checks(&mut self) {
+        self.checked = false;
+    }
+
     /// Refuses a missing required input, or a value outside the contract's types and limits.
     pub fn check(&self, formats: Formats) -> Result<()> {
         let refuse = |problem| Error::usage(problem).with_code("invalid_arguments");
-        for field in self.operation.inputs {
+        if !self.checked {
+            return Ok(());
+        }
+        // The contract's fields are those of its usual media type.
+        let is_usual = self.bytes.is_none() && self.patch_type().is_none();
+        for field in self.operation.inputs.iter().filter(|field| is_usual || !field.location.in_body()) {
             match self.value_of(field) {
                 Some(value) => field.shape.check(field.name, value, formats).map_err(refuse)?,
                 None if self.parts.iter().any(|(name, _)| *name == field.name) => {}
@@ -209,7 +232,9 @@ impl Call {
         }
         match (&self.operation.body, &self.body) {
             // Files stand outside the JSON, whose other fields were each checked above.
-            (Some(body), Some(value)) if self.parts.is_empty() => body.shape.check("", value, formats).map_err(refuse),
+            (Some(body), Some(value)) if is_usual && self.parts.is_empty() => {
+                body.shape.check("", value, formats).map_err(refuse)
+            }
             _ => Ok(()),
         }
     }

@@ -2,7 +2,9 @@
 
 use serde_json::Value;
 
-use crate::{Field, Kind, Object, Shape};
+use crate::{Field, Kind, Object, Shape, number};
+
+const OR: &str = " Or: ";
 
 /// Whether `format` is a rule or only a hint, which JSON Schema leaves to the reader.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -27,6 +29,9 @@ impl Shape {
             (Kind::Integer, Value::Number(n)) if !n.is_f64() => {
                 self.within(subject, n.as_f64().unwrap_or_default(), "")
             }
+            (Kind::Integer | Kind::Number, _) if number::wide(value).is_some() => {
+                self.within(subject, number::wide(value).and_then(|it| it.parse().ok()).unwrap_or_default(), "")
+            }
             (Kind::Number, Value::Number(n)) => self.within(subject, n.as_f64().unwrap_or_default(), ""),
             (Kind::Enum(values), Value::String(text)) if values.contains(&text.as_str()) => Ok(()),
             (Kind::String, Value::String(text)) => {
@@ -45,8 +50,44 @@ impl Shape {
                 size(map.len(), "field")?;
                 check_fields(name, fields, closed, map, formats)
             }
-            (Kind::Either(shapes), _) if shapes.iter().any(|shape| shape.check(name, value, formats).is_ok()) => Ok(()),
+            (Kind::Either(shapes), _) => {
+                let mut problems = Vec::new();
+                for shape in shapes {
+                    let Err(problem) = shape.check(name, value, formats) else { return Ok(()) };
+                    problems.extend(shape.is_meant_by(value).then_some(problem));
+                }
+                let problems: Vec<_> = indexmap::IndexSet::<String>::from_iter(problems).into_iter().take(3).collect();
+                Err(match &problems[..] {
+                    [] => format!("{subject} must be {}.", self.kind.describe()),
+                    // Unions inside unions would multiply the message.
+                    [first, ..] if problems.iter().any(|problem| problem.contains(OR)) => first.clone(),
+                    _ => problems.join(OR),
+                })
+            }
             (kind, _) => Err(format!("{subject} must be {}.", kind.describe())),
+        }
+    }
+
+    /// Whether text is among its types, whatever its limits.
+    pub fn takes_text(&self) -> bool {
+        match self.resolved() {
+            Kind::Either(shapes) => shapes.iter().any(Self::takes_text),
+            kind => matches!(kind, Kind::Any | Kind::String | Kind::Enum(_)),
+        }
+    }
+
+    /// Whether `value` has this member's type and tag, so that its refusal is the one worth telling.
+    fn is_meant_by(&self, value: &Value) -> bool {
+        match (self.resolved(), value) {
+            (Kind::Either(shapes), _) => shapes.iter().any(|shape| shape.is_meant_by(value)),
+            (Kind::Object { fields, .. }, Value::Object(map)) => fields.iter().all(|field| {
+                !matches!((field.shape.resolved(), map.get(field.name)), (Kind::Enum([tag]), Some(given)) if given != tag)
+            }),
+            (Kind::String, Value::String(_))
+            | (Kind::Integer | Kind::Number, Value::Number(_))
+            | (Kind::List(_), Value::Array(_))
+            | (Kind::Map(_), Value::Object(_)) => true,
+            _ => false,
         }
     }
 

@@ -12,7 +12,13 @@ use url::Url;
 
 use crate::{
     Api, BoxFuture, Call, Credential, Error, ErrorKind, Middleware, Output, Pool, Reply, Response, Result, Service,
-    exchange::Exchange, keyring::Keyring, oauth::Issuer, reply::Deadline, retry,
+    exchange::Exchange,
+    keyring::Keyring,
+    number,
+    oauth::Issuer,
+    reply::Deadline,
+    retry,
+    servers::{self, Servers},
 };
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
@@ -37,6 +43,8 @@ pub enum Writes {
 #[derive(Clone)]
 pub struct Client {
     base_url: Arc<Url>,
+    servers: Arc<Servers>,
+    checks: bool,
     service: Arc<dyn Service>,
     api: &'static Api,
     keyring: Keyring,
@@ -56,17 +64,10 @@ enum Success {
 impl Client {
     /// A client for the API at `base_url`, which may have a path prefix.
     pub fn new(base_url: &str, service: impl Service) -> Result<Self> {
-        let usable = |url: &Url| {
-            matches!(url.scheme(), "http" | "https")
-                && url.query().or(url.fragment()).or(url.password()).is_none()
-                && url.username().is_empty()
-        };
-        let url = Url::parse(base_url).ok().filter(usable).ok_or_else(|| {
-            Error::usage("The API address is not usable.")
-                .with_fix("give it as https://HOST, with an optional port and path and no user name or query")
-        })?;
         Ok(Self {
-            base_url: url.into(),
+            base_url: servers::usable(base_url)?.into(),
+            servers: Arc::default(),
+            checks: true,
             service: Arc::new(service),
             api: &Api::BLANK,
             keyring: Keyring::default(),
@@ -98,14 +99,35 @@ impl Client {
     }
 
     /// Takes [each scheme's credential](crate::Scheme::credential_from_env) from the environment, over any that
-    /// it holds. Call it after [`with_api`](Self::with_api).
+    /// it holds, and the `FROM=TO` pairs of `PREFIX_SERVERS`. Call it after [`with_api`](Self::with_api).
     #[must_use]
     pub fn with_variables(mut self, prefix: &str) -> Self {
         for scheme in self.api.schemes {
             scheme.credential_from_env(prefix).into_iter().for_each(|found| self.keyring.insert(scheme.name, found));
         }
         self.keyring.prefix = Some(prefix.into());
+        Arc::make_mut(&mut self.servers).fall_back_on(&std::env::var(format!("{prefix}_SERVERS")).unwrap_or_default());
         self
+    }
+
+    /// Sends to `to` each operation whose own server is `from`, or is below it.
+    ///
+    /// Unless the client has the contract's first address, such an operation is refused without this.
+    #[must_use]
+    pub fn with_server(mut self, from: &str, to: &str) -> Self {
+        Arc::make_mut(&mut self.servers).prefer(from, to);
+        self
+    }
+
+    /// Sets whether the tools that use this client hold a call to the contract first. Sending never does.
+    #[must_use]
+    pub fn with_checks(self, checks: bool) -> Self {
+        Self { checks, ..self }
+    }
+
+    /// Whether a call is to be held to the contract before it is sent.
+    pub fn checks(&self) -> bool {
+        self.checks
     }
 
     /// Passes every request through `middleware`. [`with_pool`](Self::with_pool) replaces it, so call that first.
@@ -211,15 +233,19 @@ impl Client {
                     .with_code("read_only"))
             }
             Writes::Preview => Err(Error::new(ErrorKind::DryRun, format!("Dry run: {method} {url} was not sent."))
-                .with_details(json!({"method": method, "url": url.as_str(), "body": call.sent_body()}))),
+                .with_details(
+                    json!({"method": method, "url": url.as_str(), "body": call.sent_body().map(number::shown)}),
+                )),
         }
     }
 
-    /// An operation's own server holds only beside the contract's: a test installation gets every call.
+    /// The address below which `call` is sent.
+    pub(crate) fn server(&self, call: &Call) -> Result<Url> {
+        self.servers.locate(self.api, &self.base_url, &call.operation)
+    }
+
     fn url(&self, call: &Call) -> Result<Url> {
-        let is_base = |server: &&str| server.trim_end_matches('/') == self.base_url.as_str().trim_end_matches('/');
-        let own = call.operation.server.filter(|_| self.api.servers.iter().any(is_base));
-        call.url(own.and_then(|server| Url::parse(server).ok()).as_ref().unwrap_or(&self.base_url))
+        call.url(&self.server(call)?)
     }
 
     fn issuer(&self) -> Issuer<'_> {

@@ -26,10 +26,14 @@ pub struct Operation {
     pub security: Option<Security>,
     /// The OAuth scopes that it needs, with spaces between them.
     pub oauth_scopes: &'static str,
-    /// Its own address, which holds while the client has one of the API's.
+    /// Its own address, which holds while the client has the API's first.
     pub server: Option<&'static str>,
     /// The `Accept` header, where the usual one for its output would be refused.
     pub accept: Option<&'static str>,
+    /// The media type to ask for, if it can answer with a stream in place of its JSON.
+    pub stream: Option<&'static str>,
+    /// The path and query parameters in which a slash, and the like, is sent as it is.
+    pub reserved: &'static [&'static str],
     /// Path, query and header parameters, then the top-level fields of the body.
     pub inputs: &'static [Field],
     /// The body field and value that select this command, where one route serves many.
@@ -69,6 +73,8 @@ impl Operation {
         oauth_scopes: "",
         server: None,
         accept: None,
+        stream: None,
+        reserved: &[],
         inputs: &[],
         selector: None,
         body: None,
@@ -112,6 +118,15 @@ pub struct Field {
     pub docs: &'static str,
     /// The values it takes.
     pub shape: Shape,
+}
+
+impl Field {
+    /// What is sent unless the caller says otherwise: a required header's default, or a required parameter's only value.
+    pub(crate) fn implied(&self) -> Option<serde_json::Value> {
+        let default = self.shape.default.filter(|_| self.required)?;
+        let is_constant = self.location == Location::Query && matches!(self.shape.resolved(), Kind::Enum([_]));
+        serde_json::from_str(default).ok().filter(|_| is_constant || self.location == Location::Header)
+    }
 }
 
 /// Where a value travels in a request.
@@ -241,8 +256,8 @@ impl Kind {
             Self::List(_) => "a list".into(),
             Self::Map(_) | Self::Object { .. } => "an object".into(),
             Self::Either(shapes) => {
-                let each: Vec<_> = shapes.iter().map(|shape| shape.kind.describe()).collect();
-                each.join(" or ")
+                let each: indexmap::IndexSet<_> = shapes.iter().map(|shape| shape.kind.describe()).collect();
+                Vec::from_iter(each).join(" or ")
             }
             Self::Named(shape) => shape.kind.describe(),
         }
@@ -261,6 +276,8 @@ impl std::fmt::Debug for Kind {
 pub struct Body {
     /// The media type to send.
     pub media_type: &'static str,
+    /// The other media types that the server takes.
+    pub others: &'static [&'static str],
     /// It is sent even when empty.
     pub required: bool,
     /// The whole body.

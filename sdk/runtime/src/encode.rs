@@ -5,9 +5,22 @@ use reqwest::header::{self, HeaderMap, HeaderName, HeaderValue};
 use serde_json::Value;
 use url::Url;
 
-use crate::{Call, Error, ErrorKind, Location, Output, Result};
+use crate::{Call, Error, ErrorKind, Location, Output, Result, number};
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+/// What a parameter that allows reserved characters still escapes: whatever would end it, or change its meaning.
+const ENDING: &AsciiSet = &RESERVED
+    .remove(b'/')
+    .remove(b':')
+    .remove(b'@')
+    .remove(b'!')
+    .remove(b'$')
+    .remove(b'(')
+    .remove(b')')
+    .remove(b'*')
+    .remove(b',')
+    .remove(b'=');
+const ENDING_IN_QUERY: &AsciiSet = &ENDING.remove(b'?').remove(b'[').remove(b']').remove(b';');
 
 impl Call {
     /// The address that this call goes to under `base`.
@@ -22,11 +35,26 @@ impl Call {
         let mut url = Url::parse(&format!("{prefix}{target}")).ok().filter(inside).ok_or_else(|| {
             Error::usage(format!("{target:?} is not a path of the API.")).with_fix("give a path that starts with /")
         })?;
-        let declared = self.parameters.iter().flat_map(|(field, value)| query_pairs(field.name, field.location, value));
+        let declared = self.parameters.iter().flat_map(|(field, value)| {
+            // A key that is set by itself, as a page's number is, wins over the same one in an object.
+            let is_own = move |key: &str| {
+                key == field.name
+                    || self.parameters.iter().all(|(set, _)| set.name != key || set.location != Location::Query)
+            };
+            let pairs = query_pairs(field.name, field.location, value).into_iter().filter(move |(key, _)| is_own(key));
+            pairs.map(|pair| (pair, self.operation.reserved.contains(&field.name)))
+        });
         let undeclared = self.undeclared.iter().flat_map(|(name, value)| query_pairs(name, Location::Query, value));
-        let pairs: Vec<_> = declared.chain(undeclared).collect();
-        if !pairs.is_empty() {
-            url.query_pairs_mut().extend_pairs(pairs);
+        let escaped = |text: &str| url::form_urlencoded::byte_serialize(text.as_bytes()).collect::<String>();
+        let written = declared.chain(undeclared.map(|pair| (pair, false))).map(|((key, value), is_reserved)| {
+            let value =
+                if is_reserved { utf8_percent_encode(&value, ENDING_IN_QUERY).collect() } else { escaped(&value) };
+            format!("{}={value}", escaped(&key))
+        });
+        let query: Vec<_> =
+            url.query().filter(|it| !it.is_empty()).map(String::from).into_iter().chain(written).collect();
+        if !query.is_empty() {
+            url.set_query(Some(&query.join("&")));
         }
         Ok(url)
     }
@@ -35,10 +63,13 @@ impl Call {
         let mut path = self.operation.path.to_owned();
         for field in self.operation.inputs.iter().filter(|field| field.location == Location::Path) {
             let text = self.value_of(field).map(|value| joined(value, ',')).unwrap_or_default();
-            if matches!(&*text, "" | "." | "..") {
+            let is_reserved = self.operation.reserved.contains(&field.name);
+            let (text, escapes) = if is_reserved { (text.trim_start_matches('/'), ENDING) } else { (&*text, RESERVED) };
+            let is_dots = |segment| matches!(segment, "." | "..");
+            if text.is_empty() || is_dots(text) || is_reserved && text.split('/').any(is_dots) {
                 return Err(Error::usage(format!("{} cannot be {text:?}.", field.name)));
             }
-            path = path.replace(&format!("{{{}}}", field.name), &utf8_percent_encode(&text, RESERVED).to_string());
+            path = path.replace(&format!("{{{}}}", field.name), &utf8_percent_encode(text, escapes).to_string());
         }
         Ok(path)
     }
@@ -52,6 +83,9 @@ impl Call {
             Output::Json | Output::Empty => "application/json",
         });
         let parameters = self.parameters.iter().filter(|(field, _)| field.location == Location::Header);
+        // The writer of the body sets its type, so that the two agree.
+        let has_body = self.operation.body.is_some() || self.body.is_some() || self.bytes.is_some();
+        let parameters = parameters.filter(|(field, _)| !(has_body && field.name.eq_ignore_ascii_case("content-type")));
         let parameters = parameters.map(|(field, value)| header_pair(field.name, &joined(value, ',')));
         let added = self.headers.iter().map(|(name, value)| header_pair(name, value));
         for pair in [header_pair("accept", accept)].into_iter().chain(parameters).chain(added) {
@@ -111,7 +145,10 @@ fn header_pair(name: &str, value: &str) -> Result<(HeaderName, HeaderValue)> {
 /// One text for each item of a list, or for the value itself; none for `null`.
 pub(crate) fn texts(value: &Value) -> impl Iterator<Item = String> {
     let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
-    items.iter().filter(|item| !item.is_null()).map(|item| item.as_str().map_or_else(|| item.to_string(), Into::into))
+    items.iter().filter(|item| !item.is_null()).map(|item| match number::wide(item).or(item.as_str()) {
+        Some(text) => text.into(),
+        None => number::to_json(number::without_point(item).as_ref().unwrap_or(item)),
+    })
 }
 
 /// The items of a list, or the keys and values of an object, in one text.

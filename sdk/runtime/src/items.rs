@@ -6,7 +6,8 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::{
-    Call, Client, Error, ErrorKind, Events, MAX_REPLY_BYTES, Output, Response, Result, Rows, lenient, reply::too_large,
+    Call, Client, Error, ErrorKind, Events, MAX_REPLY_BYTES, Output, Response, Result, Rows, lenient, media::is_json,
+    reply::too_large,
 };
 
 /// The record separator that starts each item of `application/json-seq`.
@@ -16,9 +17,7 @@ impl Client {
     /// Each line, or the data of each event, that `call` answers with. One that is not JSON is read as a string.
     pub fn items<T: DeserializeOwned + Send + 'static>(&self, mut call: Call) -> Rows<T> {
         let (client, path) = (self.clone(), call.operation.path);
-        if call.operation.output == Output::Json {
-            call.headers.insert(0, ("accept".into(), "text/event-stream, application/x-ndjson, */*;q=0.5".into()));
-        }
+        call.ask_for_stream();
         let opened = async move {
             let source = Source::of(client.open(&call).await?, call.operation.output);
             Ok::<_, Error>(stream::try_unfold(source, |mut source| async move {
@@ -40,7 +39,12 @@ fn decode<T: DeserializeOwned>(text: String, path: &str) -> Result<T> {
 
 enum Source {
     Events(Events),
-    Lines { response: Response, buffer: BytesMut },
+    Lines {
+        response: Response,
+        buffer: BytesMut,
+    },
+    /// The one document of a server that did not stream after all.
+    Whole(Option<Response>),
 }
 
 impl Source {
@@ -48,6 +52,8 @@ impl Source {
         let kind = response.headers().get("content-type").and_then(|kind| kind.to_str().ok());
         if kind.map_or(output == Output::Events, |kind| kind.starts_with("text/event-stream")) {
             Self::Events(response.into())
+        } else if output == Output::Json && kind.is_some_and(|kind| is_json(kind) && !kind.contains("stream")) {
+            Self::Whole(Some(response))
         } else {
             Self::Lines { response, buffer: BytesMut::new() }
         }
@@ -61,6 +67,10 @@ impl Source {
                     events.try_next().await?.map(|event| event.data).filter(|data| data != "[DONE]")
                 }
                 Self::Lines { response, buffer } => line(response, buffer).await?,
+                Self::Whole(response) => match response.take() {
+                    Some(response) => Some(response.read().await?.text().trim().into()),
+                    None => None,
+                },
             };
             if text.as_ref().is_none_or(|text| !text.is_empty()) {
                 return Ok(text);

@@ -20,8 +20,10 @@ mod exchange;
 mod items;
 mod keyring;
 mod lenient;
+mod media;
 mod middleware;
 mod model;
+pub mod number;
 mod oauth;
 mod page;
 mod paging;
@@ -36,6 +38,7 @@ mod retry;
 mod rows;
 #[cfg(feature = "server")]
 pub mod server;
+mod servers;
 mod service;
 pub mod template;
 pub mod text;

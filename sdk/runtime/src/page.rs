@@ -7,6 +7,8 @@ use url::Url;
 
 use crate::{Api, Call, Error, ErrorKind, PageStyle, Paging, Reply, Result, SchemeKind};
 
+const TOTALS: [&str; 3] = ["x-total-count", "x-total", "x-wp-total"];
+
 /// One page of a list, with each row exactly as it was sent.
 #[derive(Debug)]
 #[non_exhaustive]
@@ -40,7 +42,10 @@ impl Page {
         let rows = body.rows(paging)?;
         let count = rows.len() as u64;
         let total = paging.total.and_then(|path| body.text(path));
-        let total = total.as_deref().or(reply.header("x-total-count")).and_then(|total| total.parse::<u64>().ok());
+        let total = total
+            .as_deref()
+            .or_else(|| TOTALS.iter().find_map(|name| reply.header(name)))
+            .and_then(|total| total.parse::<u64>().ok());
         // Some servers count the page and call that the total, which a full page cannot be told from.
         let is_full = paging.size.and_then(|name| size(call, name)) == Some(rows.len());
         let total = total.filter(|total| *total > count || (*total == count && !is_full));
@@ -153,7 +158,7 @@ impl<'a> Body<'a> {
     fn text(&self, path: &str) -> Option<String> {
         match serde_json::from_str(self.field(path)?.get()).ok()? {
             Value::String(text) => Some(text).filter(|text| !text.is_empty()),
-            Value::Number(number) => Some(number.to_string()),
+            Value::Number(_) => Some(self.field(path)?.get().into()),
             _ => None,
         }
     }

@@ -9,7 +9,9 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 
-use crate::{Call, Client, Error, ErrorKind, Kind, Page, PageStyle, Paging, Reply, Result, Rows, lenient, page::size};
+use crate::{
+    Call, Client, Error, ErrorKind, Kind, Page, PageStyle, Paging, Reply, Result, Rows, lenient, number, page::size,
+};
 
 /// A filtered list may have empty pages. After this many in a row that add nothing, it is taken to have no end.
 const MAX_IDLE_PAGES: u32 = 100;
@@ -19,7 +21,7 @@ impl Client {
     pub async fn page(&self, call: &Call) -> Result<(Reply, Page)> {
         let paging = paging(call)?;
         let reply = self.execute(call).await?;
-        let page = Page::following(call, &reply, &paging, self.api(), self.base_url())?;
+        let page = Page::following(call, &reply, &paging, self.api(), &self.server(call)?)?;
         Ok((reply, page))
     }
 
@@ -34,8 +36,8 @@ impl Client {
         }
         // A link that was followed keeps its filters, and the position is now the input's.
         call.drop_from_target(paging.cursor);
-        match next.parse::<i64>() {
-            Ok(number) if numeric => call.set(paging.cursor, number),
+        match number::whole(next) {
+            Some(number) if numeric => call.set(paging.cursor, number),
             _ => call.set(paging.cursor, next),
         };
     }
@@ -76,6 +78,41 @@ struct History {
     longest: usize,
     idle: u32,
     rows: u64,
+    /// The walk began past the first page, so its count of rows cannot be held against a total.
+    midway: bool,
+    outlook: Outlook,
+}
+
+/// What the last page says of the one after it.
+#[derive(Default, Clone, Copy, PartialEq)]
+enum Outlook {
+    /// There is one, or no page has been read.
+    #[default]
+    Promised,
+    /// Nothing: it was full.
+    Open,
+    /// It was short, so the next is asked for only to be sure.
+    Doubtful,
+}
+
+/// Words of a server that will not page so deep, though it has more rows.
+const CAPS: [&str; 9] = ["window", "only the first", "max", "limit", "at most", "less than", "<", "deep", "cursor"];
+
+impl History {
+    /// Whether `error` is how this server says that the list has ended. In doubt it stays an error.
+    fn ends_at(&self, error: &Error, position: &str) -> bool {
+        let (Some(status @ (400 | 404 | 416 | 422)), Some(reply)) = (error.status(), error.reply()) else {
+            return false;
+        };
+        let words = reply.text().to_lowercase();
+        let says = |any: &[&str]| any.iter().any(|word| words.contains(word));
+        let is_about_position = matches!(status, 404 | 416) || says(&["page", "range", &position.to_lowercase()]);
+        match self.outlook {
+            Outlook::Promised => false,
+            Outlook::Open => is_about_position && (!says(&CAPS) || words.contains("<html") && status == 404),
+            Outlook::Doubtful => true,
+        }
+    }
 }
 
 impl Walk {
@@ -88,10 +125,15 @@ impl Walk {
             Error::new(ErrorKind::Decode, message).with_code(code)
         };
         let position = call.get(paging.cursor).map(|at| at.as_str().map_or_else(|| at.to_string(), Into::into));
+        self.history.midway |=
+            self.history.last.is_none() && position.as_deref().is_some_and(|at| !["0", "1"].contains(&at));
         if position.or(call.target.clone()).is_some_and(|position| !self.history.positions.insert(position)) {
             return Err(endless("repeated a cursor", "cursor_repeated"));
         }
-        let mut page = self.client.page(&call).await?.1;
+        let mut page = match self.client.page(&call).await {
+            Err(error) if self.history.ends_at(&error, paging.cursor) => return Ok(None),
+            outcome => outcome?.1,
+        };
         let repeated = !page.rows.is_empty() && self.history.last == Some(digest(&page));
         let counts = matches!(paging.style, PageStyle::Offset | PageStyle::Number(_));
         if repeated && paging.style == PageStyle::Number(Some(0)) && call.get(paging.cursor) == Some(&1.into()) {
@@ -117,6 +159,18 @@ impl Walk {
         {
             page.next = Some(self.second_page(&call, &page).await?.into());
         }
+        let full = match self.history.longest {
+            0 => paging.size.and_then(|name| size(&call, name)).unwrap_or_default(),
+            longest => longest,
+        };
+        let (is_short, seen) = (page.rows.len() < full, self.history.rows + page.rows.len() as u64);
+        let is_owed = page.total.is_some_and(|total| total > seen) && !(is_short && self.history.midway);
+        let is_linked = page.next.as_ref().is_some_and(|next| next.starts_with('/'));
+        self.history.outlook = match is_short {
+            _ if !counts || page.promises_more || is_owed || is_linked => Outlook::Promised,
+            true => Outlook::Doubtful,
+            false => Outlook::Open,
+        };
         if !page.rows.is_empty() {
             (self.history.last, self.history.longest) =
                 (Some(digest(&page)), self.history.longest.max(page.rows.len()));
@@ -139,7 +193,11 @@ impl Walk {
     async fn second_page(&self, call: &Call, first: &Page) -> Result<&'static str> {
         let mut probe = call.clone();
         self.client.resume(&mut probe, "1");
-        let one = self.client.page(&probe).await?.1;
+        let one = match self.client.page(&probe).await {
+            // Pages count from 0, then. The next step judges whether the refusal is the end.
+            Err(error) if matches!(error.status(), Some(400 | 404 | 416 | 422)) => return Ok("1"),
+            outcome => outcome?.1,
+        };
         Ok(if digest(&one) == digest(first) || shares_an_id(&one, first) { "2" } else { "1" })
     }
 }

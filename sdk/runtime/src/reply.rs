@@ -153,6 +153,26 @@ impl Reply {
         self.headers.get(name)?.to_str().ok()
     }
 
+    /// What it says in its headers, for a reply to `method` that has no body to show: all of them where they
+    /// are the answer, and otherwise where the result is. Cookies are credentials, and are left out.
+    pub fn beside_body(&self, method: &str) -> crate::Object {
+        let mut said = crate::Object::new();
+        for name in ["location", "content-location", "operation-location"] {
+            said.extend(self.header(name).map(|address| (name.replace('-', "_"), address.into())));
+        }
+        if matches!(method, "HEAD" | "OPTIONS") {
+            let headers = self.headers.keys().filter(|name| *name != "set-cookie").map(|name| {
+                let values = self.headers.get_all(name).iter().map(|value| String::from_utf8_lossy(value.as_bytes()));
+                (name.as_str(), values.collect::<Vec<_>>().join(", "))
+            });
+            said.insert("headers".into(), headers.collect());
+        }
+        if !said.is_empty() {
+            said.insert("status".into(), self.status.as_u16().into());
+        }
+        said
+    }
+
     /// The body.
     pub fn bytes(&self) -> &Bytes {
         &self.body

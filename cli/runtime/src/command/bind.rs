@@ -5,6 +5,7 @@ use std::path::Path;
 use beakr_runtime::{Call, Error, Formats, Object, Operation, Part, Result};
 use serde_json::{Value, json};
 
+use super::media;
 use crate::{App, Arg, Builtin, Context, Instead, Kind, Role, input, tree::literal};
 
 const LACKING: &str = "This command needs more to go on.";
@@ -79,6 +80,9 @@ pub async fn call(cx: &dyn App) -> Result<Option<Call>> {
         merge(cx, read, &mut call).await?;
     }
     cx.prepare(&mut call);
+    if cx.globals.unchecked {
+        call.skip_checks();
+    }
     if command.is_single_request() {
         check(&call).map_err(|error| advise(cx, error))?;
     }
@@ -165,25 +169,52 @@ fn start_from_data(cx: &Context, call: &mut Call) -> Result<()> {
     if data.is_null() {
         return Ok(());
     }
+    let is_bytes = cx.command.args.iter().any(|arg| media::other_than_json(cx, arg).is_some());
     if !data.is_object() && call.operation().inputs.iter().any(|field| field.location.in_body()) {
-        return Err(Error::usage("--data must be a JSON object."));
+        let is_patch = call.operation().body.is_some_and(|body| body.patch_type(&data).is_some());
+        if !is_bytes && !is_patch && !cx.globals.unchecked {
+            return Err(Error::usage("--data must be a JSON object."));
+        }
+        let sets_field = |arg: &&Arg| {
+            let field = cx.command.field(arg).or_else(|| call.operation().input(input_of(cx, arg)?));
+            field.is_some_and(|field| field.location.in_body()) && given(cx, arg).is_some()
+        };
+        if let Some(arg) = cx.command.args.iter().find(sets_field) {
+            return Err(Error::usage(format!("{} cannot be laid over --data, which is no JSON object.", arg.label())));
+        }
+    }
+    if is_bytes {
+        return Ok(());
     }
     call.merge_body(data);
     let overridden = |name| {
-        cx.command
-            .args
-            .iter()
-            .any(|arg| cx.command.field(arg).is_some_and(|field| field.name == name) && is_set(&cx.value(arg.key)))
+        let sets =
+            |arg: &Arg| cx.command.field(arg).is_some_and(|field| field.name == name) && is_set(&cx.value(arg.key));
+        cx.command.args.iter().any(sets) || is_amended(cx, name)
     };
-    for field in call.operation().inputs.iter().filter(|field| !overridden(field.name)) {
+    for field in call.operation().inputs.iter().filter(|field| !cx.globals.unchecked && !overridden(field.name)) {
         if let Some(value) = call.value_of(field) {
             field
                 .shape
                 .check(field.name, value, Formats::Enforce)
-                .map_err(|problem| Error::usage(format!("In --data, {problem}")))?;
+                .map_err(|problem| overrulable(cx, Error::usage(format!("In --data, {problem}"))))?;
         }
     }
     Ok(())
+}
+
+/// Whether the flag of a nested field sets a part of this input, which can then only be judged as a whole, later.
+fn is_amended(cx: &Context, input: &str) -> bool {
+    let amends = |arg: &Arg| arg.into.is_some() && input_of(cx, arg) == Some(input) && given(cx, arg).is_some();
+    cx.command.generated && cx.command.args.iter().any(amends)
+}
+
+/// Says how to get past a refusal by the contract.
+fn overrulable(cx: &Context, error: Error) -> Error {
+    match cx.program.api {
+        "" => error.with_fix("correct it, or if the API's document is wrong, pass --unchecked"),
+        _ => error,
+    }
 }
 
 fn is_set(value: &Value) -> bool {
@@ -195,19 +226,26 @@ fn read(cx: &Context, arg: &Arg) -> Result<()> {
     if let (Some(Role::Contents), Some(path)) = (arg.role, cx.value(arg.key).as_str()) {
         cx.set_value(arg.key, input::text(Path::new(path))?.into());
     }
-    let shape = cx.command.field(arg).map(|field| &field.shape);
-    if arg.kind == Kind::Json {
-        let takes_text = shape.is_some_and(|shape| shape.check("", &"text".into(), Formats::Ignore).is_ok());
+    let shape = cx.command.shape(arg);
+    if arg.kind == Kind::Json && media::other_than_json(cx, arg).is_none() {
+        let takes_text = shape.is_some_and(|shape| shape.takes_text() || cx.globals.unchecked);
         let parse = |given: &Value| match given.as_str() {
             Some(text) if takes_text && !text.starts_with(['{', '[', '"', '@']) => {
                 // A number that would not come out as it was typed, such as 007 or a long decimal, stays text.
                 let exact = serde_json::from_str(text).ok().filter(|value: &Value| {
                     value.to_string().as_str() == text
-                        && shape.is_some_and(|shape| shape.check("", value, Formats::Ignore).is_ok())
+                        && shape
+                            .is_some_and(|shape| !shape.takes_text() || shape.check("", value, Formats::Ignore).is_ok())
                 });
                 Ok(exact.unwrap_or(text.into()))
             }
-            Some(text) => input::json(&arg.label(), text),
+            Some(text) => input::json(&arg.label(), text).map_err(|error| {
+                let typing = cx.command.args.iter().find(|other| other.role == Some(Role::MediaType));
+                match typing.filter(|_| arg.role == Some(Role::Body) && error.fix().is_none()) {
+                    Some(typing) => error.with_fix(format!("if it is of another type, pass {}", typing.label())),
+                    None => error,
+                }
+            }),
             None => Ok(Value::Null),
         };
         let parsed = match cx.value(arg.key) {
@@ -223,10 +261,15 @@ fn read(cx: &Context, arg: &Arg) -> Result<()> {
 fn admit(cx: &Context, operation: &Operation) -> Result<Call> {
     // A generated command mirrors the contract exactly; the everyday ones leave formats to the server.
     let formats = if cx.command.generated { Formats::Enforce } else { Formats::Ignore };
-    for arg in cx.command.args.iter().filter(|arg| arg.is_sent_as_given()) {
-        if let Some((index, value)) = arg.input.zip(given(cx, arg)) {
-            let checked = operation.inputs[index].shape.check(&arg.label(), &value, formats);
-            checked.map_err(|problem| Error::usage(problem).with_code("usage"))?;
+    for arg in cx.command.args.iter().filter(|arg| arg.is_sent_as_given() && !cx.globals.unchecked) {
+        let Some(value) = given(cx, arg) else { continue };
+        let shape = match arg.input.map(|index| &operation.inputs[index]) {
+            Some(field) => Some(&field.shape).filter(|_| !is_amended(cx, field.name)),
+            None => cx.command.shape(arg).filter(|_| !value.is_object()),
+        };
+        if let Some(shape) = shape {
+            let checked = shape.check(&arg.label(), &value, formats);
+            checked.map_err(|problem| overrulable(cx, Error::usage(problem).with_code("usage")))?;
         }
     }
     let mut call = Call::new(operation);
@@ -272,8 +315,8 @@ fn put(cx: &Context, arg: &Arg, call: &mut Call) -> Result<()> {
         let keys: Vec<_> = path.split('.').map(|key| cx.fill(key, &Value::Null, str::to_owned)).collect();
         call.set_inside(keys.iter().map(String::as_str), arg.value.map_or_else(|| given.clone(), literal));
     }
-    if let (Some(Role::RawBody), Some(given)) = (arg.role, given.as_str()) {
-        call.set_bytes(input::source(given).map_or_else(|| Ok(given.into()), input::bytes)?);
+    if let Some(given) = given.as_str() {
+        media::put(cx, arg, given, call)?;
     }
     let Some(field) = cx.command.field(arg) else { return Ok(()) };
     if arg.role == Some(Role::Attachment) {
@@ -327,10 +370,11 @@ fn given(cx: &Context, arg: &Arg) -> Option<Value> {
 /// Names the flag that supplies a missing input.
 fn advise(cx: &Context, error: Error) -> Error {
     let missing = |arg: &&Arg| {
-        cx.command.field(arg).is_some_and(|field| error.message() == format!("{} is required.", field.name))
+        let name = cx.command.field(arg).map(|field| field.name).or(arg.into.filter(|_| cx.command.generated));
+        name.is_some_and(|name| error.message() == format!("{name} is required."))
     };
     match cx.command.args.iter().find(missing) {
         Some(arg) => error.with_fix(format!("pass {}", arg.label())),
-        None => error,
+        None => overrulable(cx, error),
     }
 }

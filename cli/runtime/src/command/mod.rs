@@ -2,6 +2,7 @@
 
 pub(crate) mod bind;
 mod list;
+mod media;
 pub(crate) mod plain;
 pub(crate) mod protect;
 pub(crate) mod raw;

@@ -55,7 +55,9 @@ pub fn show(cx: &dyn App, reply: &Reply) -> Result<()> {
     if !cx.out.wants_data() {
         reply.json::<serde::de::IgnoredAny>()?;
     }
-    print(cx, reply.bytes().trim_ascii())
+    let (json, method) = (reply.bytes().trim_ascii(), cx.command.operation.map_or("", |operation| operation.method));
+    let headline = raw::headline(method, reply).filter(|_| json.is_empty() && cx.command.view.is_none());
+    print(cx, headline.as_ref().map_or(json, |headline| headline.as_bytes()))
 }
 
 fn print(cx: &dyn App, json: &[u8]) -> Result<()> {

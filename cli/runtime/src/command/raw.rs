@@ -14,7 +14,8 @@ pub async fn send(cx: &dyn App, call: Call) -> Result<()> {
         return list::fetch(cx, call).await?.0.map_or(Ok(()), |rows| show(cx, &rows));
     }
     let transport = cx.client().await?;
-    match call.operation().output {
+    let (method, streams) = (call.operation().method, cx.is_on(Role::Stream) || call.asks_for_stream());
+    match if streams { Output::Lines } else { call.operation().output } {
         Output::Bytes => save(cx, &call).await,
         Output::Events => {
             let mut events = Events::from(transport.open(&call).await?);
@@ -41,20 +42,20 @@ pub async fn send(cx: &dyn App, call: Call) -> Result<()> {
         // Nothing in such a reply need show that it is one page of several.
         _ if call.operation().paging.is_some() && cx.program.api.is_empty() => {
             let (reply, page) = transport.page(&call).await?;
-            print(cx, &reply, true)?;
+            print(cx, method, &reply, true)?;
             if page.next.is_some() {
                 cx.out.note("More rows may follow. To get every row, pass --all.");
             }
             Ok(())
         }
-        _ => print(cx, &transport.execute(&call).await?, call.operation().output == Output::Json),
+        _ => print(cx, method, &transport.execute(&call).await?, call.operation().output == Output::Json),
     }
 }
 
-fn print(cx: &dyn App, reply: &Reply, json_expected: bool) -> Result<()> {
+fn print(cx: &dyn App, method: &str, reply: &Reply, json_expected: bool) -> Result<()> {
     let media_type = reply.header("content-type").unwrap_or_default();
     if reply.bytes().trim_ascii().is_empty() {
-        return cx.out.raw_json(br#"{"ok": true}"#);
+        return cx.out.raw_json(headline(method, reply).as_deref().unwrap_or(r#"{"ok": true}"#).as_bytes());
     }
     // A contract may promise JSON for a route that gives text.
     let is_json =
@@ -67,6 +68,12 @@ fn print(cx: &dyn App, reply: &Reply, json_expected: bool) -> Result<()> {
     }
     show(cx, reply.bytes())?;
     cx.remark(reply)
+}
+
+/// What an empty reply says in its headers, as JSON.
+pub(super) fn headline(method: &str, reply: &Reply) -> Option<String> {
+    let said = reply.beside_body(method);
+    (!said.is_empty()).then(|| Value::from_iter([("ok".into(), true.into())].into_iter().chain(said)).to_string())
 }
 
 /// JSON, unless another format was asked for.

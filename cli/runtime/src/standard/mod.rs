@@ -51,6 +51,8 @@ impl Standard {
                 .with_fix(format!("set {}_BASE_URL, or pass --api-url", self.program.prefix()))
         })?;
         let client = Client::new(address, Anonymous)?.with_api(self.api).with_writes(self.globals.writes());
+        let client = client.with_checks(!self.globals.unchecked);
+        let client = self.globals.servers.iter().fold(client, |client, (from, to)| client.with_server(from, to));
         let client = self.globals.request_timeout.into_iter().fold(client, Client::with_timeout);
         Ok(self.globals.retries.into_iter().fold(client, Client::with_retries))
     }

@@ -7,8 +7,12 @@ use super::{Audience, Field, Paging, Security, Shape};
 pub struct Operation {
     /// The HTTP method, in upper case.
     pub method: String,
-    /// The path template.
+    /// The path template, as the document has it.
     pub path: String,
+    /// The template that is filled in and sent: `path`, with each parameter as a plain `{name}`.
+    pub template: String,
+    /// The path and query parameters in which a slash, and the like, is sent as it is.
+    pub reserved: Vec<String>,
     /// The Rust name of its area.
     pub area: String,
     /// The Rust name of its method.
@@ -86,6 +90,12 @@ impl Operation {
         self.replies.iter().map(|reply| &reply.shape).chain(output).chain(&self.item).chain(errors)
     }
 
+    /// The media type to ask for, if it can answer with a stream in place of its JSON.
+    pub fn stream(&self) -> Option<&str> {
+        let streams = self.replies.iter().filter(|reply| reply.streams);
+        streams.filter(|_| matches!(self.output, Output::Json(_))).find_map(|reply| reply.media_type.as_deref())
+    }
+
     /// One row, if it is paged.
     pub fn row(&self) -> Option<&Shape> {
         self.paging.as_ref().map(|paging| &paging.row)
@@ -118,6 +128,15 @@ pub struct Input {
     pub location: Location,
     /// Its names and shape.
     pub field: Field,
+    /// It is required, and the client sends its default unless the caller gives another value.
+    pub implied: bool,
+}
+
+impl Input {
+    /// Whether the caller has to give it.
+    pub fn is_needed(&self) -> bool {
+        self.field.required && !self.implied
+    }
 }
 
 /// Where a value travels in a request.
@@ -167,6 +186,13 @@ pub struct Body {
     pub form_styles: Vec<(String, Location)>,
 }
 
+impl Body {
+    /// The media types that the server takes besides the usual one.
+    pub fn others(&self) -> impl Iterator<Item = &String> {
+        self.accepted.iter().filter(|kind| **kind != self.media_type)
+    }
+}
+
 /// One way in which an operation succeeds.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Reply {
@@ -174,6 +200,8 @@ pub struct Reply {
     pub status: String,
     /// The media type; none for an empty reply.
     pub media_type: Option<String>,
+    /// It is read item by item.
+    pub streams: bool,
     /// The body.
     pub shape: Shape,
 }

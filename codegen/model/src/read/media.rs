@@ -24,3 +24,13 @@ pub(super) fn is_lines(media_type: &str) -> bool {
 pub(super) fn streams(media_type: &str) -> bool {
     is_events(media_type) || is_lines(media_type)
 }
+
+/// Orders the types of one kind of body. A JSON Patch is a list of steps, and not the thing that the others describe.
+pub(super) fn preference(media_type: &str) -> u8 {
+    match essence(media_type) {
+        "application/json" => 0,
+        "application/json-patch+json" => 3,
+        range if range.contains('*') => 2,
+        _ => 1,
+    }
+}

@@ -7,6 +7,7 @@ mod names;
 mod naming;
 mod operations;
 mod paging;
+mod paths;
 mod pointers;
 mod replies;
 mod schemas;
@@ -77,6 +78,8 @@ fn read(written: &Value, names: &Names, strict: bool) -> Result<Api> {
     schemas.finish(&mut api);
     for (at, source) in named.iter().enumerate() {
         api.operations[at].paging = paging::read(&api, source, &api.operations[at])?;
+        let place = operations::site(source).pointer;
+        api.warnings.extend(paths::slips(source.source).iter().map(|slip| format!("{place}: {slip}")));
         let mut tags = document["tags"].as_array().into_iter().flatten();
         let mut about =
             || tags.find(|tag| ident::snake(&text(&tag["name"])) == source.area).map(|tag| &tag["description"]);

@@ -15,6 +15,10 @@ const EXTENSION: &str = "x-paging";
 const SIZES: &str = "limit perpage pagesize size pagelimit maxresults maxitems pagelen take top first count rows";
 const CURSORS: &str = "cursor pagetoken nexttoken nextpagetoken continuationtoken paginationtoken pagecursor startcursor \
     nextcursor pageafter after marker continue page offset";
+// These may be an offset, a filter or a cursor. Only a reply that says where to go on makes one a cursor.
+const STARTS: &str = "from start fromid startid startkey startfrom since sinceid before until maxid";
+const NEXT_STARTS: &str = "next nextcursor nextid nextkey nextpagestart nexttoken nextoffset";
+const NOT_COUNTS: &str = "id uid identifier key cursor timestamp time date epoch unix sequence block";
 const LAST_ROWS: &str = "startingafter afterid startafter after";
 const OFFSETS: &str = "offset skip pageoffset startat";
 const NUMBERS: &str = "page pagenumber pagenum pageno pageindex currentpage";
@@ -90,8 +94,11 @@ impl<'a> List<'a> {
         let has_id = self.api.fields(row).iter().any(|field| field.name == "id");
         let last_row = self.input(LAST_ROWS, is_text).filter(|_| has_id && more.is_some());
         let number = self.input(NUMBERS, is_number);
-        let offset = self.input(OFFSETS, is_number).or(size.as_ref().and(self.input("start from", is_number)));
-        let (style, input, next) = if let Some((cursor, (next, _))) = cursor.zip(next_cursor) {
+        let offset = self.input(OFFSETS, is_number);
+        let start = self.start().filter(|_| number.or(offset).is_none());
+        let offset = offset
+            .or(self.input("start from", is_number).filter(|it| size.is_some() && number.is_none() && may_count(it)));
+        let (style, input, next) = if let Some((cursor, (next, _))) = cursor.zip(next_cursor).or(start) {
             (PageStyle::Cursor, Some(cursor), next)
         } else if last_row.is_some() {
             (PageStyle::LastRow, last_row, "id".into())
@@ -100,7 +107,10 @@ impl<'a> List<'a> {
         } else if offset.is_some() {
             (PageStyle::Offset, offset, String::new())
         } else if let Some(number) = number {
-            (PageStyle::Number(first_page(&number.shape)), Some(number), String::new())
+            // Spring's pages, which this total marks, count from 0.
+            let is_spring =
+                number.shape.limits.min == Some(0.0) && self.reply_field("totalelements", is_number).is_some();
+            (PageStyle::Number(first_page(&number.shape).or(is_spring.then_some(0))), Some(number), String::new())
         } else if self.links && is_get {
             (PageStyle::Link, cursor, String::new())
         } else {
@@ -187,6 +197,18 @@ impl<'a> List<'a> {
         if let Kind::List(row) = &list.kind { Some((path, row)) } else { None }
     }
 
+    /// An input such as `from`, and the reply's field that holds its next value.
+    fn start(&self) -> Option<(&'a Field, (String, &'a Shape))> {
+        let pair = |name| {
+            let input = self.input(name, |shape| is_text(shape) || is_number(shape))?;
+            let alike = |shape: &Shape| if is_text(&input.shape) { is_text(shape) } else { is_number(shape) };
+            let is_time = input.shape.has_format("date-time") || input.shape.has_format("date");
+            let any = || self.reply_field(NEXT_STARTS, alike).filter(|_| !is_time && self.link().is_none());
+            Some((input, self.reply_field(&format!("next{name}"), alike).or_else(any)?))
+        };
+        STARTS.split(' ').find_map(pair)
+    }
+
     /// The field that holds the next page's address. A bare `next` might hold its number.
     fn link(&self) -> Option<String> {
         let href = self.reply_fields().into_iter().map(|(path, _)| path).find(|path| path.ends_with("next.href"));
@@ -235,6 +257,12 @@ fn is_text(shape: &Shape) -> bool {
 
 fn is_number(shape: &Shape) -> bool {
     matches!(shape.kind, Kind::Integer | Kind::Number)
+}
+
+/// Whether nothing in its description says that it is something other than a number of rows.
+fn may_count(field: &Field) -> bool {
+    field.docs.split(|c: char| !c.is_alphabetic()).all(|word| rank(NOT_COUNTS, word).is_none())
+        || field.docs.to_lowercase().contains("offset")
 }
 
 /// The page that a request gets when it names none. With a least value of 0 that is still open.

@@ -34,7 +34,12 @@ pub(super) fn read<'a>(source: &'a Source<'a>, site: &Site, schemas: &mut Reader
             _ => Shape::default(),
         };
         documents.extend(json.then(|| shape.clone()));
-        replies.push(Reply { status: status.clone(), media_type: media_type.map(Into::into), shape });
+        replies.push(Reply {
+            status: status.clone(),
+            media_type: media_type.map(Into::into),
+            streams: media_type.is_some_and(media::streams),
+            shape,
+        });
     }
     let media_types: Vec<_> = replies.iter().filter_map(|reply| reply.media_type.as_deref()).collect();
     let is_text = |(_, media_type, schema, _): &(_, Option<&str>, Option<&'a _>, _)| {
@@ -43,6 +48,8 @@ pub(super) fn read<'a>(source: &'a Source<'a>, site: &Site, schemas: &mut Reader
     };
     let may_be_empty = media_types.len() < replies.len();
     let output = match &documents[..] {
+        // Its content is that of the `GET`, and is never sent.
+        _ if source.method == "head" => Output::Empty,
         [first, rest @ ..] if rest.iter().all(|other| other.kind == first.kind) => {
             Output::Json(Shape { nullable: first.nullable || may_be_empty, ..first.clone() })
         }

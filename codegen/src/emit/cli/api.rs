@@ -1,6 +1,6 @@
 //! `AREA ACTION`: one command for each public operation, with a flag for each input.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, VecDeque};
 
 use super::{
     App, Arg, ArgKind, Command, Group, Role,
@@ -8,10 +8,13 @@ use super::{
 };
 use crate::{
     Error, Result, ident,
-    model::{Api, Audience, Definition, Kind, Location, Operation, Output},
+    model::{Api, Audience, Definition, Field, Kind, Location, Operation, Output},
 };
 
 const OWN_FLAGS: [&str; 4] = ["all", "data", "out", "yes"];
+/// How many names a nested field's flag may have, and how many such flags a command may. JSON reaches the rest.
+const MAX_NESTING: usize = 4;
+const MAX_NESTED: usize = 100;
 
 /// The generated commands, and the groups that they need besides `groups`.
 ///
@@ -74,6 +77,10 @@ fn command(api: &Api, app: &App, operation: &Operation, path: String) -> Result<
         generated: true,
         ..Command::default()
     };
+    if app.api.is_empty() {
+        let nested = nested(api, app, operation, &command.args);
+        command.args.extend(nested);
+    }
     let has_fields = operation.inputs.iter().any(|input| input.location.in_body());
     if let Some(body) = &operation.body {
         let (role, kind, help) = if body.opaque {
@@ -91,6 +98,24 @@ fn command(api: &Api, app: &App, operation: &Operation, path: String) -> Result<
             || matches!(api.definition(&body.shape), Some(Definition::Struct { .. }));
         let required = Some(body.required && !has_fields && (body.opaque || !could_be_empty));
         command.args.push(Arg { short: Some('d'), required, ..flag("data", role, kind, &help) });
+        let is_parameter = |arg: &&mut Arg| {
+            let input = arg.input.map(|index| &operation.inputs[index]);
+            input
+                .is_some_and(|it| it.location == Location::Header && it.field.name.eq_ignore_ascii_case("content-type"))
+        };
+        if let Some(parameter) = command.args.iter_mut().find(is_parameter) {
+            parameter.role = Some(Role::MediaType);
+        } else if body.others().next().is_some() || body.media_type.contains('*') {
+            let help =
+                format!("The media type of --data, if its file's name does not tell: {}", body.accepted.join(", "));
+            let own = own_flag(&command.args, "content-type", Role::MediaType, ArgKind::Text, &help);
+            command.args.push(Arg { value_name: "TYPE".into(), ..own });
+        }
+    }
+    // The runtime takes an input of this name as the request for a stream.
+    if operation.stream().is_some() && operation.input("stream").is_none_or(|it| it.field.shape.kind != Kind::Boolean) {
+        let own = own_flag(&command.args, "stream", Role::Stream, ArgKind::Switch, "Print each event as it comes");
+        command.args.push(own);
     }
     if operation.row().is_some() {
         let help =
@@ -106,6 +131,60 @@ fn command(api: &Api, app: &App, operation: &Operation, path: String) -> Result<
     }
     compile::finish(api, app, Some(operation), &mut command)?;
     Ok(command)
+}
+
+/// A flag that the runtime reads. It gives way to an input of the same name.
+fn own_flag(args: &[Arg], name: &str, role: Role, kind: ArgKind, help: &str) -> Arg {
+    let name = if args.iter().any(|arg| arg.flag == name) { format!("http-{name}") } else { name.into() };
+    Arg { key: format!("--{name}"), ..flag(&name, role, kind, help) }
+}
+
+/// `--address.city`: a flag for each field inside an input, the shallowest first.
+fn nested(api: &Api, app: &App, operation: &Operation, outer: &[Arg]) -> Vec<Arg> {
+    // A path is parted by dots, and may hold slots.
+    let is_plain = |field: &Field| !field.read_only && !field.name.is_empty() && !field.name.contains(['.', '{']);
+    let mut pending = VecDeque::new();
+    for (arg, input) in outer.iter().zip(&operation.inputs).filter(|(_, input)| is_plain(&input.field)) {
+        let is_first = operation.input(&input.field.name).is_some_and(|first| std::ptr::eq(first, input));
+        let is_lifted = |field: &Field| match input.location {
+            Location::Query => operation.input(&field.name).is_some(),
+            _ => operation.input(&format!("{}[{}]", input.field.name, field.name)).is_some(),
+        };
+        if is_first && input.location != Location::Path && !api.fields(&input.field.shape).iter().all(is_lifted) {
+            pending.push_back((arg.flag.clone(), input.field.name.clone(), &input.field, input.field.required));
+        }
+    }
+    let (mut args, mut taken) = (Vec::new(), BTreeSet::new());
+    while let Some((above, path, owner, is_needed)) = pending.pop_front() {
+        for field in api.fields(&owner.shape).iter().filter(|field| is_plain(field)) {
+            let flag = format!("{above}.{}", ident::kebab(&ident::snake(&field.name)));
+            if args.len() == MAX_NESTED || taken.contains(&format!("no-{flag}")) || !taken.insert(flag.clone()) {
+                continue;
+            }
+            taken.insert(format!("no-{flag}"));
+            let (into, is_needed) = (format!("{path}.{}", field.name), is_needed && field.required);
+            let mut arg = Arg {
+                key: format!("--{flag}"),
+                flag: flag.clone(),
+                into: Some(into.clone()),
+                help: if is_needed {
+                    format!("{} [required]", field.docs.trim_end_matches('.'))
+                } else {
+                    String::new()
+                },
+                ..Arg::default()
+            };
+            compile::describe(api, app, field, &mut arg);
+            if arg.kind == Some(ArgKind::Text) {
+                arg.value_name = ident::snake(&field.name).to_uppercase();
+            }
+            args.push(arg);
+            if into.split('.').count() < MAX_NESTING {
+                pending.push_back((flag, into, field, is_needed));
+            }
+        }
+    }
+    args
 }
 
 fn inputs(app: &App, operation: &Operation) -> Vec<Arg> {
@@ -133,7 +212,7 @@ fn inputs(app: &App, operation: &Operation) -> Vec<Arg> {
             kind: (input.location == Location::Path && matches!(field.shape.kind, Kind::Boolean | Kind::List(_)))
                 .then_some(ArgKind::Json),
             // A required field may come from `--data` or from a name, so the whole call is checked instead.
-            required: Some(field.required && !in_body && !is_named(&field.name) || input.location == Location::Path),
+            required: Some(input.is_needed() && !in_body && !is_named(&field.name) || input.location == Location::Path),
             help: if field.required && in_body {
                 format!("{} [required]", field.docs.trim_end_matches('.'))
             } else {

@@ -103,7 +103,11 @@ impl Default for App {
 impl App {
     /// The flags that every command takes, and `help`.
     pub fn global_flags(&self) -> impl Iterator<Item = &str> {
-        COMMON_FLAGS.split(' ').chain(self.switches.keys().chain(self.options.keys()).map(String::as_str))
+        let standalone = ["unchecked", "map-server"].into_iter().filter(|_| self.api.is_empty());
+        COMMON_FLAGS
+            .split(' ')
+            .chain(standalone)
+            .chain(self.switches.keys().chain(self.options.keys()).map(String::as_str))
     }
 
     pub(super) fn resolver(&self, name: Option<&String>) -> Option<&Resolver> {

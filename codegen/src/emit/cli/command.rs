@@ -305,6 +305,10 @@ pub enum Role {
     Envelope,
     /// A `Name: value` header for the request.
     Header,
+    /// The media type of the body.
+    MediaType,
+    /// With this switch the reply is asked for as a stream, and printed as it comes.
+    Stream,
 }
 
 /// A command that the runtime carries out itself.

@@ -148,18 +148,8 @@ pub(super) fn complete(api: &Api, app: &App, operation: Option<&Operation>, arg:
             (arg.kind, arg.role) = (Some(ArgKind::Path), Some(Role::Attachment));
             or(&mut arg.value_name, "FILE");
         }
-        let (kind, many, item) = kind_of(api, &input.field.shape);
-        arg.many.get_or_insert(many && arg.kind != Some(ArgKind::Json));
-        if let (ArgKind::Text, true, Some(Definition::Enum(variants))) =
-            (*arg.kind.get_or_insert(kind), arg.choices.is_empty(), api.definition(item))
-        {
-            arg.choices = variants.iter().map(|variant| variant.value.clone()).collect();
-        }
-        arg.required.get_or_insert(input.field.required && arg.default.is_none());
-        or(&mut arg.help, input.field.docs.trim_end_matches('.'));
-        if arg.value.is_none() {
-            arg.help = format!("{}{}", arg.help, limits(&input.field.shape, arg.default.is_none())).trim_start().into();
-        }
+        arg.required.get_or_insert(input.is_needed() && arg.default.is_none());
+        describe(api, app, &input.field, arg);
     }
     let kind = *arg.kind.get_or_insert_default();
     arg.many.get_or_insert(arg.trailing);
@@ -171,6 +161,25 @@ pub(super) fn complete(api: &Api, app: &App, operation: Option<&Operation>, arg:
     };
     or(&mut arg.value_name, &generic);
     Ok(())
+}
+
+/// Gives `arg` the type, choices and help of the field that it sets.
+pub(super) fn describe(api: &Api, app: &App, field: &Field, arg: &mut Arg) {
+    let (kind, many, item) = kind_of(api, &field.shape);
+    arg.many.get_or_insert(many && arg.kind != Some(ArgKind::Json));
+    if let (ArgKind::Text, true, Some(Definition::Enum(variants))) =
+        (*arg.kind.get_or_insert(kind), arg.choices.is_empty(), api.definition(item))
+    {
+        arg.choices = variants.iter().map(|variant| variant.value.clone()).collect();
+    }
+    if arg.help.is_empty() {
+        arg.help = field.docs.trim_end_matches('.').into();
+    }
+    if arg.value.is_none() {
+        let is_off = arg.kind == Some(ArgKind::Toggle) && field.shape.default == Some(false.into());
+        let off = if is_off && app.api.is_empty() && arg.default.is_none() { " [default: false]" } else { "" };
+        arg.help = format!("{}{}{off}", arg.help, limits(&field.shape, arg.default.is_none())).trim_start().into();
+    }
 }
 
 fn is_attachment(operation: Option<&Operation>, input: &Input) -> bool {
@@ -285,7 +294,7 @@ pub(super) fn finish<'a>(
             || nested().any(|path| path.split('.').next() == Some(name.as_str()))
             || command.args.iter().any(|arg| arg.field.as_ref() == Some(name))
     };
-    match inputs.map(|input| &input.field).find(|field| field.required && !supplied(&field.name)) {
+    match inputs.filter(|input| input.is_needed()).map(|input| &input.field).find(|field| !supplied(&field.name)) {
         Some(omitted) => Err(format!("it omits the required input `{}`", omitted.name)),
         None => Ok(()),
     }

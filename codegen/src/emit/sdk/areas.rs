@@ -99,7 +99,7 @@ impl Request<'_> {
         // A success that declares no body may still have one, unless its status forbids it.
         let is_bodiless = operation.replies.iter().all(|reply| reply.status == "204") && !operation.replies.is_empty();
         let kind = name(match &operation.output {
-            Output::Empty if !is_bodiless => "Reply",
+            Output::Empty if !is_bodiless || matches!(&*operation.method, "HEAD" | "OPTIONS") => "Reply",
             Output::Lines => "Bytes",
             output => descriptors::output_name(output),
         });
@@ -159,7 +159,7 @@ impl Request<'_> {
             }
         };
         let mut setters = Vec::new();
-        for (index, input @ Input { field, location }) in operation.inputs.iter().enumerate() {
+        for (index, input @ Input { field, location, .. }) in operation.inputs.iter().enumerate() {
             if !operation.arguments.contains(&field.ident) {
                 setters.push(setter(&field.ident, &field.docs, self.take(index, input, false)));
             }
@@ -178,6 +178,13 @@ impl Request<'_> {
                 "Sets the body, over any of its fields that are already set.",
                 self.take_body(body, "body"),
             ));
+            if body.others().next().is_some() || body.media_type.contains('*') {
+                setters.push(setter(
+                    "with_body_as",
+                    &format!("Sends these bytes as the whole body. The server takes `{}`.", body.accepted.join("`, `")),
+                    (quote!(media_type: &str, body: impl Into<rt::Bytes>), quote!(set_content(media_type, body))),
+                ));
+            }
         }
         setters
     }

@@ -59,7 +59,7 @@ fn security(ways: &Security) -> TokenStream {
 
 /// The `rt::Operation` expression for `operation`, naming only what differs from the blank one.
 pub(super) fn operation(operation: &Operation) -> TokenStream {
-    let Operation { method, path, summary, description, traits, .. } = operation;
+    let Operation { method, template: path, reserved, summary, description, traits, .. } = operation;
     let id = operation.id();
     let inputs = operation.inputs.iter().map(|input| field(&input.field, &input.location));
     let output = name(output_name(&operation.output));
@@ -71,8 +71,10 @@ pub(super) fn operation(operation: &Operation) -> TokenStream {
         let (media_type, required, shape) = (&body.media_type, body.required, shape(&body.shape));
         let part_types = body.part_types.iter().map(|(field, listed)| quote!((#field, #listed)));
         let (fields, styles): (Vec<_>, Vec<_>) = body.form_styles.iter().map(|it| (&it.0, location(&it.1))).unzip();
+        let others = body.others();
         quote!(body: Some(rt::Body {
             media_type: #media_type,
+            others: &[#(#others),*],
             required: #required,
             shape: #shape,
             part_types: &[#(#part_types),*],
@@ -93,6 +95,8 @@ pub(super) fn operation(operation: &Operation) -> TokenStream {
     set.extend(Some(operation.oauth_scopes.join(" ")).filter(|it| !it.is_empty()).map(|it| quote!(oauth_scopes: #it)));
     set.extend(operation.server.as_ref().map(|server| quote!(server: Some(#server))));
     set.extend(operation.accept.as_ref().map(|accept| quote!(accept: Some(#accept))));
+    set.extend(operation.stream().map(|stream| quote!(stream: Some(#stream))));
+    set.extend((!reserved.is_empty()).then(|| quote!(reserved: &[#(#reserved),*])));
     set.extend(traits.timeout.map(|seconds| quote!(timeout: Some(::std::time::Duration::from_secs(#seconds)))));
     set.extend(flags([
         ("reads", traits.reads),

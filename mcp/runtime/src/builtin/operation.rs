@@ -30,8 +30,12 @@ pub async fn send(request: &Request<'_>, operation: &Operation, arguments: Objec
     };
     let mut call = made.map_err(|problem| refuse(&problem))?;
     request.caller.prepare(&mut call).await?;
+    if !request.caller.client().checks() {
+        call.skip_checks();
+    }
     request.check(&call).await.map_err(|error| refuse(error.message()))?;
     match operation.output {
+        _ if call.asks_for_stream() => lines(request, call).await,
         Output::Events => events(request, &call).await,
         Output::Lines => lines(request, call).await,
         Output::Bytes => bytes(request, &call).await,
@@ -45,7 +49,11 @@ pub async fn send(request: &Request<'_>, operation: &Operation, arguments: Objec
 
 pub(super) fn as_it_came(request: &Request<'_>, operation: &Operation, reply: &Reply) -> Result<String> {
     match reply.bytes().trim_ascii() {
-        [] => Ok(format!("Done: {} answered {}.", operation.id, reply.status())),
+        [] => {
+            let said = Some(reply.beside_body(operation.method)).filter(|said| !said.is_empty());
+            let said = said.map(|said| format!("\n{}", Value::from(said))).unwrap_or_default();
+            Ok(format!("Done: {} answered {}.{said}", operation.id, reply.status()))
+        }
         _ => readable(request, reply.bytes()),
     }
 }

@@ -173,6 +173,7 @@ pub static PATCH_PETS_BY_ID: rt::Operation = rt::Operation {
     output: rt::Output::Empty,
     body: Some(rt::Body {
         media_type: "application/json",
+        others: &[],
         required: true,
         shape: rt::Shape::of(rt::Kind::Named(&&shapes::Change)),
         part_types: &[],
@@ -252,6 +253,7 @@ pub static ADD_PHOTO: rt::Operation = rt::Operation {
     output: rt::Output::Empty,
     body: Some(rt::Body {
         media_type: "multipart/form-data",
+        others: &[],
         required: true,
         shape: rt::Shape::of(rt::Kind::Named(&&shapes::PetsAddPhotoBody)),
         part_types: &[],
@@ -299,6 +301,7 @@ pub static BOOK: rt::Operation = rt::Operation {
     output: rt::Output::Empty,
     body: Some(rt::Body {
         media_type: "application/x-www-form-urlencoded",
+        others: &[],
         required: true,
         shape: rt::Shape::of(rt::Kind::Named(&&shapes::PetsBookBody)),
         part_types: &[],
