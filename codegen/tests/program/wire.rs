@@ -111,6 +111,8 @@ fn the_media_type_fits_the_body() {
         ("sheet --data [] --jq .", "PUT /rows [application/json|Bearer k] []"),
         ("sheet --data [] --content-type text/csv --jq .", "PUT /rows [application/json|Bearer k] []"),
         ("sheet --data @rows.CSV --jq .", "PUT /rows [text/csv|Bearer k] a,b"),
+        ("photo --a 1 --jq .", r#"POST /rows/photo [application/json|Bearer k] {"a":1}"#),
+        (r#"photo --file rows.CSV --jq contains("[multipart/form-data;")and(contains("a,b"))"#, "true"),
         ("patch --a 1 --jq .", r#"PATCH /rows [application/merge-patch+json|Bearer k] {"a":1}"#),
         (r#"patch --data [{"op":"x"}] --jq ."#, r#"PATCH /rows [application/json-patch+json|Bearer k] [{"op":"x"}]"#),
         ("patch --data [] --a 1", "!cannot be laid over"),
@@ -164,7 +166,7 @@ fn headers_and_streams_are_shown() {
         ("chat --stream --jq .n", "1\n2"),
         ("watch --stream --jq .n", "1\n2"),
     ]);
-    let names = "watch chat jobs peek make order reset patch rows sheet slip spring strict upload named";
+    let names = "watch chat jobs peek make order reset patch rows sheet photo slip spring strict upload named";
     let tools: Vec<_> = names.split(' ').map(|name| format!("t_{name}")).collect();
     let shelf = Shelf { program: &PROGRAM, home: tempfile::tempdir().unwrap(), address: server() };
     shelf.session(&Vec::from_iter(tools.iter().map(String::as_str)), |call| {

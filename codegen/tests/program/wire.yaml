@@ -86,6 +86,15 @@ paths:
           application/json-patch+json: {schema: {type: object}}
           application/merge-patch+json: {schema: {properties: {a: {type: integer}}}}
       responses: *echo
+  /rows/photo:
+    post:
+      operationId: photo
+      tags: [t]
+      requestBody:
+        content:
+          application/json: &photo {schema: {properties: {a: {type: integer}, file: {type: string, format: binary}}}}
+          multipart/form-data: *photo
+      responses: *echo
   /v1/{name}:
     get:
       operationId: named

@@ -114,9 +114,7 @@ pub fn coerce(shape: &Shape, value: &mut Value) {
         (Kind::List(_), Value::String(text)) => parsed(text, Value::is_array).or(Some([text.as_str()].into())),
         (Kind::List(_), Value::Object(_)) => Some([value.take()].into()),
         (Kind::Integer, Value::String(text)) => beakr_runtime::number::whole(text.trim()),
-        (Kind::Integer, Value::Number(number)) if number.is_f64() => {
-            number.as_f64().filter(|number| number.fract() == 0.0).map(|whole| (whole as i64).into())
-        }
+        (Kind::Integer, Value::Number(number)) if number.is_f64() => beakr_runtime::number::without_point(value),
         (Kind::Number, Value::String(text)) => parsed(text, Value::is_number),
         (Kind::Boolean, Value::String(text)) => parsed(&text.to_lowercase(), Value::is_boolean),
         (Kind::String, Value::Number(_) | Value::Bool(_)) => Some(value.to_string().into()),

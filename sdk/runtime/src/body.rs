@@ -32,6 +32,9 @@ impl Call {
             self.bytes.is_some() || is_json(kind) && is_json(usual) || Body::is_structured(kind) && is_taken(kind)
         };
         let media_type = self.stated_type().filter(fits).or(self.patch_type()).unwrap_or(usual);
+        let mut others = self.operation.body.iter().flat_map(|body| body.others).copied();
+        let media_type =
+            others.find(|kind| !self.parts.is_empty() && kind.starts_with("multipart/")).unwrap_or(media_type);
         // A contract may name a range of types, and a request must name one.
         let or_range = |fallback| if media_type.contains('*') { fallback } else { media_type };
         let fields = self.body.iter().filter_map(Value::as_object).flatten();

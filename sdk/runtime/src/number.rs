@@ -63,7 +63,9 @@ pub(crate) fn wide(value: &Value) -> Option<&str> {
 }
 
 /// `2` for `2.0`. Many a contract says "number" where its server reads a whole one.
-pub(crate) fn without_point(value: &Value) -> Option<Value> {
+///
+/// A float too large to be exact has lost digits already, and is left as it is.
+pub fn without_point(value: &Value) -> Option<Value> {
     const EXACT: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
     value.as_f64().filter(|it| value.is_f64() && it.fract() == 0.0 && it.abs() <= EXACT).map(|it| (it as i64).into())
 }

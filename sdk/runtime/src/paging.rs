@@ -109,6 +109,7 @@ impl History {
         let is_about_position = matches!(status, 404 | 416) || says(&["page", "range", &position.to_lowercase()]);
         match self.outlook {
             Outlook::Promised => false,
+            Outlook::Open if says(&["last page", "number of pages", "past the end"]) => true,
             Outlook::Open => is_about_position && (!says(&CAPS) || words.contains("<html") && status == 404),
             Outlook::Doubtful => true,
         }

@@ -184,7 +184,7 @@ pub(super) fn describe(api: &Api, app: &App, field: &Field, arg: &mut Arg) {
 
 fn is_attachment(operation: Option<&Operation>, input: &Input) -> bool {
     let body = operation.and_then(|operation| operation.body.as_ref());
-    body.is_some_and(|body| body.media_type.starts_with("multipart/"))
+    body.is_some_and(|body| body.accepted.iter().any(|kind| kind.starts_with("multipart/")))
         && input.location.in_body()
         && holds_files(&input.field.shape)
 }
