@@ -223,11 +223,11 @@ structs! {
     Scheme { name, kind };
     Operation {
         id, method, path, summary, description, scope, security, oauth_scopes, server, accept, inputs, selector, body,
-        output, paging, timeout, reads, destructive, replays, mints, anonymous, private
+        output, paging, timeout, reads, destructive, replays, mints, anonymous, private, stream, reserved, reply_fields
     } ..Operation::BLANK;
     Field { name, location, required, docs, shape };
     Shape { kind, nullable, min, max, above_min, below_max, pattern, format, default } ..Shape::ANY;
-    Body { media_type, required, shape, part_types, form_styles };
+    Body { media_type, required, shape, part_types, form_styles, others };
     Paging { style, cursor, rows, next, more, size, total, links };
 
     Program {

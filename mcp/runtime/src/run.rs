@@ -1,18 +1,23 @@
 //! Runs one tool: its arguments, its resolvers, its work and its budget.
 
-use beakr_runtime::{Error, Result, Value, Writes};
+use beakr_runtime::{Error, Result, Value, Writes, jq::Confined};
 
 use crate::{
     Answering, Catalog, Request, Run,
     builtin::{
         by_name::{self, Target},
-        declared, discover, operation,
+        declared, discover, operation, trim,
     },
     repair, revision,
 };
 
-/// Runs `request`, whose arguments are still as they came. Boxed, since one tool runs another by name.
-pub(crate) fn tool(mut request: Request<'_>) -> Answering<'_> {
+/// Runs `request`, whose arguments are still as they came.
+pub(crate) fn tool(request: Request<'_>) -> Answering<'_> {
+    filtered(request, None)
+}
+
+/// Boxed, since one tool runs another by name.
+fn filtered(mut request: Request<'_>, jq: Option<Confined>) -> Answering<'_> {
     Box::pin(async move {
         let Request { app, tool, .. } = request;
         admit(&request)?;
@@ -24,16 +29,22 @@ pub(crate) fn tool(mut request: Request<'_>) -> Answering<'_> {
         let outcome = match tool.run {
             Run::Handler => request.caller.handle(&request).await,
             Run::Declared(declared) => declared::send(&request, declared).await,
-            Run::Operation(operation) => operation::send(&request, operation, request.arguments.clone()).await,
+            Run::Operation(operation) => {
+                operation::send(&request, operation, request.arguments.clone(), jq.as_ref()).await
+            }
             Run::Discover => Ok(discover::search(&request).await),
-            Run::ByName => match by_name::target(&request)? {
-                // That tool holds the result to its own budget.
-                (Target::Tool(tool), arguments) => return self::tool(Request { tool, arguments, ..request }).await,
-                (Target::Operation(operation), mut arguments) => {
-                    screened = (!operation.reads).then(|| app.screen(operation.id, &mut arguments)).flatten();
-                    operation::send(&request, operation, arguments).await
+            Run::ByName => {
+                let (target, mut arguments) = by_name::target(&request)?;
+                let jq = trim::filter(&request, &target)?;
+                match target {
+                    // That tool holds the result to its own budget.
+                    Target::Tool(tool) => return filtered(Request { tool, arguments, ..request }, jq).await,
+                    Target::Operation(operation) => {
+                        screened = (!operation.reads).then(|| app.screen(operation.id, &mut arguments)).flatten();
+                        operation::send(&request, operation, arguments, jq.as_ref()).await
+                    }
                 }
-            },
+            }
         };
         let mut answer = outcome.map_err(|error| explain(&request, error))?;
         answer.cut(tool.budget, tool.narrow);

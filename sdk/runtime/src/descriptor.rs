@@ -42,6 +42,8 @@ pub struct Operation {
     pub body: Option<Body>,
     /// What a success carries.
     pub output: Output,
+    /// The names of the reply's fields, with spaces between them, for a search to find it by.
+    pub reply_fields: &'static str,
     /// How the reply is split into pages.
     pub paging: Option<Paging>,
     /// How long to wait for the server, where the usual limit is too short.
@@ -79,6 +81,7 @@ impl Operation {
         selector: None,
         body: None,
         output: Output::Json,
+        reply_fields: "",
         paging: None,
         timeout: None,
         reads: false,

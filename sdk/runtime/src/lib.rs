@@ -18,6 +18,9 @@ mod error;
 mod events;
 mod exchange;
 mod items;
+#[cfg(feature = "jq")]
+#[doc(hidden)]
+pub mod jq;
 mod keyring;
 mod lenient;
 mod media;
@@ -28,6 +31,8 @@ mod oauth;
 mod page;
 mod paging;
 mod pool;
+#[doc(hidden)]
+pub mod rank;
 #[doc(hidden)]
 pub mod record;
 mod reply;

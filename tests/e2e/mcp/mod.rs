@@ -2,6 +2,7 @@
 
 mod budgets;
 mod by_name;
+mod finding;
 pub mod host;
 mod http;
 mod library;

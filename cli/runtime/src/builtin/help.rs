@@ -2,10 +2,13 @@
 
 use std::path::PathBuf;
 
-use beakr_runtime::{Error, Result, text};
+use beakr_runtime::{Error, Result, rank, text};
 use serde_json::{Value, json};
 
-use crate::{Arg, Context, Gaps, Globals, Kind, Node, Program, listed_tree, parse};
+use crate::{Arg, Command, Context, Gaps, Globals, Kind, Node, Program, listed_tree, parse};
+
+/// How many commands a search gives.
+const MOST_FOUND: usize = 20;
 
 pub fn show(cx: &Context) -> Result<()> {
     let ((path, node), program) = (find(cx)?, cx.program);
@@ -30,6 +33,9 @@ pub fn show(cx: &Context) -> Result<()> {
 
 pub fn schema(cx: &Context) -> Result<()> {
     let (path, node) = find(cx)?;
+    if let Some(words) = cx.arg::<Option<String>>("search")? {
+        return cx.out.raw_json(search(&path, node, &words).to_string().as_bytes());
+    }
     let mut tree = describe(&path, node);
     if path.is_empty() {
         let global =
@@ -38,6 +44,41 @@ pub fn schema(cx: &Context) -> Result<()> {
         tree["global_options"] = Globals::args(cx.program, true).map(global).collect();
     }
     cx.out.raw_json(tree.to_string().as_bytes())
+}
+
+/// The commands under `node` that `words` find, each with the commands that yield its ids.
+fn search(path: &str, node: &'static Node, words: &str) -> Value {
+    let (mut commands, mut pending) = (Vec::new(), vec![(path.to_owned(), node)]);
+    while let Some((path, node)) = pending.pop() {
+        pending.extend(node.listed().map(|child| (below(&path, child), child)));
+        commands.extend(node.command().map(|command| (path, node, command)));
+    }
+    commands.reverse();
+    let entries: Vec<_> = commands.iter().map(|(path, _, command)| searched(path, command)).collect();
+    let found = rank::search(&entries, words).take(MOST_FOUND).map(|hit| {
+        let (path, node, command) = &commands[hit.entry];
+        let source = |&(input, source): &(&str, usize)| {
+            let arg = command.args.iter().find(|arg| command.field(arg).is_some_and(|field| field.name == input))?;
+            Some((arg.label(), commands[source].0.as_str()))
+        };
+        let mut described = describe(path, node);
+        described["ids_from"] = hit.ids.iter().filter_map(source).collect();
+        described
+    });
+    found.collect()
+}
+
+fn searched<'a>(path: &'a str, command: &'a Command) -> rank::Entry<'a> {
+    let mut entry = rank::Entry { name: path, ..command.operation.map(rank::Entry::of).unwrap_or_default() };
+    if !command.generated {
+        let args = || command.args.iter().filter(|arg| !arg.hidden);
+        let required = args().filter(|arg| arg.must_be_typed()).filter_map(|arg| command.field(arg));
+        entry.required = required.map(|field| field.name).collect();
+        entry.inputs = args().flat_map(|arg| arg.choices.iter().copied().chain([arg.flag])).collect();
+        (entry.summary, entry.details, entry.preferred) = (command.about, command.details, command.builtin.is_none());
+        entry.destructive |= command.confirm.is_some();
+    }
+    entry
 }
 
 pub fn man(cx: &Context) -> Result<()> {

@@ -3,6 +3,7 @@
 mod audience;
 mod operation;
 mod paging;
+mod reply_fields;
 mod security;
 mod types;
 

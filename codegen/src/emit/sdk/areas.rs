@@ -95,7 +95,7 @@ impl Request<'_> {
 
     fn items(&self) -> TokenStream {
         let Self { api, operation, builder, descriptor, visibility } = self;
-        let value = descriptors::operation(operation);
+        let value = descriptors::operation(api, operation);
         // A success that declares no body may still have one, unless its status forbids it.
         let is_bodiless = operation.replies.iter().all(|reply| reply.status == "204") && !operation.replies.is_empty();
         let kind = name(match &operation.output {

@@ -58,13 +58,14 @@ fn security(ways: &Security) -> TokenStream {
 }
 
 /// The `rt::Operation` expression for `operation`, naming only what differs from the blank one.
-pub(super) fn operation(operation: &Operation) -> TokenStream {
+pub(super) fn operation(api: &Api, operation: &Operation) -> TokenStream {
     let Operation { method, template: path, reserved, summary, description, traits, .. } = operation;
     let id = operation.id();
     let inputs = operation.inputs.iter().map(|input| field(&input.field, &input.location));
     let output = name(output_name(&operation.output));
     let mut set = vec![quote!(id: #id, method: #method, path: #path, summary: #summary, description: #description)];
     set.push(quote!(inputs: &[#(#inputs),*], output: rt::Output::#output));
+    set.extend(Some(api.reply_fields(operation)).filter(|it| !it.is_empty()).map(|it| quote!(reply_fields: #it)));
     set.extend(operation.scope.as_ref().map(|scope| quote!(scope: Some(#scope))));
     set.extend(operation.selector.as_ref().map(|(field, value)| quote!(selector: Some((#field, #value)))));
     set.extend(operation.body.as_ref().map(|body| {

@@ -105,7 +105,7 @@ fn index(api: &Api, options: Options<'_>, module: &TokenStream) -> TokenStream {
 pub(crate) fn constants(api: &Api) -> impl Iterator<Item = (String, TokenStream)> {
     let options = Options { client: "Client", private: false };
     let operations = api.operations.iter().map(|operation| {
-        let (constant, descriptor) = (name(&operation.name.to_uppercase()), descriptors::operation(operation));
+        let (constant, descriptor) = (name(&operation.name.to_uppercase()), descriptors::operation(api, operation));
         (format!("api::{}::", operation.area), quote!(static #constant: Operation = #descriptor;))
     });
     let shapes = ("shapes::".into(), descriptors::named_shapes(api, options));

@@ -5,3 +5,4 @@ pub mod declared;
 pub mod discover;
 mod inputs;
 pub mod operation;
+pub mod trim;

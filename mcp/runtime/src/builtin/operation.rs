@@ -3,17 +3,22 @@
 use std::time::Duration;
 
 use base64::{Engine, prelude::BASE64_STANDARD};
-use beakr_runtime::{Call, Error, Events, Location, Object, Operation, Output, Reply, Result};
+use beakr_runtime::{Call, Error, Events, Location, Object, Operation, Output, Reply, Result, jq::Confined};
 use serde_json::{Value, json};
 use tokio::time::{Instant, timeout_at};
 
-use super::inputs;
+use super::{inputs, trim};
 use crate::{Answer, Request, Run, paging::page};
 
 /// How long a stream is followed, which leaves room under the time limit of most hosts.
 const STREAM_TIME: Duration = Duration::from_secs(25);
 
-pub async fn send(request: &Request<'_>, operation: &Operation, arguments: Object) -> Result<Box<dyn Answer>> {
+pub async fn send(
+    request: &Request<'_>,
+    operation: &Operation,
+    arguments: Object,
+    jq: Option<&Confined>,
+) -> Result<Box<dyn Answer>> {
     let refuse = |problem: &str| {
         let fix = match request.app.catalog().finder().filter(|_| matches!(request.tool.run, Run::ByName)) {
             Some(finder) => format!("get the input schema from {finder} with search \"{}\"", operation.id),
@@ -41,7 +46,10 @@ pub async fn send(request: &Request<'_>, operation: &Operation, arguments: Objec
         Output::Bytes => bytes(request, &call).await,
         _ => {
             let mut answer = request.app.answer(String::new());
-            page(request, call, &|reply| as_it_came(request, operation, reply), &mut *answer).await?;
+            let show = |reply: &Reply| {
+                trim::reply(jq, operation, reply).unwrap_or_else(|| as_it_came(request, operation, reply))
+            };
+            page(request, call, &show, &mut *answer).await?;
             Ok(answer)
         }
     }

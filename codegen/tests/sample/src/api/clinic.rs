@@ -50,6 +50,7 @@ pub static NOTES: rt::Operation = rt::Operation {
         },
     ],
     output: rt::Output::Json,
+    reply_fields: "at first rank second tags then type nickname",
     paging: Some(rt::Paging {
         style: rt::PageStyle::Offset,
         cursor: "offset",

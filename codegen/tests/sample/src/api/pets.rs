@@ -89,6 +89,7 @@ pub static LIST: rt::Operation = rt::Operation {
         },
     ],
     output: rt::Output::Json,
+    reply_fields: "friend mood nickname type",
     reads: true,
     ..rt::Operation::BLANK
 };
