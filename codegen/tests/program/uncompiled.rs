@@ -218,3 +218,10 @@ fn a_file_runs_where_no_cache_can_be_written() {
     person.write(".cache", "not a folder");
     assert_eq!(person.address("--contract api.json"), "/a");
 }
+
+#[test]
+fn an_operation_with_no_summary_is_called_by_its_name() {
+    let person = Person::with(&document("/a").replace("post", "delete").replace("list", "emptyShelf"));
+    let line = "run --name shop --contract api.json -- items empty-shelf --api-url http://127.0.0.1:9";
+    assert!(person.codegen(line).unwrap_err().contains("Error: Empty shelf? (DELETE /a)"));
+}

@@ -11,9 +11,10 @@ use axum::{
 };
 use serde_json::json;
 
-use crate::{Shelf, emit, listen};
+use crate::{Shelf, emit, link, listen, root};
 
-static PROGRAM: LazyLock<PathBuf> = LazyLock::new(|| emit("wire", include_str!("wire.yaml"), &[]));
+static PROGRAMS: LazyLock<[PathBuf; 2]> =
+    LazyLock::new(|| [emit("wire", include_str!("wire.yaml"), &[]), link("wire")]);
 
 type Asked = Query<HashMap<String, String>>;
 
@@ -55,10 +56,11 @@ fn expect(cases: &[(&str, &str)]) {
     let (home, address) = (tempfile::tempdir().unwrap(), server());
     fs::write(home.path().join("rows.CSV"), "a,b").unwrap();
     fs::write(home.path().join("rows.jsonl"), "{}").unwrap();
-    let wrong = cases.iter().filter_map(|(line, wanted)| {
-        let mut command = Command::new(&*PROGRAM);
+    let each = PROGRAMS.iter().flat_map(|program| cases.iter().map(move |case| (program, case)));
+    let wrong = each.filter_map(|(program, (line, wanted))| {
+        let mut command = Command::new(program);
         command.arg("t").args(line.replace("HERE", &address).split(' ')).current_dir(home.path()).env_clear();
-        command.env("WIRE_HOME", home.path()).env("WIRE_BASE_URL", &address).env("WIRE_KEY", "k");
+        command.env("WIRE_HOME", home.path()).env("WIRE_BASE_URL", &address).env("WIRE_KEY", "k").env("HOME", root());
         let output = command.output().unwrap();
         let [out, err] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
         let is_right = match wanted.strip_prefix('!') {
@@ -168,7 +170,7 @@ fn headers_and_streams_are_shown() {
     ]);
     let names = "watch chat jobs peek make order reset patch rows sheet photo slip spring strict upload named";
     let tools: Vec<_> = names.split(' ').map(|name| format!("t_{name}")).collect();
-    let shelf = Shelf { program: &PROGRAM, home: tempfile::tempdir().unwrap(), address: server() };
+    let shelf = Shelf { program: &PROGRAMS[1], home: tempfile::tempdir().unwrap(), address: server() };
     shelf.session(&Vec::from_iter(tools.iter().map(String::as_str)), |call| {
         assert!(call("t_make", json!({})).unwrap().contains("/made/7"));
         assert!(call("t_peek", json!({})).unwrap().contains(r#""x-count":"3""#));

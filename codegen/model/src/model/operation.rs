@@ -65,6 +65,13 @@ impl Operation {
         format!("{}.{}", self.area, self.name)
     }
 
+    /// Its summary, or where the document gives none, its name in words.
+    pub fn title(&self) -> String {
+        let mut words = self.name.trim_matches('_').replace('_', " ");
+        words.get_mut(..1).into_iter().for_each(str::make_ascii_uppercase);
+        if self.summary.is_empty() { words } else { self.summary.clone() }
+    }
+
     /// `METHOD /path`, and for a door's command its name after that.
     pub fn route(&self) -> String {
         match &self.selector {

@@ -73,7 +73,7 @@ fn command(api: &Api, app: &App, operation: &Operation, path: String) -> Result<
         details: format!("{}\n\nRoute: {}{scope}", operation.description, operation.route()).trim_start().into(),
         operation: Some(operation.id()),
         args: inputs(app, operation),
-        confirm: operation.traits.destructive.then(|| format!("{}?", operation.summary)),
+        confirm: operation.traits.destructive.then(|| format!("{}?", operation.title())),
         generated: true,
         ..Command::default()
     };

@@ -242,7 +242,7 @@ pub(super) fn finish<'a>(
         command.args.push(yes);
     }
     if command.about.is_empty() {
-        command.about = operation.map(|operation| operation.summary.clone()).ok_or("it needs `about`")?;
+        command.about = operation.map(Operation::title).ok_or("it needs `about`")?;
     }
     let mut spellings: BTreeSet<_> =
         app.global_flags().map(|flag| format!("--{flag}")).chain(["-j".into(), "-h".into()]).collect();

@@ -72,7 +72,8 @@ impl<'a> Tool<'a> {
             (Hint::Destructive, !operation.traits.reads || operation.traits.destructive),
             (Hint::Idempotent, operation.traits.reads || ["PUT", "DELETE"].contains(&&*operation.method)),
         ];
-        let summary = operation.summary.trim_end_matches('.');
+        let title = operation.title();
+        let summary = title.trim_end_matches('.');
         Self {
             name: format!("{}_{}", operation.area.trim_matches('_'), operation.name.trim_matches('_')),
             title: summary.into(),
