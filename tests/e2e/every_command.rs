@@ -126,6 +126,10 @@ fn run_plain_commands(mock: &Mock, wanted: impl Fn(&mut Value) -> bool) -> usize
     // The smallest valid reply of these has nothing to show.
     for (route, reply) in [
         ("GET /v1/artifacts", json!({"data": [contract::sample("ArtifactOut")]})),
+        (
+            "GET /v1/knowledge/wiki/page-types",
+            contract::sample_with("WikiPageTypeList", json!({"settings": contract::sample("CardTypeSettings")})),
+        ),
         ("GET /v1/knowledge/stats", json!({"pages": 1})),
         ("GET /v1/knowledge/wiki/proposals", json!({"data": [{"id": ID, "proposal_type": "review"}]})),
         ("GET /v1/knowledge/wiki/work-board", json!({"work": [{"agent_kind": "codex"}]})),
