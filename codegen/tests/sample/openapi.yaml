@@ -67,7 +67,9 @@ paths:
     get:
       operationId: steps
       tags: [clinic]
-      parameters: [{ name: page, in: query, schema: { type: integer } }]
+      parameters:
+        - { name: page, in: query, schema: { type: integer } }
+        - { name: limit, in: query, schema: { type: integer } }
       responses:
         200:
           description: The steps.
@@ -80,6 +82,9 @@ components:
     oauth: { type: oauth2, flows: { clientCredentials: { tokenUrl: "https://pets.example/v1/token", scopes: {} } } }
     query: { type: apiKey, in: query, name: key }
   schemas:
+    Choice:
+      required: [default, other]
+      properties: { default: { type: string }, other: { type: string } }
     Note:
       required: [tags, pin]
       properties:
@@ -95,6 +100,7 @@ components:
         second: *pet
     Change:
       properties:
+        choice: { $ref: "#/components/schemas/Choice" }
         name: { anyOf: [{ type: string }, { type: "null" }] }
         note: { anyOf: [{}, { type: "null" }] }
         owner: { type: [string, "null"] }

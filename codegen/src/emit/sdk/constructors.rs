@@ -53,7 +53,7 @@ pub(super) fn builder(api: &Api, owner: &Type, fields: &[&Field], visibility: &T
             #about
             #[inline]
             pub fn builder() -> #ident {
-                #ident(Self::default())
+                #ident(Default::default())
             }
         }
 

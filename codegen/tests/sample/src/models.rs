@@ -38,6 +38,7 @@ impl Cat {
 #[derive(Debug, Clone, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Change {
+    pub choice: Option<models::Choice>,
     pub name: rt::Nullable<String>,
     pub note: Option<rt::Value>,
     pub owner: rt::Nullable<String>,
@@ -45,14 +46,21 @@ pub struct Change {
     pub extra: rt::Object,
 }
 rt::record!(
-    Change, 0 name = "name" OPTIONAL, 1 note = "note" OPTIONAL, 2 owner = "owner"
-    OPTIONAL
+    Change, 0 choice = "choice" OPTIONAL, 1 name = "name" OPTIONAL, 2 note = "note"
+    OPTIONAL, 3 owner = "owner" OPTIONAL
 );
 impl Change {
     /// A value with these fields set.
     #[inline]
     pub fn new() -> Self {
         Self { ..Default::default() }
+    }
+    /// Sets `choice`.
+    #[inline]
+    #[must_use]
+    pub fn choice(mut self, choice: models::Choice) -> Self {
+        self.choice = Some(choice);
+        self
     }
     /// Sets `name`.
     #[inline]
@@ -87,6 +95,40 @@ impl Change {
     #[must_use]
     pub fn clear_owner(mut self) -> Self {
         self.owner = rt::Nullable::Null;
+        self
+    }
+}
+#[derive(Debug, Clone, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Choice {
+    pub default: String,
+    pub other: String,
+    /// Fields that the contract does not declare.
+    pub extra: rt::Object,
+}
+rt::record!(Choice, 0 default = "default" REQUIRED, 1 other = "other" REQUIRED);
+impl Choice {
+    /// A value with these fields set.
+    #[inline]
+    pub fn new(default: impl Into<String>, other: impl Into<String>) -> Self {
+        Self {
+            default: default.into(),
+            other: other.into(),
+            ..Default::default()
+        }
+    }
+    /// Sets `default`.
+    #[inline]
+    #[must_use]
+    pub fn default(mut self, default: impl Into<String>) -> Self {
+        self.default = default.into();
+        self
+    }
+    /// Sets `other`.
+    #[inline]
+    #[must_use]
+    pub fn other(mut self, other: impl Into<String>) -> Self {
+        self.other = other.into();
         self
     }
 }
@@ -461,3 +503,38 @@ pub enum NoteRank {
     Unrecognized(i64),
 }
 rt::open_integer_enum!(NoteRank, Low = 1, High = 2);
+/// What each model's `builder()` gives.
+pub mod builders {
+    use ::beakr_runtime as rt;
+    use crate::models;
+    /// Takes `default`, `other` by name, and then builds a `Choice`.
+    #[derive(Debug, Clone)]
+    #[must_use]
+    pub struct Choice<const SET_0: bool = false, const SET_1: bool = false>(
+        models::Choice,
+    );
+    impl models::Choice {
+        /// Takes `default`, `other` by name, and then builds a `Choice`.
+        #[inline]
+        pub fn builder() -> Choice {
+            Choice(Default::default())
+        }
+    }
+    impl<const SET_0: bool, const SET_1: bool> Choice<SET_0, SET_1> {
+        #[inline]
+        pub fn default(self, default: impl Into<String>) -> Choice<true, SET_1> {
+            Choice(self.0.default(default))
+        }
+        #[inline]
+        pub fn other(self, other: impl Into<String>) -> Choice<SET_0, true> {
+            Choice(self.0.other(other))
+        }
+    }
+    impl Choice<true, true> {
+        /// The value, whose setters take the optional fields.
+        #[inline]
+        pub fn build(self) -> models::Choice {
+            self.0
+        }
+    }
+}

@@ -5,6 +5,13 @@ use super::__shapes as shapes;
 pub(super) static Change: rt::Shape = rt::Shape::of(rt::Kind::Object {
     fields: &[
         rt::Field {
+            name: "choice",
+            location: rt::Location::Body,
+            required: false,
+            docs: "",
+            shape: rt::Shape::of(rt::Kind::Named(&&shapes::Choice)),
+        },
+        rt::Field {
             name: "name",
             location: rt::Location::Body,
             required: false,
@@ -33,6 +40,25 @@ pub(super) static Change: rt::Shape = rt::Shape::of(rt::Kind::Object {
                 nullable: true,
                 ..rt::Shape::of(rt::Kind::String)
             },
+        },
+    ],
+    closed: false,
+});
+pub(super) static Choice: rt::Shape = rt::Shape::of(rt::Kind::Object {
+    fields: &[
+        rt::Field {
+            name: "default",
+            location: rt::Location::Body,
+            required: true,
+            docs: "",
+            shape: rt::Shape::of(rt::Kind::String),
+        },
+        rt::Field {
+            name: "other",
+            location: rt::Location::Body,
+            required: true,
+            docs: "",
+            shape: rt::Shape::of(rt::Kind::String),
         },
     ],
     closed: false,

@@ -118,6 +118,13 @@ pub static STEPS: rt::Operation = rt::Operation {
     description: "",
     inputs: &[
         rt::Field {
+            name: "limit",
+            location: rt::Location::Query,
+            required: false,
+            docs: "",
+            shape: rt::Shape::of(rt::Kind::Integer),
+        },
+        rt::Field {
             name: "page",
             location: rt::Location::Query,
             required: false,
@@ -129,7 +136,7 @@ pub static STEPS: rt::Operation = rt::Operation {
     paging: Some(rt::Paging {
         style: rt::PageStyle::Number(None),
         cursor: "page",
-        size: None,
+        size: Some("limit"),
         rows: "",
         next: "",
         more: "has_more",
@@ -148,8 +155,13 @@ pub struct StepsRequest {
 }
 impl StepsRequest {
     #[inline]
+    pub fn limit(mut self, limit: i64) -> Self {
+        self.call.put_at(0, limit);
+        self
+    }
+    #[inline]
     pub fn page(mut self, page: i64) -> Self {
-        self.call.put_at(0, page);
+        self.call.put_at(1, page);
         self
     }
     /// Every row of every page, fetched as it is needed.

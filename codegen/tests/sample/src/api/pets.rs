@@ -141,6 +141,13 @@ pub static PATCH_PETS_BY_ID: rt::Operation = rt::Operation {
             shape: rt::Shape::of(rt::Kind::Integer),
         },
         rt::Field {
+            name: "choice",
+            location: rt::Location::Body,
+            required: false,
+            docs: "",
+            shape: rt::Shape::of(rt::Kind::Named(&&shapes::Choice)),
+        },
+        rt::Field {
             name: "name",
             location: rt::Location::Body,
             required: false,
@@ -191,30 +198,35 @@ pub struct PatchPetsByIdRequest {
 }
 impl PatchPetsByIdRequest {
     #[inline]
+    pub fn choice(mut self, choice: models::Choice) -> Self {
+        self.call.put_at(1, choice);
+        self
+    }
+    #[inline]
     pub fn name(mut self, name: impl Into<String>) -> Self {
-        self.call.put_at(1, name.into());
+        self.call.put_at(2, name.into());
         self
     }
     /// Sends `name` as `null`.
     #[inline]
     pub fn clear_name(mut self) -> Self {
-        self.call.put_at(1, ());
+        self.call.put_at(2, ());
         self
     }
     #[inline]
     pub fn note(mut self, note: impl Into<rt::Value>) -> Self {
-        self.call.put_at(2, note.into());
+        self.call.put_at(3, note.into());
         self
     }
     #[inline]
     pub fn owner(mut self, owner: impl Into<String>) -> Self {
-        self.call.put_at(3, owner.into());
+        self.call.put_at(4, owner.into());
         self
     }
     /// Sends `owner` as `null`.
     #[inline]
     pub fn clear_owner(mut self) -> Self {
-        self.call.put_at(3, ());
+        self.call.put_at(4, ());
         self
     }
     /// Sets the body, over any of its fields that are already set.
