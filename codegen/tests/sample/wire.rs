@@ -130,3 +130,21 @@ async fn a_redirect_is_followed_only_within_the_origin() {
     assert_eq!(other.with_basic("ana", "pw").clinic().notes().await.unwrap_err().status(), Some(307));
     assert!(server.try_recv().is_err());
 }
+
+#[tokio::test]
+async fn a_server_that_gives_everything_unless_a_page_is_named_repeats_no_row() {
+    for status in ["200 OK", "200 OK\r\nx-total-count: 7\r\nlink: </steps?page=2>; rel=\"next\""] {
+        let (client, _server) = answer(move |sent| {
+            let (skip, take) = sent.number("page").map_or((0, 7), |page| (3 * (page - 1), 3));
+            (status.into(), (0..7).skip(skip).take(take).collect())
+        });
+        let rows = client.clinic().steps().limit(7).stream().all().await.unwrap();
+        assert_eq!(rows, Vec::from_iter(0..7), "{status}");
+    }
+}
+
+#[test]
+fn a_field_named_default_does_not_hide_the_trait() {
+    let choice = crate::sdk::models::Choice::builder().other("b").default("a").build();
+    assert_eq!(json!(choice), json!({"default": "a", "other": "b"}));
+}

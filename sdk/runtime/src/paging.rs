@@ -1,7 +1,7 @@
 //! Goes from page to page, so that a list reads as one stream that is whole and that ends.
 
 use std::{
-    collections::HashSet,
+    collections::{HashSet, VecDeque},
     hash::{DefaultHasher, Hash, Hasher},
 };
 
@@ -81,6 +81,8 @@ struct History {
     /// The walk began past the first page, so its count of rows cannot be held against a total.
     midway: bool,
     outlook: Outlook,
+    /// Rows of later pages that were given already, by a server that pages only when it is asked for a page.
+    ahead: VecDeque<Box<RawValue>>,
 }
 
 /// What the last page says of the one after it.
@@ -135,9 +137,13 @@ impl Walk {
             Err(error) if self.history.ends_at(&error, paging.cursor) => return Ok(None),
             outcome => outcome?.1,
         };
-        let repeated = !page.rows.is_empty() && self.history.last == Some(digest(&page));
+        let repeated = !page.rows.is_empty() && self.history.last == Some(digest(&page.rows));
         let counts = matches!(paging.style, PageStyle::Offset | PageStyle::Number(_));
-        if repeated && paging.style == PageStyle::Number(Some(0)) && call.get(paging.cursor) == Some(&1.into()) {
+        let is_whole = page.total == Some(self.history.rows) && self.history.rows > page.rows.len() as u64;
+        if counts && is_whole && !self.history.midway {
+            // The first reply held every row, though it named a next page.
+            return Ok(None);
+        } else if repeated && paging.style == PageStyle::Number(Some(0)) && call.get(paging.cursor) == Some(&1.into()) {
             // A default of 0 may only stand for "not given", and then page 1 is the first one too.
             page.rows.clear();
         } else if repeated && counts {
@@ -174,7 +180,10 @@ impl Walk {
         };
         if !page.rows.is_empty() {
             (self.history.last, self.history.longest) =
-                (Some(digest(&page)), self.history.longest.max(page.rows.len()));
+                (Some(digest(&page.rows)), self.history.longest.max(page.rows.len()));
+        }
+        if !self.history.positions.is_empty() {
+            page.rows.retain(|row| self.history.ahead.pop_front_if(|given| given.get() == row.get()).is_none());
         }
         self.history.rows += page.rows.len() as u64;
         if counts && page.total == Some(self.history.rows) {
@@ -191,7 +200,7 @@ impl Walk {
     }
 
     /// Where the contract does not say whether pages count from 0 or 1, the server is asked: a wrong guess loses one.
-    async fn second_page(&self, call: &Call, first: &Page) -> Result<&'static str> {
+    async fn second_page(&mut self, call: &Call, first: &Page) -> Result<&'static str> {
         let mut probe = call.clone();
         self.client.resume(&mut probe, "1");
         let one = match self.client.page(&probe).await {
@@ -199,13 +208,19 @@ impl Walk {
             Err(error) if matches!(error.status(), Some(400 | 404 | 416 | 422)) => return Ok("1"),
             outcome => outcome?.1,
         };
-        Ok(if digest(&one) == digest(first) || shares_an_id(&one, first) { "2" } else { "1" })
+        let starts_it = one.rows.len() > 1
+            && first.rows.get(..one.rows.len()).is_some_and(|start| digest(start) == digest(&one.rows));
+        if starts_it || digest(&one.rows) == digest(&first.rows) || shares_an_id(&one, first) {
+            self.history.ahead = first.rows.iter().skip(one.rows.len()).cloned().collect();
+            return Ok("2");
+        }
+        Ok("1")
     }
 }
 
-fn digest(page: &Page) -> u64 {
+fn digest(rows: &[Box<RawValue>]) -> u64 {
     let mut hasher = DefaultHasher::new();
-    page.rows.iter().for_each(|row| row.get().hash(&mut hasher));
+    rows.iter().for_each(|row| row.get().hash(&mut hasher));
     hasher.finish()
 }
 
