@@ -8,6 +8,8 @@ use crate::{Error, Result};
 
 /// The largest document that is read. Both parsers also stop at 128 levels of nesting.
 pub const MAX_BYTES: u64 = 128 << 20;
+/// Enough for a thread that reads a document at the limit of nesting, on every platform.
+pub const STACK_BYTES: usize = 64 << 20;
 const TOO_DEEP: &str = "nesting reaches the limit of 128";
 
 /// A parsed document.

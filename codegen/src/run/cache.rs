@@ -6,6 +6,7 @@ use std::{
     env, fs,
     io::{self, Write},
     path::{Path, PathBuf},
+    thread,
     time::Duration,
 };
 
@@ -21,7 +22,7 @@ use super::{
 use crate::{
     Error, Result,
     emit::sdk,
-    maintain::{package::program, source::OVERLAY, standalone::ask_before_deleting},
+    maintain::{document::STACK_BYTES, package::program, source::OVERLAY, standalone::ask_before_deleting},
     model::Api,
     snapshot::NAMES,
 };
@@ -162,13 +163,19 @@ impl<'a> Cache<'a> {
             let problem = "names a Rust function, which only a compiled program has. To fix: use `emit --cli`";
             return Err(Error::at(format!("the command `{}`", command.path), problem));
         }
-        let mut constants = Constants::default();
-        for (module, items) in sdk::constants(api) {
-            constants.add(&module, items)?;
-        }
-        constants.add("", cli.tree(api)?)?;
-        constants.add("", server.catalog(api))?;
-        Ok(constants)
+        let descriptors = || {
+            let mut constants = Constants::default();
+            sdk::constants(api).try_for_each(|(module, items)| constants.add(&module, items)).map(|()| constants)
+        };
+        thread::scope(|scope| {
+            let beside = thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, descriptors);
+            let mut constants = Constants::default();
+            constants.add("", cli.tree(api)?)?;
+            constants.add("", server.catalog(api))?;
+            let beside = beside.map_err(|cause| Error::at("a thread", cause))?.join();
+            constants.0.extend(beside.unwrap_or_else(|panic| std::panic::resume_unwind(panic))?.0);
+            Ok(constants)
+        })
     }
 }
 

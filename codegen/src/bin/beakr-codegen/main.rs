@@ -18,6 +18,7 @@ use beakr_codegen::{
     maintain::{
         checkout::Checkout,
         diff::{self, Bump},
+        document::STACK_BYTES,
         regen::Refresh,
         release::Plan,
         standalone::{self, Package},
@@ -26,9 +27,6 @@ use beakr_codegen::{
     snapshot::{Manifest, NAMES, Snapshot},
 };
 use clap::Parser;
-
-/// Enough for a document at the limit of nesting, on every platform.
-const STACK_BYTES: usize = 64 << 20;
 
 fn main() -> ExitCode {
     let arguments = Arguments::parse();

@@ -61,11 +61,17 @@ impl<'a> Server<'a> {
     pub fn list_operations(&mut self, api: &'a Api) -> bool {
         let replaced = |id: String| self.tools.iter().any(|tool| tool.replaced() == Some(id.clone()));
         let operations = offered(api).filter(|operation| !replaced(operation.id()));
-        let added: Vec<_> = operations.map(|operation| Tool::of_operation(api, operation)).collect();
-        let (all, mut names) = (|| self.tools.iter().chain(&added), BTreeSet::new());
-        let size: usize = all().map(|tool| tool.listing(&self.app, false).to_string().len() + 1).sum();
-        let fits = size < MAX_LISTING
-            && all().all(|tool| tool.name.len() <= MAX_NAME && tool.name.is_ascii() && names.insert(&tool.name));
+        let mut size = 0;
+        let mut has_room = |tool: &Tool<'_>| {
+            size += tool.listing(&self.app, false).to_string().len() + 1;
+            size < MAX_LISTING
+        };
+        let declared_fit = self.tools.iter().all(&mut has_room);
+        let added = operations.map(|operation| Some(Tool::of_operation(api, operation)).filter(&mut has_room));
+        let Some(added) = added.collect::<Option<Vec<_>>>().filter(|_| declared_fit) else { return false };
+        let mut names = BTreeSet::new();
+        let fits = (self.tools.iter().chain(&added))
+            .all(|tool| tool.name.len() <= MAX_NAME && tool.name.is_ascii() && names.insert(&tool.name));
         if fits {
             self.tools.extend(added);
         }
