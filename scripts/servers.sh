@@ -1,10 +1,11 @@
 #!/usr/bin/env bash
 # Generates clients from real servers' own documents, and runs them against those servers.
 #
-#   scripts/servers.sh [fastapi] [prefect] [gitea]    all three by default
+#   scripts/servers.sh [fastapi] [prefect] [gitea] [meilisearch]    all four by default
 #
-# It needs Linux, Python and iproute2; Gitea also needs micromamba and npm. Each server runs in a network namespace
-# that has only loopback. Packages are installed once, under target/interop/.
+# It needs Linux, Python and iproute2; Gitea and Meilisearch also need micromamba, and Meilisearch its document, as
+# MEILISEARCH_CONTRACT. Each server runs in a network namespace that has only loopback.
+# Packages are installed once, under target/interop/.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 root=$PWD
@@ -15,21 +16,25 @@ export BEAKR_CODEGEN_BIN=${BEAKR_CODEGEN_BIN:-$CARGO_TARGET_DIR/debug/beakr-code
 export FASTAPI_DIR=${FASTAPI_DIR:-$root/target/interop/servers/venv}
 export PREFECT_DIR=${PREFECT_DIR:-$root/target/interop/prefect/venv}
 export GITEA_DIR=${GITEA_DIR:-$root/target/interop/gitea}
+export MEILISEARCH_DIR=${MEILISEARCH_DIR:-$root/target/interop/meilisearch}
+export MEILISEARCH_CONTRACT=${MEILISEARCH_CONTRACT:-$root/../shared/third-party/meilisearch-1.5.yaml}
 
 pip_install() {
   python3 -m venv "$1"
   "$1/bin/pip" install --quiet --disable-pip-version-check "${@:2}"
 }
 
+conda_install() {
+  micromamba create --yes --quiet --prefix "$1" --channel conda-forge "$2"
+}
+
 install() {
   case $1 in
   fastapi) [ -x "$FASTAPI_DIR/bin/uvicorn" ] || pip_install "$FASTAPI_DIR" fastapi==0.168.5 uvicorn==0.58.0 python-multipart==0.0.37 ;;
   prefect) [ -x "$PREFECT_DIR/bin/prefect" ] || pip_install "$PREFECT_DIR" prefect==3.9.8 ;;
-  gitea)
-    [ -x "$GITEA_DIR/bin/gitea" ] || micromamba create --yes --quiet --prefix "$GITEA_DIR" --channel conda-forge gitea=1.25.5
-    [ -d "$GITEA_DIR/node_modules" ] || npm install --silent --no-audit --no-fund --prefix "$GITEA_DIR" swagger2openapi@7.0.8
-    ;;
-  *) echo "There is no server $1. Choose from fastapi, prefect and gitea." >&2 && exit 2 ;;
+  gitea) [ -x "$GITEA_DIR/bin/gitea" ] || conda_install "$GITEA_DIR" gitea=1.25.5 ;;
+  meilisearch) [ -x "$MEILISEARCH_DIR/bin/meilisearch" ] || conda_install "$MEILISEARCH_DIR" meilisearch=1.5.1 ;;
+  *) echo "There is no server $1. Choose from fastapi, prefect, gitea and meilisearch." >&2 && exit 2 ;;
   esac
 }
 
@@ -41,11 +46,12 @@ serve() {
   curl --silent --fail --retry 300 --retry-connrefused --retry-delay 1 --output /dev/null "$url" || { cat "$scratch/log" && exit 1; }
 }
 
-# Writes the crate NAME afresh from CONTRACT, with this project's lock file so that no dependency moves.
+# Links NAME in the scratch folder, and writes its crate afresh, with this project's lock file so that no dependency moves.
 emit() {
   crate=$work/$1
   rm -rf "$crate"
-  "$BEAKR_CODEGEN_BIN" emit --contract "$2" --out "$crate" --name "$1-sdk" "${@:3}"
+  PATH=$scratch "$BEAKR_CODEGEN_BIN" link "$1" --contract "$2" --bin "$scratch" "${@:3}" 2>/dev/null
+  "$BEAKR_CODEGEN_BIN" emit --contract "$2" --out "$crate" --cli "$1" "${@:3}"
   cp "$root/Cargo.lock" "$crate/"
   mkdir "$crate/examples"
   printf '\n[dev-dependencies]\ntokio = { version = "1", features = ["macros", "rt"] }\n' >>"$crate/Cargo.toml"
@@ -58,18 +64,25 @@ build() {
 # Runs NAME's scenario through every typed method of its crate.
 drive() {
   python3 -B "$here/driver.py" "$crate" "$1_sdk" >"$crate/examples/$1.rs"
-  build --example "$1"
+  build --features cli --example "$1"
   python3 -B "$here/$1_scenario.py" "$scratch/openapi.json" "$CARGO_TARGET_DIR/debug/examples/$1"
+}
+
+# Reads NAME's lists through its compiled program and its link.
+lists() {
+  build --features cli --bins
+  env "${1^^}_HOME=$scratch" python3 -B "$here/lists.py" "$1" "$CARGO_TARGET_DIR/debug/$1" "$scratch/$1"
 }
 
 fastapi() {
   export SHOP_BASE_URL=http://127.0.0.1:8801
   serve "$SHOP_BASE_URL/health" "$FASTAPI_DIR/bin/python" -B -m uvicorn --app-dir "$here" --port 8801 shop:app
-  emit shop "$SHOP_BASE_URL/openapi.json" --cli shop
+  emit shop "$SHOP_BASE_URL/openapi.json"
   cp "$here/shop.rs" "$crate/examples/shop.rs"
   build --features cli --bins --example shop
   SHOP_APIKEYHEADER=k1 "$CARGO_TARGET_DIR/debug/examples/shop"
   python3 -B "$here/surfaces.py" "$CARGO_TARGET_DIR/debug/shop" "$SHOP_BASE_URL"
+  python3 -B "$here/surfaces.py" "$scratch/shop" "$SHOP_BASE_URL"
 }
 
 prefect() {
@@ -80,6 +93,7 @@ prefect() {
   curl --silent --fail --output "$scratch/openapi.json" "$PREFECT_BASE_URL/openapi.json"
   emit prefect "$scratch/openapi.json"
   drive prefect
+  lists prefect
 }
 
 gitea() {
@@ -91,21 +105,32 @@ gitea() {
   serve "$GITEA_BASE_URL/version" "${gitea[@]}" web
   env -i "HOME=$scratch" "${gitea[@]}" admin user create --admin --username ana --password made-up-password \
     --email ana@example.com --must-change-password=false >/dev/null
-  "$GITEA_DIR/node_modules/.bin/swagger2openapi" --patch --outfile "$scratch/openapi.json" http://127.0.0.1:3000/swagger.v1.json
+  curl --silent --fail --output "$scratch/openapi.json" http://127.0.0.1:3000/swagger.v1.json
   emit gitea "$scratch/openapi.json" --overlay "$here/gitea-overlay.yaml"
   drive gitea
+  lists gitea
+}
+
+meilisearch() {
+  export MEILISEARCH_BASE_URL=http://127.0.0.1:7700 MEILISEARCH_APIKEY=made-up-master-key
+  cd "$scratch"
+  serve "$MEILISEARCH_BASE_URL/health" "$MEILISEARCH_DIR/bin/meilisearch" --no-analytics --http-addr 127.0.0.1:7700 \
+    --master-key "$MEILISEARCH_APIKEY"
+  emit meilisearch "$MEILISEARCH_CONTRACT"
+  lists meilisearch
 }
 
 if [ "${1:-}" = --isolated ]; then
   ip link set lo up
   export NO_PROXY=127.0.0.1 no_proxy=127.0.0.1
   scratch=$(mktemp -d)
+  export XDG_CACHE_HOME=$scratch/cache
   trap 'kill "${server:-}" && wait; rm -rf "$scratch"' EXIT
   "$2"
   exit
 fi
 
-[ $# -gt 0 ] || set -- fastapi prefect gitea
+[ $# -gt 0 ] || set -- fastapi prefect gitea meilisearch
 [ -x "$BEAKR_CODEGEN_BIN" ] || cargo build --quiet --locked -p beakr-codegen --features cli
 cargo fetch --quiet --locked
 isolate=(unshare --net)

@@ -2,13 +2,13 @@
 overlay: 1.0.0
 info: { title: Corrections to Gitea's document, version: 1.25.5 }
 actions:
-  - target: $.components.responses['UserSettings', 'TopicListResponse'].content.*.schema
+  - target: $.responses['UserSettings', 'TopicListResponse'].schema
     remove: true
-  - target: $.components.responses.UserSettings.content.*
+  - target: $.responses.UserSettings
     update:
-      schema: { $ref: "#/components/schemas/UserSettings" }
-  - target: $.components.responses.TopicListResponse.content.*
+      schema: { $ref: "#/definitions/UserSettings" }
+  - target: $.responses.TopicListResponse
     update:
       schema:
         properties:
-          topics: { type: array, items: { $ref: "#/components/schemas/TopicResponse" } }
+          topics: { type: array, items: { $ref: "#/definitions/TopicResponse" } }

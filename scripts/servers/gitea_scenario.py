@@ -113,7 +113,7 @@ s.call(f"POST {R}/forks", {"organization": "lab", "name": "fork"})
 
 s.sweep(lambda route: route.startswith("GET"))
 s.call(f"POST {PULL}/merge", {"Do": "merge"})
-s.sweep(lambda route: route.startswith("DELETE") and "requestBody" not in s.operations[route] and route.count("/") > 3)
+s.sweep(lambda route: route.startswith("DELETE") and not s.takes_body(route) and route.count("/") > 3)
 for route in [R, "/teams/{id}", "/admin/users/{username}"]:
     s.call(f"DELETE {route}")
 s.finish(at_least=200)

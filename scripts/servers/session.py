@@ -52,13 +52,13 @@ class Session:
         arguments = {**body} if isinstance(body, dict) else {}
         pairs = re.findall(r"([^/]*)/\{([^}]*)\}", route)
         for parameter in self.operations[route].get("parameters", []):
-            if parameter.get("required"):
+            if parameter.get("required") and parameter["in"] not in ("body", "formData"):
                 name = parameter["name"]
                 keys = [f"{segment}/{{{name}}}" for segment, each in pairs if each == name] + [name]
                 value = given.pop(name) if name in given else next((self.known[k] for k in keys if k in self.known), 1)
                 if name in arguments:
                     arguments[f"body{name}"] = arguments[name]
-                arguments[name] = str(value) if parameter["schema"].get("type") == "string" else value
+                arguments[name] = str(value) if parameter.get("schema", parameter).get("type") == "string" else value
         arguments = {re.sub("[^a-z0-9]", "", name.lower()): value for name, value in arguments.items()}
         line = {"route": route, "arguments": arguments, "body": body, "fields": given, "all": every_page}
         assert self.driver.stdin and self.driver.stdout
@@ -105,7 +105,11 @@ class Session:
         """Attempts each chosen operation that has not been called, the deepest first."""
         for route in sorted(set(self.operations) - self.called, key=lambda route: (-route.count("/"), route)):
             if chosen(route):
-                self.attempt(route, body if "requestBody" in self.operations[route] else None)
+                self.attempt(route, body if self.takes_body(route) else None)
+
+    def takes_body(self, route: str) -> bool:
+        places = {parameter["in"] for parameter in self.operations[route].get("parameters", [])}
+        return "requestBody" in self.operations[route] or bool(places & {"body", "formData"})
 
     def finish(self, at_least: int) -> None:
         self.driver.communicate()
