@@ -49,7 +49,6 @@ serve() {
 # Links NAME in the scratch folder, and writes its crate afresh, with this project's lock file so that no dependency moves.
 emit() {
   crate=$work/$1
-  rm -rf "$crate"
   PATH=$scratch "$BEAKR_CODEGEN_BIN" link "$1" --contract "$2" --bin "$scratch" "${@:3}" 2>/dev/null
   "$BEAKR_CODEGEN_BIN" emit --contract "$2" --out "$crate" --cli "$1" "${@:3}"
   cp "$root/Cargo.lock" "$crate/"
@@ -133,6 +132,8 @@ fi
 [ $# -gt 0 ] || set -- fastapi prefect gitea meilisearch
 [ -x "$BEAKR_CODEGEN_BIN" ] || cargo build --quiet --locked -p beakr-codegen --features cli
 cargo fetch --quiet --locked
+# Cargo takes the crates' copies of a runtime for one package, and would judge it fresh by a copy from an earlier run.
+rm -rf "$work"
 isolate=(unshare --net)
 [ "$(id -u)" -eq 0 ] || isolate+=(--map-root-user)
 for name; do
