@@ -4,7 +4,7 @@
 
 pub use ::reqwest::*;
 
-/// A [`reqwest::Client`](::reqwest::Client), which it dereferences and converts to.
+/// A [`reqwest::Client`], which it dereferences and converts to.
 #[derive(Debug, Clone)]
 pub struct Client(::reqwest::Client);
 

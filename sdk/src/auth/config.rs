@@ -55,7 +55,7 @@ impl Config {
 
     /// Removes a key.
     pub fn remove(&mut self, key: &str) {
-        self.0.shift_remove(key);
+        self.0.retain(|name, _| name != key);
     }
 
     /// Removes the development identity.
