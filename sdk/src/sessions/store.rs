@@ -176,9 +176,12 @@ fn read_seat(path: &Path) -> Result<Option<Seat>> {
 /// What tells this terminal from the user's others.
 #[cfg(unix)]
 pub(super) fn terminal() -> String {
-    let leader = rustix::process::getsid(None).map_or(0, |leader| leader.as_raw_pid());
-    let name = |file: std::os::fd::BorrowedFd<'_>| rustix::termios::ttyname(file, Vec::new()).ok();
-    match [rustix::stdio::stdin(), rustix::stdio::stdout(), rustix::stdio::stderr()].into_iter().find_map(name) {
+    use std::{io, os::fd::AsFd};
+    // In a container the leader may be outside, and is then 0, which rustix's `Pid` cannot hold.
+    let leader = nix::unistd::getsid(None).map_or(0, nix::unistd::Pid::as_raw);
+    let streams = (io::stdin(), io::stdout(), io::stderr());
+    let streams = [streams.0.as_fd(), streams.1.as_fd(), streams.2.as_fd()];
+    match streams.into_iter().find_map(|stream| nix::unistd::ttyname(stream).ok()) {
         Some(name) => format!("tty:{}:{leader}", name.to_string_lossy()),
         None => format!("process:{leader}"),
     }

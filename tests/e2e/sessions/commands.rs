@@ -215,3 +215,15 @@ fn a_person_at_a_terminal_picks_projects_and_is_asked_about_a_lock() {
     let both = "beakr folders create A -P Sales && beakr folders create A -P Board";
     assert_eq!((typing(both, "n\n"), typing(both, "y\n")), (Some(1), Some(0)));
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+#[ignore = "needs unshare"]
+fn a_write_starts_a_session_in_a_container_whose_session_leader_is_outside() {
+    let server = Server::start();
+    let beakr = server.terminal();
+    let inside = ["--map-root-user", "--pid", "--fork", env!("CARGO_BIN_EXE_beakr")];
+    let write = ["folders", "create", "A", "-P", "Sales"];
+    assert!(beakr.program("/usr/bin/unshare").args(inside).args(write).status().unwrap().success());
+    assert_eq!(server.bearers(WRITE), ["bk_st_0_1"]);
+}
