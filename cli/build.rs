@@ -2,7 +2,7 @@
 
 use std::{env, process::Command};
 
-use beakr_codegen::emit::cli::Cli;
+use beakr_codegen::{emit::cli::Cli, snapshot::read_toml};
 
 fn main() {
     // The loader reads the whole table of pointers at each start. Packed, it is 3 MiB smaller.
@@ -11,7 +11,10 @@ fn main() {
     }
     beakr_codegen::build::run(beakr_contract::dir(), &["commands"], |snapshot| {
         let api = snapshot.api()?;
-        Cli::load(&api, "commands".as_ref())?.emit(&api)
+        let mut files = Cli::load(&api, "commands".as_ref())?.emit(&api)?;
+        // The commands that are made while the program runs follow the same conventions.
+        files.0.insert("app.json".into(), read_toml::<serde_json::Value>("commands/app.toml".as_ref())?.to_string());
+        Ok(files)
     });
 }
 

@@ -4,7 +4,7 @@ use beakr_sdk::{api, redact::redact, runtime::Object};
 use serde_json::Value;
 
 /// Writes that redact for themselves, or whose arguments only name what is stored.
-const PASSED_OVER: [&str; 5] =
+static PASSED_OVER: [&str; 5] =
     ["remember", "import_conversation", api::conversations::IMPORT.id, "forget", "upload_files"];
 /// Arguments that find what is there already, which is how a secret is taken out of a page.
 const FINDING: [&str; 4] = ["find", "old_rows", "key", "source_ref"];

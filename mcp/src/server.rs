@@ -110,6 +110,7 @@ impl App for Service {
                         locks::list(tool.name, properties);
                     }
                 }),
+                further: known.as_ref().map_or(&[], |it| it.further()),
                 revise: Box::new(move |operation| known.as_ref()?.revise(operation)),
                 serves: Box::new(serves),
                 lead: Some("research"),

@@ -5,7 +5,7 @@ use beakr_sdk::{
     Call,
     api::{knowledge, runs},
     flows::installation::{Distance, Installation},
-    runtime::{Formats, Operation},
+    runtime::{Check, Formats, Operation},
 };
 use serde_json::{Value, json};
 
@@ -16,7 +16,7 @@ fn contract() -> Value {
 #[test]
 fn the_contract_is_no_distance_from_itself() {
     let installation = Installation::from_document(&contract());
-    assert_eq!(installation.distance(), Distance::default(), "{}", json!(installation)["revisions"]);
+    assert_eq!(installation.distance(), Distance::default());
 }
 
 #[test]

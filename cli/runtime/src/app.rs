@@ -2,7 +2,7 @@
 
 use std::{ops::Deref, path::PathBuf};
 
-use beakr_runtime::{Call, Client, Error, Operation, Reply, Result};
+use beakr_runtime::{Call, Client, Error, Operation, Reply, Result, catalog::Reader};
 use futures_util::future::{self, LocalBoxFuture};
 
 use crate::{Arg, Context, View};
@@ -20,6 +20,11 @@ pub trait App: Deref<Target = Context> + Handlers {
 
     /// `operation` as the server itself describes it, where that differs. It is asked before a value is refused.
     fn revise<'a>(&'a self, _operation: &'a Operation) -> LocalBoxFuture<'a, Option<&'static Operation>> {
+        Box::pin(future::ready(None))
+    }
+
+    /// The commands of the operations that only the server lists. Unless it `may_ask`, it sends no request for them.
+    fn further(&self, _may_ask: bool) -> LocalBoxFuture<'_, Option<&'static Reader>> {
         Box::pin(future::ready(None))
     }
 

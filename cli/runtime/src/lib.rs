@@ -11,6 +11,7 @@ mod candidates;
 pub mod command;
 mod context;
 mod exit;
+mod further;
 mod globals;
 pub mod input;
 pub mod interrupt;

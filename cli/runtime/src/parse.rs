@@ -41,11 +41,11 @@ pub fn parse(program: &'static Program, words: &[OsString]) -> Result<Invocation
         gaps.and_then(|_| build(program, &is_typed, gaps, checks).try_get_matches_from(words).err()).unwrap_or(refusal)
     })?;
     let (mut matches, mut nodes, mut command, mut globals) =
-        (&top, program.root.children, None, Globals::from_env(program));
+        (&top, program.root.children(), None, Globals::from_env(program));
     globals.absorb(program, matches);
     while let Some((name, below)) = matches.subcommand() {
         let node = nodes.iter().find(|node| node.name == name).expect("clap's commands are built from these nodes");
-        (matches, nodes, command) = (below, node.children, node.command());
+        (matches, nodes, command) = (below, node.children(), node.command());
         if !command.is_some_and(passes_through) {
             globals.absorb(program, matches);
         }
@@ -72,7 +72,7 @@ fn build(program: &'static Program, wanted: &dyn Fn(&str) -> bool, gaps: Option<
         .disable_help_subcommand(true)
         .arg_required_else_help(true)
         .args(Globals::args(program, true))
-        .subcommands(program.root.children.iter().map(|child| node(program, child, wanted, gaps, checks)))
+        .subcommands(program.root.children().iter().map(|child| node(program, child, wanted, gaps, checks)))
 }
 
 fn node(
@@ -87,7 +87,7 @@ fn node(
     if !wanted(node.name) {
         return stub;
     }
-    let built = stub.subcommands(node.children.iter().map(|child| self::node(program, child, wanted, gaps, checks)));
+    let built = stub.subcommands(node.children().iter().map(|child| self::node(program, child, wanted, gaps, checks)));
     let Some(command) = node.command() else {
         return built.subcommand_required(true).arg_required_else_help(true).args(Globals::args(program, false));
     };

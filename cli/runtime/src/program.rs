@@ -1,6 +1,10 @@
-//! What a program is, as static data.
+//! What a program is.
 
-use beakr_runtime::{Error, Operation, text};
+use beakr_runtime::{
+    Described, Error, Operation,
+    catalog::{Load, Reader, Value, keys, load_structs},
+    text,
+};
 
 use crate::{Command, Node, output::Style};
 
@@ -25,10 +29,8 @@ pub struct Program {
     pub options: &'static [Switch],
     /// The spellings of the switches with which no command line fails.
     pub never_fails: &'static [&'static str],
-    /// Every route of its contract.
-    pub routes: &'static [&'static Operation],
-    /// The operations that share a route with others, and that a command may send in place of its own.
-    pub selected: &'static [&'static Operation],
+    /// What it was read from.
+    pub catalog: &'static Reader,
     /// The fields to prefer when a reply is summarised.
     pub style: &'static Style,
     /// The exit code of an error, where its kind does not settle that.
@@ -57,6 +59,29 @@ pub struct Gaps {
     pub mark: &'static str,
 }
 
+load_structs! { Switch { flag, help } }
+
+impl Load for Program {
+    fn load(value: &Value, catalog: &'static Reader) -> Option<Self> {
+        Some(Self {
+            root: catalog.part(&value["root"])?,
+            package: "",
+            version: "",
+            start_here: catalog.part(&value["start_here"])?,
+            for_agents: catalog.part(&value["for_agents"])?,
+            api: catalog.part(&value["api"])?,
+            switches: catalog.part(&value["switches"])?,
+            options: catalog.part(&value["options"])?,
+            never_fails: catalog.part(&value["never_fails"])?,
+            catalog,
+            style: &Style::PLAIN,
+            exit_code: |_| None,
+            gaps: |_| None,
+            mask: |text| text.into(),
+        })
+    }
+}
+
 impl Program {
     /// The line that help gives `node`: marked, if the server has nothing that it or those below it call.
     pub(crate) fn about(&self, node: &Node, gaps: Option<Gaps>) -> String {
@@ -79,28 +104,19 @@ impl Program {
         node.command().is_none_or(cannot_run) && node.listed().all(|child| self.lacks(child, serves))
     }
 
-    pub(crate) fn route(&self, id: &str) -> Option<&'static Operation> {
-        self.routes.iter().chain(self.selected).copied().find(|route| route.id == id)
+    /// The program that `catalog` holds, with no name or version for `--version` yet.
+    pub fn read(catalog: &'static Reader) -> Self {
+        *catalog.get(keys::PROGRAM)
     }
 
-    /// A program with no commands.
-    pub const BLANK: Self = Self {
-        root: &Node::BLANK,
-        package: "",
-        version: "",
-        start_here: "",
-        for_agents: "",
-        api: "",
-        switches: &[],
-        options: &[],
-        never_fails: &[],
-        routes: &[],
-        selected: &[],
-        style: &Style::PLAIN,
-        exit_code: |_| None,
-        gaps: |_| None,
-        mask: |text| text.into(),
-    };
+    /// Every route of its contract.
+    pub(crate) fn routes(&self) -> &'static [Described] {
+        self.catalog.get::<&[_]>(keys::ROUTES)
+    }
+
+    pub(crate) fn route(&self, id: &str) -> Option<&'static Operation> {
+        self.catalog.find(id)
+    }
 
     /// What a person types to run it.
     pub fn name(&self) -> &'static str {

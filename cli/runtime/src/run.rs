@@ -9,16 +9,19 @@ use crate::{
     App, Builtin, Context, Program, Role,
     builtin::{completion, help, request},
     command::{bind, plain, protect, raw},
-    exit, launch, parse,
+    exit, further, launch, parse,
 };
 
 /// Runs this process's command line. `start` makes the application, once the words have been understood.
-pub fn run<A: App>(program: &'static Program, start: impl FnOnce(Context) -> A) -> ExitCode {
+pub fn run<A: App>(program: &'static Program, start: impl Fn(Context) -> A) -> ExitCode {
     completion::answer_if_asked(program);
     beakr_runtime::unfinished::on_first(crate::interrupt::listen);
     let mut words = launch::words();
     completion::respell(program, &mut words);
-    match parse(program, &words) {
+    let parsed = parse(program, &words);
+    let larger = parsed.as_ref().err().and_then(|refusal| further::program(program, &words, refusal, &start));
+    let (program, parsed) = larger.map_or((program, parsed), |larger| (larger, parse(larger, &words)));
+    match parsed {
         Ok(invocation) => to_the_end(&start(Context::new(program, invocation))),
         Err(refusal) => exit::unparsed(program, &refusal, &words),
     }

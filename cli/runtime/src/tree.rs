@@ -1,16 +1,16 @@
-//! Commands as data. The generator's `emit::cli` explains each field, with the key that declares it.
-//!
-//! The loader of a position-independent program patches every pointer in its static data before `main`. So a node
-//! holds its command as one string of JSON, which is read only if the command is named.
+//! Commands as data. The generator's `catalog::commands` explains each field, with the key that declares it.
 
 use std::collections::BTreeMap;
 
-use beakr_runtime::{Batches, Field, Operation, Shape};
+use beakr_runtime::{
+    Batches, Field, Operation, Shape,
+    catalog::{Lazy, Load, Reader, load_structs},
+};
 use serde::Deserialize;
 use serde_json::Value;
 
 /// One word of the tree: a group, a command, or both.
-#[derive(Debug)]
+#[derive(Debug, Clone, Copy)]
 pub struct Node {
     /// The word.
     pub name: &'static str,
@@ -18,32 +18,43 @@ pub struct Node {
     pub about: &'static str,
     /// It is left out of help and completion.
     pub hidden: bool,
-    /// Its [`Command`] as JSON, or nothing for a group.
-    pub declaration: &'static str,
-    /// The operation that the command's arguments are bound to.
-    pub operation: Option<&'static Operation>,
-    /// The words that may follow it.
+    pub(crate) below: &'static Lazy<Below>,
+}
+
+/// What is read of a node only if it is named.
+pub(crate) struct Below {
+    pub command: Option<&'static Command>,
     pub children: &'static [Node],
 }
 
-impl Node {
-    /// A group with no name and nothing in it.
-    pub const BLANK: Self =
-        Self { name: "", about: "", hidden: false, declaration: "", operation: None, children: &[] };
+load_structs! { Node { name, about, hidden, below } }
 
-    /// Reads its command, which then lasts as long as the process.
+impl Load for Below {
+    fn load(value: &Value, from: &'static Reader) -> Option<Self> {
+        let command = match from.part::<Option<&'static Value>>(&value["declaration"])? {
+            Some(json) => {
+                Some(Command { operation: from.part(&value["operation"])?, ..Command::deserialize(json).ok()? })
+            }
+            None => None,
+        };
+        Some(Self { command: command.map(|it| &*Box::leak(Box::new(it))), children: from.part(&value["children"])? })
+    }
+}
+
+impl Node {
+    /// Its command, unless it is only a group.
     pub fn command(&self) -> Option<&'static Command> {
-        if self.declaration.is_empty() {
-            return None;
-        }
-        let json: &'static Value = Box::leak(Box::new(literal(self.declaration)));
-        let command = Command::deserialize(json).expect("the generator wrote this command");
-        Some(Box::leak(Box::new(Command { about: self.about, operation: self.operation, ..command })))
+        self.below.command
+    }
+
+    /// The words that may follow it.
+    pub fn children(&self) -> &'static [Self] {
+        self.below.children
     }
 
     /// The children that help lists.
-    pub fn listed(&self) -> impl Iterator<Item = &'static Node> + use<> {
-        self.children.iter().filter(|child| !child.hidden)
+    pub fn listed(&self) -> impl Iterator<Item = &'static Self> + use<> {
+        self.children().iter().filter(|child| !child.hidden)
     }
 }
 
@@ -53,7 +64,6 @@ impl Node {
 #[allow(missing_docs)]
 pub struct Command {
     pub path: &'static str,
-    #[serde(skip)]
     pub about: &'static str,
     pub details: &'static str,
     pub examples: Vec<&'static str>,

@@ -5,6 +5,7 @@ pub mod browser;
 mod context;
 pub mod editor;
 pub mod engine;
+mod further;
 pub mod picker;
 mod program;
 pub mod progress;

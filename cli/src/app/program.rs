@@ -1,12 +1,12 @@
 //! Beakr, as the command line's runtime sees it.
 
-use std::path::PathBuf;
+use std::{path::PathBuf, sync::LazyLock};
 
 use beakr_cli_runtime::{App, Arg, Gaps, Program, Running, output::Style};
 use beakr_sdk::{
     Call, Error, ErrorKind, Reply, Result,
     auth::{Overrides, Settings},
-    runtime::{Client, Operation},
+    runtime::{Client, Operation, catalog::Reader},
     text,
 };
 use futures_util::future::LocalBoxFuture;
@@ -21,7 +21,8 @@ mod generated {
 }
 
 /// What `commands/app.toml` declares, and what takes code.
-pub static PROGRAM: Program = Program { style: &STYLE, exit_code, gaps, mask: text::mask, ..generated::DECLARED };
+pub static PROGRAM: LazyLock<Program> =
+    LazyLock::new(|| Program { style: &STYLE, exit_code, gaps, mask: text::mask, ..generated::declared() });
 
 const STYLE: Style = Style {
     ids: "id run_id job_id thread_id proposal_id user_id principal_id key_id token_id label_id project_id artifact_id \
@@ -67,6 +68,10 @@ impl App for Context {
             }
             self.installation().await.ok()?.revise(operation)
         })
+    }
+
+    fn further(&self, may_ask: bool) -> LocalBoxFuture<'_, Option<&'static Reader>> {
+        Box::pin(super::further::commands(self, may_ask))
     }
 
     fn require_input<'a>(&'a self, operation: &'a Operation, input: &'a str) -> Running<'a> {
@@ -120,7 +125,7 @@ mod tests {
     use super::PROGRAM;
 
     fn commands(node: &Node) -> Vec<&'static Command> {
-        node.command().into_iter().chain(node.children.iter().flat_map(commands)).collect()
+        node.command().into_iter().chain(node.children().iter().flat_map(commands)).collect()
     }
 
     #[test]

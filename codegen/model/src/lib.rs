@@ -3,6 +3,7 @@
 //! [`read`] is the only module that knows OpenAPI. It gives the same [`model::Api`] for the same document and pinned
 //! names, in any order of keys.
 
+pub mod catalog;
 mod error;
 pub mod ident;
 pub mod model;

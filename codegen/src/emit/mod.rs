@@ -1,10 +1,9 @@
-//! Writes the model out as Rust, JSON Schema and Markdown.
+//! Writes the model out as Rust, catalogs and Markdown.
 
 pub mod cli;
 pub mod mcp;
 #[cfg(feature = "cli")]
 pub mod reference;
-pub mod schema;
 pub mod sdk;
 pub mod server;
 pub mod source;

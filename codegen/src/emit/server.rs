@@ -106,11 +106,11 @@ pub fn emit(api: &Api, document: &Value, served: &Served, file: &str) -> Result<
     let document_route = descriptor_path(operations[0]);
     let mut files = Files::default();
     let root = quote! {
-        use ::beakr_sdk::{api, runtime::Operation};
+        use ::beakr_sdk::{api, runtime::Described};
         use crate::http::route::{Route, handle};
         #(#modules)*
         pub static ROUTES: &[Route] = &[#(#routes),*];
-        pub static DOCUMENT_ROUTE: &Operation = &api::#document_route;
+        pub static DOCUMENT_ROUTE: &Described = &api::#document_route;
         pub static DOCUMENT: &str = include_str!("openapi.json");
     };
     files.add_rust("routes.rs", root)?;

@@ -62,7 +62,7 @@ pub fn write(api: &Api, package: Package<'_>, dir: &Path) -> Result<()> {
 
     let mut api = api.clone();
     if program.is_some() {
-        ask_before_deleting(&mut api);
+        api.ask_before_deleting();
     }
     let api = &api;
     let (mut files, mut commands) = (sources_behind(&features, api, &prefix)?, None);
@@ -78,27 +78,23 @@ pub fn write(api: &Api, package: Package<'_>, dir: &Path) -> Result<()> {
     replace_sources(&mut edits, files, dir)?;
     if manifest.is_vendored() {
         let root = runtime()?.join("../..");
-        let surfaces = if program.is_some() { &["sdk", "cli", "mcp"][..] } else { &["sdk"] };
-        surfaces.iter().try_for_each(|surface| vendor::copy(&mut edits, &root, surface, dir))?;
+        let surfaces = if program.is_some() { &vendor::CRATES[..] } else { &vendor::CRATES[..2] };
+        surfaces.iter().try_for_each(|folder| vendor::copy(&mut edits, &root, folder, dir))?;
         // Cargo keeps what it needs of it, so the crate starts from the versions that the runtimes were tested with.
         let lock = fs::read(root.join("Cargo.lock")).ok().filter(|_| is_new && !dir.join("Cargo.lock").exists());
         lock.into_iter().for_each(|lock| edits.write(dir.join("Cargo.lock"), lock));
     }
     let page = dir.join("README.md");
     if fs::read(&page).map_or(is_new || package.program.is_some(), |old| old.starts_with(readme::NOTICE.as_bytes())) {
-        edits.write(page, readme::text(api, &name, &library, &prefix, program.as_deref().zip(commands.as_ref())));
+        edits.write(
+            page,
+            readme::text(api, &name, &library, &prefix, is_split, program.as_deref().zip(commands.as_ref())),
+        );
     }
     if is_new || is_split || program.is_some() {
         edits.write(dir.join("Cargo.toml"), manifest.into_text());
     }
     edits.apply().map(drop)
-}
-
-/// A program asks before it deletes, and few documents say more of that than the method does.
-pub(crate) fn ask_before_deleting(api: &mut Api) {
-    for operation in api.operations.iter_mut().filter(|operation| operation.method == "DELETE") {
-        operation.traits.destructive = true;
-    }
 }
 
 fn replace_sources(edits: &mut Edits, files: Files, dir: &Path) -> Result<()> {
@@ -110,7 +106,7 @@ fn replace_sources(edits: &mut Edits, files: Files, dir: &Path) -> Result<()> {
         }
         edits.write(path, text);
     }
-    files_under(&dir.join("src/api")).into_iter().filter(|path| generated(path)).for_each(|path| edits.remove(path));
+    files_under(&dir.join("src")).into_iter().filter(|path| generated(path)).for_each(|path| edits.remove(path));
     Ok(())
 }
 

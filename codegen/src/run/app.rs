@@ -1,12 +1,21 @@
 //! One invocation of a program that was not compiled.
 
-use std::{ffi::OsString, ops::Deref, path::PathBuf, process::ExitCode};
+use std::{
+    ffi::OsString,
+    ops::Deref,
+    path::PathBuf,
+    process::{self, ExitCode},
+    sync::OnceLock,
+};
 
-use beakr_cli_runtime::{App, Context, Handlers, Program, Running, Standard, View, launch, parse};
+use beakr_cli_runtime::{App, Context, Handlers, Program, Running, Standard, View, launch};
 use beakr_mcp_runtime::Catalog;
-use beakr_runtime::{Api, Call, Client, Error, Result};
+use beakr_runtime::{
+    Api, Call, Client, Result,
+    catalog::{Reader, Records, keys},
+};
 
-use super::{cache::Cache, load::Loader, store::Store, target::Target};
+use super::{cache::Cache, store::Store, target::Target};
 use crate::maintain::package::serve::serve;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -14,39 +23,43 @@ const VERSION: &str = env!("CARGO_PKG_VERSION");
 /// Runs `target` with `words`, which end this process's command line.
 pub fn run(target: &Target, words: &[OsString]) -> crate::Result<ExitCode> {
     launch::owns_last(words.len());
-    let (cache, name) = (Cache::of(target)?, &*target.name.clone().leak());
-    let load = |store: &Store, only| {
-        let mut loader = Loader::new(store, only);
-        let program = Program { package: name, version: VERSION, ..loader.constant("DECLARED")? };
-        let api = Api { user_agent: format!("{name}/{VERSION}").leak(), ..loader.constant("api::API")? };
-        Some((&*Box::leak(Box::new(program)), &*Box::leak(Box::new(api))))
-    };
-    let (program, api) = cache.load(|store| {
-        // The command of one operation needs no other. Help, completion and mistakes take the whole program.
-        let part = load(store, Some(words))?;
-        if parse(part.0, &launch::words()).is_ok_and(|it| it.command.generated) {
-            Some(part)
-        } else {
-            load(store, None)
-        }
-    })?;
-    Ok(beakr_cli_runtime::run(program, |cx| Invocation { standard: Standard::new(cx, api), cache }))
+    let target = forever(target.clone());
+    let (cache, name) = (Cache::of(target)?, &*target.name);
+    let catalog = forever(Reader::of(forever(Kept { store: cache.open()?, cache, rebuilt: OnceLock::new() })));
+    let program = forever(Program { package: name, version: VERSION, ..Program::read(catalog) });
+    let api = forever(Api { user_agent: format!("{name}/{VERSION}").leak(), ..*catalog.get(keys::API) });
+    Ok(beakr_cli_runtime::run(program, |cx| Invocation { standard: Standard::new(cx, api), catalog }))
 }
 
-struct Invocation<'a> {
-    standard: Standard,
-    cache: Cache<'a>,
+fn forever<T>(value: T) -> &'static T {
+    Box::leak(Box::new(value))
 }
 
-impl Invocation<'_> {
-    fn catalog(&self) -> Result<&'static Catalog> {
-        let catalog = self.cache.load(|store| Loader::new(store, None).constant("CATALOG"));
-        let catalog = catalog.map_err(|fault| Error::failed(fault.to_string()))?;
-        Ok(Box::leak(Box::new(Catalog { version: VERSION, ..catalog })))
+/// The records in the cache. Damage shows only when a record is read, and the store is then written anew.
+struct Kept {
+    cache: Cache<'static>,
+    store: Store,
+    rebuilt: OnceLock<Store>,
+}
+
+impl Records for Kept {
+    fn get(&self, key: &str) -> Option<String> {
+        let rebuild = || {
+            self.cache.rebuild().unwrap_or_else(|fault| {
+                eprintln!("error: {fault}");
+                process::exit(1)
+            })
+        };
+        String::from_utf8(self.store.get(key).or_else(|| self.rebuilt.get_or_init(rebuild).get(key))?).ok()
     }
 }
 
-impl Deref for Invocation<'_> {
+struct Invocation {
+    standard: Standard,
+    catalog: &'static Reader,
+}
+
+impl Deref for Invocation {
     type Target = Context;
 
     fn deref(&self) -> &Context {
@@ -54,7 +67,7 @@ impl Deref for Invocation<'_> {
     }
 }
 
-impl App for Invocation<'_> {
+impl App for Invocation {
     fn client(&self) -> Running<'_, &Client> {
         Box::pin(async { self.standard.client() })
     }
@@ -65,7 +78,7 @@ impl App for Invocation<'_> {
 }
 
 /// A program is not built if any command but the standard ones names a function.
-impl Handlers for Invocation<'_> {
+impl Handlers for Invocation {
     fn flow(&self, path: &str, _: Option<Call>) -> Running<'_, View> {
         let cx = &self.standard;
         match path {
@@ -74,7 +87,7 @@ impl Handlers for Invocation<'_> {
             }
             "auth logout" => Box::pin(async { cx.logout(cx.arg("scheme")?) }),
             "auth status" => Box::pin(async { cx.status() }),
-            "mcp" => Box::pin(async { serve(cx, self.catalog()?).await.map(View::from) }),
+            "mcp" => Box::pin(async { serve(cx, forever(Catalog::read(self.catalog, VERSION))).await.map(View::from) }),
             _ => unreachable!("{path} has no flow"),
         }
     }

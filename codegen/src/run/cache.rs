@@ -1,4 +1,4 @@
-//! Keeps a program's constants until the content of a file that it was made from changes.
+//! Keeps a program's catalog until the content of a file that it was made from changes.
 
 use std::{
     cell::RefCell,
@@ -6,7 +6,6 @@ use std::{
     env, fs,
     io::{self, Write},
     path::{Path, PathBuf},
-    thread,
     time::Duration,
 };
 
@@ -14,19 +13,19 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     changes,
-    constants::{Constants, SDK},
     downloads::Downloads,
     store::{Store, hash},
     target::Target,
 };
 use crate::{
     Error, Result,
-    emit::sdk,
-    maintain::{document::STACK_BYTES, package::program, source::OVERLAY, standalone::ask_before_deleting},
+    maintain::{package::program, source::OVERLAY},
     model::Api,
     snapshot::NAMES,
 };
 
+/// No Rust is written, so nothing reads this name of the SDK's crate.
+const SDK: &str = "sdk";
 /// The record of [`Inputs`].
 const INPUTS: &str = "";
 /// A file that was written more lately could be written again within the same tick of its clock.
@@ -87,13 +86,14 @@ impl<'a> Cache<'a> {
         })
     }
 
-    /// What `load` makes of the program. Where it makes nothing, the store is damaged, and is written anew.
-    pub fn load<T>(&self, load: impl Fn(&Store) -> Option<T>) -> Result<T> {
-        if let Some(loaded) = Store::open(&self.store).filter(|store| self.is_current(store)).and_then(|it| load(&it)) {
-            return Ok(loaded);
-        }
-        let (store, _) = self.build(Downloads::from(Some(&self.downloads)))?;
-        load(&store).ok_or_else(|| Error::at(self.store.display(), "cannot be read back"))
+    /// The store, which is written anew if it is missing or out of date.
+    pub fn open(&self) -> Result<Store> {
+        Store::open(&self.store).filter(|store| self.is_current(store)).map_or_else(|| self.rebuild(), Ok)
+    }
+
+    /// Writes the store anew, from the documents that are kept.
+    pub fn rebuild(&self) -> Result<Store> {
+        Ok(self.build(Downloads::from(Some(&self.downloads)))?.0)
     }
 
     /// To hash a large document takes longer than a call does, so that is done only when a file's times have moved.
@@ -125,7 +125,7 @@ impl<'a> Cache<'a> {
 
     fn read(&self, downloads: &Downloads, on_file: impl Fn(PathBuf)) -> Result<Api> {
         let mut api = self.target.source.read_by(self.dir(), &|location| downloads.get(location, &on_file))?.api;
-        ask_before_deleting(&mut api);
+        api.ask_before_deleting();
         Ok(api)
     }
 
@@ -140,7 +140,7 @@ impl<'a> Cache<'a> {
         declared.iter().flat_map(|path| entries(path)).for_each(note);
 
         let api = self.read(&downloads, note)?;
-        let mut constants = self.constants(&api)?;
+        let mut records = self.records(&api)?;
         let folder = self.store.parent().unwrap_or(&self.store).display();
         let failed =
             |cause: io::Error| Error::at(&folder, format!("{cause}. To fix: set XDG_CACHE_HOME to a folder with room"));
@@ -150,32 +150,21 @@ impl<'a> Cache<'a> {
         }
         Some(self.downloads.clone()).filter(|_| is_remote).into_iter().for_each(note);
         let inputs = Inputs { generator: generator(), files: files.into_inner() };
-        constants.0.push((INPUTS.into(), serde_json::to_vec(&inputs).map_err(|cause| failed(cause.into()))?));
-        let bytes = Store::encode(&constants.0);
+        records.push((INPUTS.into(), serde_json::to_vec(&inputs).map_err(|cause| failed(cause.into()))?));
+        let bytes = Store::encode(&records);
         // Where nothing can be written, as in an agent's sandbox, each call reads the document anew.
         _ = replace(&self.store, &bytes);
         Ok((Store::of(io::Cursor::new(bytes)).ok_or_else(|| failed(io::ErrorKind::InvalidData.into()))?, api))
     }
 
-    fn constants(&self, api: &Api) -> Result<Constants> {
+    fn records(&self, api: &Api) -> Result<Vec<(String, Vec<u8>)>> {
         let (cli, server) = program::declare(api, &self.target.name, SDK, self.dir())?;
         if let Some(command) = cli.commands.iter().find(|command| program::needs_code(command)) {
             let problem = "names a Rust function, which only a compiled program has. To fix: use `emit --cli`";
             return Err(Error::at(format!("the command `{}`", command.path), problem));
         }
-        let descriptors = || {
-            let mut constants = Constants::default();
-            sdk::constants(api).try_for_each(|(module, items)| constants.add(&module, items)).map(|()| constants)
-        };
-        thread::scope(|scope| {
-            let beside = thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, descriptors);
-            let mut constants = Constants::default();
-            constants.add("", cli.tree(api)?)?;
-            constants.add("", server.catalog(api))?;
-            let beside = beside.map_err(|cause| Error::at("a thread", cause))?.join();
-            constants.0.extend(beside.unwrap_or_else(|panic| std::panic::resume_unwind(panic))?.0);
-            Ok(constants)
-        })
+        let catalogs = [beakr_model::catalog::operations(api, false), cli.catalog(api), server.catalog(api)];
+        Ok(catalogs.into_iter().flat_map(|catalog| catalog.0).map(|(key, record)| (key, record.into())).collect())
     }
 }
 

@@ -1,16 +1,13 @@
 //! Runs the program of any contract with no compile step.
 //!
-//! The emitters describe a program as Rust constants. `constants` reads those as data, `cache` keeps them in a
-//! `store`, and `load` makes of them the values that the compiler would. So a program is described once, and the
-//! same runtimes carry it out either way.
+//! `cache` keeps the records that a compiled program would embed in a `store`, and the same reader and runtimes take
+//! them from there.
 
 mod app;
 mod cache;
 mod changes;
-mod constants;
 mod downloads;
 mod link;
-mod load;
 mod store;
 mod target;
 

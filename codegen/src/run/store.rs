@@ -4,10 +4,10 @@
 //! hash of a key, then the start, length and hash of its record. Entries are sorted, and numbers are big-endian.
 
 use std::{
-    cell::RefCell,
     fs::File,
     io::{Read, Seek, SeekFrom},
     path::Path,
+    sync::Mutex,
 };
 
 use sha2::{Digest, Sha256};
@@ -16,12 +16,12 @@ const WORD: usize = 8;
 const HEAD: usize = 2 * WORD;
 const ENTRY: usize = 4 * WORD;
 
-pub(super) trait Source: Read + Seek {}
+pub(super) trait Source: Read + Seek + Send {}
 
-impl<T: Read + Seek> Source for T {}
+impl<T: Read + Seek + Send> Source for T {}
 
 pub(super) struct Store {
-    file: RefCell<Box<dyn Source>>,
+    file: Mutex<Box<dyn Source>>,
     size: u64,
     index: Vec<u8>,
 }
@@ -48,7 +48,7 @@ impl Store {
 
     pub fn of(mut file: impl Source + 'static) -> Option<Self> {
         let mut store =
-            Self { size: file.seek(SeekFrom::End(0)).ok()?, file: RefCell::new(Box::new(file)), index: Vec::new() };
+            Self { size: file.seek(SeekFrom::End(0)).ok()?, file: Mutex::new(Box::new(file)), index: Vec::new() };
         let head = store.read(0, HEAD as u64)?;
         store.index = store.read(HEAD as u64, word(&head, 0).checked_mul(ENTRY as u64)?)?;
         (hash(&store.index) == word(&head, 1)).then_some(store)
@@ -63,7 +63,7 @@ impl Store {
 
     fn read(&self, start: u64, length: u64) -> Option<Vec<u8>> {
         start.checked_add(length).filter(|end| *end <= self.size)?;
-        let (mut file, mut bytes) = (self.file.borrow_mut(), vec![0; length.try_into().ok()?]);
+        let (mut file, mut bytes) = (self.file.lock().ok()?, vec![0; length.try_into().ok()?]);
         file.seek(SeekFrom::Start(start)).and_then(|_| file.read_exact(&mut bytes)).ok().map(|()| bytes)
     }
 }

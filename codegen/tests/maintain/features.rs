@@ -39,7 +39,6 @@ fn each_area_of_a_large_sdk_is_a_feature_that_brings_its_types() {
         ("api", r#"#[cfg(feature="pears")]pubmodpears"#),
         ("api", r#"#[cfg(feature="pears")]pubfnpears("#),
         ("api", r#"#[cfg(feature="pears")]&pears::POST_PEARS_0,"#),
-        ("shapes", r#"#[cfg(feature="pears")]pub(super)staticPear:"#),
         ("models", r#"#[cfg(feature="pears")]rt::record!(Pear,"#),
         ("models", r#"#[cfg(any(feature="default-api",feature="pears"))]implShared{"#),
         ("models", r#"#[cfg(feature="other-models")]pubstructUnused"#),
@@ -51,7 +50,16 @@ fn each_area_of_a_large_sdk_is_a_feature_that_brings_its_types() {
     scratch.ok(&format!("{EMIT} --cli orchard"));
     let later = features(&scratch);
     assert_eq!(later["all-areas"], json!(["default-api", "other-models", "pears", "plums"]));
-    assert!(later["cli"].as_array().unwrap().contains(&json!("all-areas")));
+}
+
+#[test]
+fn a_large_program_compiles_none_of_the_sdks_areas_unless_asked() {
+    let scratch = Scratch::empty();
+    scratch.write("api.json", orchard(&["pears", "plums"]));
+    scratch.ok(&format!("{EMIT} --cli orchard"));
+    let features = features(&scratch);
+    assert_eq!(features["default"], json!([]));
+    assert_eq!(features["cli"], json!(["dep:beakr-cli-runtime", "dep:beakr-mcp-runtime"]));
 }
 
 #[test]

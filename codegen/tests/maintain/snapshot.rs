@@ -3,7 +3,7 @@
 use std::fs;
 
 use beakr_codegen::{
-    emit::{cli::Cli, schema, sdk},
+    emit::{cli::Cli, sdk},
     snapshot::Snapshot,
 };
 use serde_json::{Value, json};
@@ -58,7 +58,7 @@ fn a_new_operation_gets_its_method_command_and_schema() {
     let flags: Vec<_> = command.args.iter().flat_map(|arg| arg.spellings()).collect();
     assert!(["--name", "--size"].iter().all(|&flag| flags.contains(&flag.into())), "{flags:?}");
     assert_eq!(
-        schema::inputs(&api, api.operation("POST /v1/widgets").unwrap()),
+        beakr_model::catalog::schema::inputs(&api, api.operation("POST /v1/widgets").unwrap()),
         json!({"type": "object", "required": ["name"], "properties": {"name": {"type": "string"}, "size": {"type": "integer"}}})
     );
 }

@@ -2,7 +2,7 @@
 
 use beakr_sdk::{
     api::{documents, files, folders, knowledge, uploads},
-    runtime::{Object, Operation},
+    runtime::{Described, Object, Operation},
 };
 use serde_json::{Value, json};
 
@@ -11,11 +11,11 @@ use crate::{Fault, Result};
 struct Extension {
     name: &'static str,
     kind: &'static str,
-    operations: &'static [&'static Operation],
+    operations: &'static [&'static Described],
     description: &'static str,
 }
 
-const SEARCHES: &[&Operation] = &[&knowledge::RESEARCH, &knowledge::SEARCH, &documents::SEARCH];
+static SEARCHES: &[&Described] = &[&knowledge::RESEARCH, &knowledge::SEARCH, &documents::SEARCH];
 
 static EXTENSIONS: [Extension; 9] = [
     Extension {
@@ -76,7 +76,7 @@ static EXTENSIONS: [Extension; 9] = [
 ];
 
 fn of(operation: &Operation) -> impl Iterator<Item = &'static Extension> {
-    let is_it = |own: &&Operation| own.shares_route(operation) && own.selector == operation.selector;
+    let is_it = |own: &&Described| own.shares_route(operation) && own.selector == operation.selector;
     EXTENSIONS.iter().filter(move |extension| extension.operations.iter().any(is_it))
 }
 

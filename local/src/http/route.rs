@@ -2,7 +2,7 @@
 
 use beakr_sdk::{
     api,
-    runtime::{Field, Formats, Kind, Location, Object, Operation},
+    runtime::{Check, Described, Field, Formats, Kind, Location, Object, Operation},
 };
 use percent_encoding::percent_decode_str;
 use serde::{Serialize, de::DeserializeOwned};
@@ -12,7 +12,7 @@ use crate::{Fault, Request, Result, handlers::extensions};
 
 /// One served operation. The table of them is generated.
 pub struct Route {
-    pub operation: &'static Operation,
+    pub operation: &'static Described,
     pub group: &'static str,
     pub status: u16,
     /// Inputs that may be absent although clients treat them as required.
@@ -30,20 +30,22 @@ pub fn handle<I: DeserializeOwned, O: Serialize>(input: Object, run: impl FnOnce
 
 /// The operation of the whole contract with this method and path. A fixed segment beats a parameter.
 pub fn operation(method: &str, path: &str) -> Result<&'static Operation> {
-    let fits = |operation: &&Operation| {
+    let fits = |operation: &&Described| {
         let mut segments = path.split('/');
         let same =
             |wanted: &str| segments.next().is_some_and(|s| s == wanted || wanted.starts_with('{') && !s.is_empty());
         operation.path.split('/').all(same) && segments.next().is_none()
     };
-    let parameters = |operation: &Operation| operation.path.matches('{').count();
+    let parameters = |operation: &Described| operation.path.matches('{').count();
     let mut candidates: Vec<_> = api::OPERATIONS.iter().copied().filter(fits).collect();
     let fewest = candidates.iter().map(|operation| parameters(operation)).min();
     candidates.retain(|operation| Some(parameters(operation)) == fewest);
-    candidates.into_iter().find(|operation| operation.method == method).ok_or_else(|| match fewest {
-        Some(_) => Fault::new(405, "method_not_allowed", format!("{path} does not take {method}.")),
-        None => Fault::not_provided(format!("{method} {path}")),
-    })
+    candidates.into_iter().find(|operation| operation.method == method).map(Described::whole).ok_or_else(
+        || match fewest {
+            Some(_) => Fault::new(405, "method_not_allowed", format!("{path} does not take {method}.")),
+            None => Fault::not_provided(format!("{method} {path}")),
+        },
+    )
 }
 
 /// The body as JSON, checked as a whole. No body is an empty object.

@@ -1,6 +1,13 @@
-//! Tools as static data. The generator's `emit::mcp` explains each field, with the key that declares it.
+//! Tools as data. The generator's `emit::mcp` explains each field, with the key that declares it.
 
-use beakr_runtime::{Error, ErrorKind, Operation, Shape, text};
+use beakr_runtime::{
+    Described, Error, ErrorKind, Operation, Shape,
+    catalog::{Lazy, Reader, keys, load_enums, load_structs},
+    text,
+};
+
+/// An operation that can be called by name, with the JSON Schema of its inputs.
+pub type Offered = (Described, &'static Lazy<&'static str>);
 
 /// Everything that one server can run.
 #[derive(Debug, Clone, Copy)]
@@ -15,10 +22,10 @@ pub struct Catalog {
     pub introduction: &'static str,
     /// Every tool, in listing order.
     pub tools: &'static [Tool],
-    /// The operations that can be called by name, each with the JSON Schema of its inputs.
-    pub operations: &'static [(&'static Operation, &'static str)],
+    /// The operations that can be called by name.
+    pub operations: &'static Lazy<&'static [Offered]>,
     /// Every route of the contract.
-    pub routes: &'static [&'static Operation],
+    pub routes: &'static Lazy<&'static [Described]>,
 }
 
 /// A compiled declaration.
@@ -112,7 +119,25 @@ pub struct Parameter {
     pub requires: Option<&'static str>,
 }
 
+load_structs! {
+    Catalog { name, title, introduction, tools, operations, routes; version: "" }
+    Tool {
+        name, advice, eager, reads, stdio_only, listing, pinned_listing, needs, commands, replaces, parameters, one_of,
+        set, budget, narrow, example, run
+    }
+    Declared { operation, prefer, instead, previews, batches, show, row, rows, most, empty, remarks }
+    Instead { when, after, other }
+    Parameter { name, aliases, required, shape, default, field, resolve, replaces, commands, sets, requires }
+}
+
+load_enums! { Run { Handler, Declared(request), Operation(operation), Discover, ByName } }
+
 impl Catalog {
+    /// The tools that `catalog` holds, for a server of this version.
+    pub fn read(catalog: &'static Reader, version: &'static str) -> Self {
+        Self { version, ..*catalog.get(keys::TOOLS) }
+    }
+
     /// The tool with this name.
     pub fn tool(&self, name: &str) -> Option<&'static Tool> {
         self.tools.iter().find(|tool| tool.name == name)

@@ -23,7 +23,7 @@ mod stdio;
 
 pub use answer::{Answer, Answering, Parts, Running};
 pub use app::{App, Caller, Origin, Request};
-pub use catalog::{Catalog, Declared, Instead, Parameter, Run, Tool};
+pub use catalog::{Catalog, Declared, Instead, Offered, Parameter, Run, Tool};
 pub use http::{Http, listen, serve_http};
 pub use library::{Collection, Items, Library, Prompt};
 pub use listing::Selection;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use beakr_runtime::{Bearer, Client, Result, Writes};
+use beakr_runtime::{Bearer, Client, Credential, Result, Writes};
 
 use crate::{App, Caller, Catalog, Origin};
 
@@ -44,8 +44,9 @@ impl App for Plain {
         Ok(Box::new(match origin.token() {
             None => client,
             Some(token) if schemes.is_empty() => client.with_service(Bearer(token)),
-            Some(token) => (schemes.iter())
-                .fold(client, |client, scheme| client.with_credential(scheme.name, scheme.credential(token.expose()))),
+            Some(token) => (schemes.iter()).fold(client, |client, scheme| {
+                client.with_credential(scheme.name, Credential::read(scheme, token.expose()))
+            }),
         }))
     }
 

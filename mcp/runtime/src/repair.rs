@@ -1,6 +1,6 @@
 //! Mends the slips that models make in arguments, wherever the meaning is plain, and refuses the rest.
 
-use beakr_runtime::{Error, Field, Formats, Kind, Object, Result, Shape, text};
+use beakr_runtime::{Check, Error, Field, Formats, Kind, Object, Result, Shape, text};
 use serde_json::Value;
 
 use crate::catalog::{Parameter, Tool, generated};

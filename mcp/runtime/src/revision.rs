@@ -3,7 +3,7 @@
 use beakr_runtime::{Call, Field, Formats, Kind, Object, Operation, Result, Shape};
 use serde_json::{Value, json};
 
-use crate::{Parameter, Tool};
+use crate::{Offered, Parameter, Tool};
 
 /// What the API behind a server turns out to have.
 pub struct Offer {
@@ -12,6 +12,8 @@ pub struct Offer {
     /// An operation as the API itself describes it, where that differs from the contract.
     #[allow(clippy::type_complexity)]
     pub revise: Box<dyn Fn(&Operation) -> Option<&'static Operation> + Send + Sync>,
+    /// The operations that the API lists and the contract lacks.
+    pub further: &'static [Offered],
     /// Has the last word on the schemas of a tool's parameters.
     #[allow(clippy::type_complexity)]
     pub amend: Box<dyn Fn(&Tool, &mut Object) + Send + Sync>,
@@ -28,6 +30,7 @@ impl Default for Offer {
         Self {
             serves: Box::new(|_| true),
             revise: Box::new(|_| None),
+            further: &[],
             amend: Box::new(|_, _| {}),
             pinned: None,
             lead: None,

@@ -34,7 +34,7 @@ fn filtered(mut request: Request<'_>, jq: Option<Confined>) -> Answering<'_> {
             }
             Run::Discover => Ok(discover::search(&request).await),
             Run::ByName => {
-                let (target, mut arguments) = by_name::target(&request)?;
+                let (target, mut arguments) = by_name::target(&request).await?;
                 let jq = trim::filter(&request, &target)?;
                 match target {
                     // That tool holds the result to its own budget.

@@ -10,7 +10,7 @@ use reqwest::{
 use serde_json::Value;
 
 use crate::{
-    Body, Call, Error, Location, Object, Part, Result,
+    Body, Call, Error, Location, MediaTypes, Object, Part, Result,
     encode::{query_pairs, texts},
     media::is_json,
     number::to_json,

@@ -6,7 +6,7 @@ use bytes::Bytes;
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::{Error, Field, Formats, Location, Object, Operation, Result, number};
+use crate::{Check, Error, Field, Formats, Location, Object, Operation, Result, number};
 
 /// A file in a multipart body.
 #[derive(Debug, Clone, Default)]

@@ -15,28 +15,36 @@ pub enum Formats {
     Ignore,
 }
 
-impl Shape {
+/// What a [`Shape`] takes.
+pub trait Check {
     /// The first problem with `value`, as a sentence about `name`.
-    pub fn check(&self, name: &str, value: &Value, formats: Formats) -> Result<(), String> {
+    fn check(&self, name: &str, value: &Value, formats: Formats) -> Result<(), String>;
+
+    /// Whether text is among its types, whatever its limits.
+    fn takes_text(&self) -> bool;
+}
+
+impl Check for Shape {
+    fn check(&self, name: &str, value: &Value, formats: Formats) -> Result<(), String> {
         if value.is_null() && self.nullable {
             return Ok(());
         }
         let subject = if name.is_empty() { "The body" } else { name };
-        let size = |size: usize, unit| self.within(subject, size as f64, unit);
+        let size = |size: usize, unit| within(self, subject, size as f64, unit);
         match (self.kind, value) {
             (Kind::Any, _) | (Kind::Boolean, Value::Bool(_)) => Ok(()),
             (Kind::Named(shape), _) => shape.check(name, value, formats),
             (Kind::Integer, Value::Number(n)) if !n.is_f64() => {
-                self.within(subject, n.as_f64().unwrap_or_default(), "")
+                within(self, subject, n.as_f64().unwrap_or_default(), "")
             }
             (Kind::Integer | Kind::Number, _) if number::wide(value).is_some() => {
-                self.within(subject, number::wide(value).and_then(|it| it.parse().ok()).unwrap_or_default(), "")
+                within(self, subject, number::wide(value).and_then(|it| it.parse().ok()).unwrap_or_default(), "")
             }
-            (Kind::Number, Value::Number(n)) => self.within(subject, n.as_f64().unwrap_or_default(), ""),
+            (Kind::Number, Value::Number(n)) => within(self, subject, n.as_f64().unwrap_or_default(), ""),
             (Kind::Enum(values), Value::String(text)) if values.contains(&text.as_str()) => Ok(()),
             (Kind::String, Value::String(text)) => {
                 size(text.chars().count(), "character")?;
-                self.spelling(subject, text, formats)
+                spelling(self, subject, text, formats)
             }
             (Kind::List(item), Value::Array(items)) => {
                 size(items.len(), "item")?;
@@ -54,7 +62,7 @@ impl Shape {
                 let mut problems = Vec::new();
                 for shape in shapes {
                     let Err(problem) = shape.check(name, value, formats) else { return Ok(()) };
-                    problems.extend(shape.is_meant_by(value).then_some(problem));
+                    problems.extend(is_meant_by(shape, value).then_some(problem));
                 }
                 let problems: Vec<_> = indexmap::IndexSet::<String>::from_iter(problems).into_iter().take(3).collect();
                 Err(match &problems[..] {
@@ -68,18 +76,18 @@ impl Shape {
         }
     }
 
-    /// Whether text is among its types, whatever its limits.
-    pub fn takes_text(&self) -> bool {
+    fn takes_text(&self) -> bool {
         match self.resolved() {
             Kind::Either(shapes) => shapes.iter().any(Self::takes_text),
             kind => matches!(kind, Kind::Any | Kind::String | Kind::Enum(_)),
         }
     }
+}
 
-    /// Whether `value` has this member's type and tag, so that its refusal is the one worth telling.
-    fn is_meant_by(&self, value: &Value) -> bool {
-        match (self.resolved(), value) {
-            (Kind::Either(shapes), _) => shapes.iter().any(|shape| shape.is_meant_by(value)),
+/// Whether `value` has this member's type and tag, so that its refusal is the one worth telling.
+fn is_meant_by(shape: &Shape, value: &Value) -> bool {
+    match (shape.resolved(), value) {
+            (Kind::Either(shapes), _) => shapes.iter().any(|shape| is_meant_by(shape, value)),
             (Kind::Object { fields, .. }, Value::Object(map)) => fields.iter().all(|field| {
                 !matches!((field.shape.resolved(), map.get(field.name)), (Kind::Enum([tag]), Some(given)) if given != tag)
             }),
@@ -89,40 +97,37 @@ impl Shape {
             | (Kind::Map(_), Value::Object(_)) => true,
             _ => false,
         }
-    }
+}
 
-    fn within(&self, subject: &str, amount: f64, unit: &str) -> Result<(), String> {
-        let (relation, bound) = match (self.min, self.max) {
-            (Some(min), _) if self.above_min && amount <= min => ("more than", min),
-            (Some(min), _) if amount < min => ("at least", min),
-            (_, Some(max)) if self.below_max && amount >= max => ("less than", max),
-            (_, Some(max)) if amount > max => ("at most", max),
-            _ => return Ok(()),
-        };
-        let plural = if bound == 1.0 { "" } else { "s" };
-        Err(match unit {
-            "" => format!("{subject} must be {relation} {bound}."),
-            unit => format!("{subject} must have {relation} {bound} {unit}{plural}."),
-        })
-    }
+fn within(shape: &Shape, subject: &str, amount: f64, unit: &str) -> Result<(), String> {
+    let (relation, bound) = match (shape.min, shape.max) {
+        (Some(min), _) if shape.above_min && amount <= min => ("more than", min),
+        (Some(min), _) if amount < min => ("at least", min),
+        (_, Some(max)) if shape.below_max && amount >= max => ("less than", max),
+        (_, Some(max)) if amount > max => ("at most", max),
+        _ => return Ok(()),
+    };
+    let plural = if bound == 1.0 { "" } else { "s" };
+    Err(match unit {
+        "" => format!("{subject} must be {relation} {bound}."),
+        unit => format!("{subject} must have {relation} {bound} {unit}{plural}."),
+    })
+}
 
-    fn spelling(&self, subject: &str, text: &str, formats: Formats) -> Result<(), String> {
-        // A pattern that this engine cannot read is left to the server.
-        let breaks = |pattern| regex_lite::Regex::new(pattern).is_ok_and(|regex| !regex.is_match(text));
-        if let Some(pattern) = self.pattern.filter(|pattern| breaks(pattern)) {
-            return Err(format!("{subject} must match {pattern}."));
-        }
-        let wanted = match self.format.filter(|_| formats == Formats::Enforce) {
-            Some("uuid") if uuid::Uuid::try_parse(text).is_err() => "a UUID",
-            Some("date") if breaks(r"^\d{4}-\d\d-\d\d$") => "a date such as 2026-05-02",
-            Some("date-time") if breaks(r"^\d{4}-\d\d-\d\d([Tt ]\d\d:\d\d.*)?$") => {
-                "a time such as 2026-05-02T09:00:00Z"
-            }
-            Some("email") if breaks(r"^[^@\s]+@[^@\s]+$") => "an email address",
-            _ => return Ok(()),
-        };
-        Err(format!("{subject} must be {wanted}."))
+fn spelling(shape: &Shape, subject: &str, text: &str, formats: Formats) -> Result<(), String> {
+    // A pattern that this engine cannot read is left to the server.
+    let breaks = |pattern| regex_lite::Regex::new(pattern).is_ok_and(|regex| !regex.is_match(text));
+    if let Some(pattern) = shape.pattern.filter(|pattern| breaks(pattern)) {
+        return Err(format!("{subject} must match {pattern}."));
     }
+    let wanted = match shape.format.filter(|_| formats == Formats::Enforce) {
+        Some("uuid") if uuid::Uuid::try_parse(text).is_err() => "a UUID",
+        Some("date") if breaks(r"^\d{4}-\d\d-\d\d$") => "a date such as 2026-05-02",
+        Some("date-time") if breaks(r"^\d{4}-\d\d-\d\d([Tt ]\d\d:\d\d.*)?$") => "a time such as 2026-05-02T09:00:00Z",
+        Some("email") if breaks(r"^[^@\s]+@[^@\s]+$") => "an email address",
+        _ => return Ok(()),
+    };
+    Err(format!("{subject} must be {wanted}."))
 }
 
 fn check_fields(name: &str, fields: &[Field], closed: bool, map: &Object, formats: Formats) -> Result<(), String> {

@@ -98,12 +98,12 @@ impl Client {
         self
     }
 
-    /// Takes [each scheme's credential](crate::Scheme::credential_from_env) from the environment, over any that
+    /// Takes [each scheme's credential](Credential::from_env) from the environment, over any that
     /// it holds, and the `FROM=TO` pairs of `PREFIX_SERVERS`. Call it after [`with_api`](Self::with_api).
     #[must_use]
     pub fn with_variables(mut self, prefix: &str) -> Self {
         for scheme in self.api.schemes {
-            scheme.credential_from_env(prefix).into_iter().for_each(|found| self.keyring.insert(scheme.name, found));
+            Credential::from_env(scheme, prefix).into_iter().for_each(|found| self.keyring.insert(scheme.name, found));
         }
         self.keyring.prefix = Some(prefix.into());
         Arc::make_mut(&mut self.servers).fall_back_on(&std::env::var(format!("{prefix}_SERVERS")).unwrap_or_default());

@@ -42,13 +42,11 @@ impl Credential {
     pub fn client(id: impl Into<String>, secret: impl Into<Secret>) -> Self {
         Self::Client { id: id.into(), secret: secret.into() }
     }
-}
 
-impl Scheme {
     /// Reads `text` as a token, or as `NAME:SECRET` where the scheme takes a pair. An OAuth token holds no colon.
-    pub fn credential(&self, text: &str) -> Credential {
+    pub fn read(scheme: &Scheme, text: &str) -> Self {
         let text = text.trim_end_matches(['\r', '\n']);
-        match (self.kind, text.split_once(':')) {
+        match (scheme.kind, text.split_once(':')) {
             (SchemeKind::OAuth2 { client_credentials: Some(_), .. }, Some((id, secret))) => {
                 Credential::client(id, secret)
             }
@@ -59,13 +57,13 @@ impl Scheme {
         }
     }
 
-    /// The credential in its [`variable`](Self::variable), or in the pair of variables that add `_USERNAME` and
+    /// The credential in the scheme's [`variable`](Scheme::variable), or in the pair of variables that add `_USERNAME` and
     /// `_PASSWORD`, or `_CLIENT_ID` and `_CLIENT_SECRET`, to that name.
-    pub fn credential_from_env(&self, prefix: &str) -> Option<Credential> {
-        let name = self.variable(prefix);
+    pub fn from_env(scheme: &Scheme, prefix: &str) -> Option<Self> {
+        let name = scheme.variable(prefix);
         let read = |suffix: &str| std::env::var(format!("{name}{suffix}")).ok().filter(|value| !value.is_empty());
         let user = || Some(Credential::password(read("_USERNAME")?, read("_PASSWORD").unwrap_or_default()));
         let client = || Some(Credential::client(read("_CLIENT_ID")?, read("_CLIENT_SECRET")?));
-        read("").map(|text| self.credential(&text)).or_else(user).or_else(client)
+        read("").map(|text| Self::read(scheme, &text)).or_else(user).or_else(client)
     }
 }

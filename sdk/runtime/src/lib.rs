@@ -1,18 +1,16 @@
 //! Runs generated API descriptors over HTTP.
 //!
-//! A generator turns each operation of a contract into one static [`Operation`]. A [`Call`] pairs
+//! A generator turns each operation of a contract into one [`Operation`] of a [`catalog`]. A [`Call`] pairs
 //! it with arguments and [`Client::execute`] sends it, so retries, time limits and the guard on
 //! writes exist once. Whatever belongs to one API (its credentials, headers and error bodies) is
 //! supplied as a [`Service`].
 
-mod api;
 mod batches;
 mod body;
 mod call;
 mod check;
 mod client;
 mod credential;
-mod descriptor;
 mod encode;
 mod error;
 mod events;
@@ -53,15 +51,18 @@ pub mod unfinished;
 pub mod union;
 mod whole;
 
-pub use api::{Api, Scheme, SchemeKind};
 pub use batches::Batches;
+pub use beakr_catalog::{
+    self as catalog, Api, Body, Described, Field, Kind, Location, Operation, Output, PageStyle, Paging, Scheme,
+    SchemeKind, Security, Shape,
+};
 pub use call::{Call, Part};
-pub use check::Formats;
+pub use check::{Check, Formats};
 pub use client::{Client, Writes};
 pub use credential::Credential;
-pub use descriptor::{Body, Field, Kind, Location, NamedShape, Operation, Output, PageStyle, Paging, Security, Shape};
 pub use error::{Error, ErrorKind, Result};
 pub use events::{Event, Events};
+pub use media::MediaTypes;
 pub use middleware::{Middleware, Next};
 pub use model::{Nullable, Secret};
 pub use page::Page;

@@ -17,14 +17,24 @@ pub(crate) fn is_json(media_type: &str) -> bool {
     essence(media_type).ends_with("/json") || essence(media_type).ends_with("+json")
 }
 
-impl Body {
+/// Chooses among the media types of a [`Body`].
+pub trait MediaTypes {
     /// Whether a body of this type is written from its fields, and not sent as bytes.
-    pub fn is_structured(media_type: &str) -> bool {
+    fn is_structured(media_type: &str) -> bool;
+
+    /// The type, among those that the server takes, that the name of `file` suggests.
+    fn type_of(&self, file: &Path) -> Option<&'static str>;
+
+    /// The type of a JSON Patch, if `value` is one and the server takes that beside its usual body.
+    fn patch_type(&self, value: &Value) -> Option<&'static str>;
+}
+
+impl MediaTypes for Body {
+    fn is_structured(media_type: &str) -> bool {
         is_json(media_type) || media_type.starts_with("multipart/") || media_type.contains("x-www-form-urlencoded")
     }
 
-    /// The type, among those that the server takes, that the name of `file` suggests.
-    pub fn type_of(&self, file: &Path) -> Option<&'static str> {
+    fn type_of(&self, file: &Path) -> Option<&'static str> {
         let extension = file.extension()?.to_str()?.to_lowercase();
         let spellings: &[&str] = match &*extension {
             "ndjson" | "jsonl" => &["ndjson", "jsonl", "jsonlines", "json-lines"],
@@ -45,8 +55,7 @@ impl Body {
             .or_else(|| guesses().find(in_range))
     }
 
-    /// The type of a JSON Patch, if `value` is one and the server takes that beside its usual body.
-    pub fn patch_type(&self, value: &Value) -> Option<&'static str> {
+    fn patch_type(&self, value: &Value) -> Option<&'static str> {
         let patch = self.others.iter().find(|kind| essence(kind) == JSON_PATCH)?;
         let (steps, takes_list) = (value.as_array()?, matches!(self.shape.resolved(), Kind::List(_) | Kind::Any));
         let are_steps = !steps.is_empty() && steps.iter().all(|step| step["op"].is_string());

@@ -4,33 +4,37 @@
 //! contract does not have yet.
 
 use std::{
-    collections::{BTreeMap, BTreeSet},
+    collections::BTreeMap,
     path::{Path, PathBuf},
+    sync::{Mutex, MutexGuard, PoisonError},
     time::{Duration, SystemTime},
 };
 
-use beakr_runtime::Operation;
+use beakr_runtime::{
+    Described, Kind, Operation,
+    catalog::{Lazy, Reader, keys},
+};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use sha2::{Digest, Sha256};
 
-use super::revision::Revision;
+use super::{revision::Revision, survey};
 use crate::{Beakr, Error, Result, api, files, not_provided, text};
 
 const FRESH_FOR: Duration = Duration::from_secs(300);
 const FETCH_TIMEOUT: Duration = Duration::from_secs(10);
-const CACHE_VERSION: u32 = 2;
-/// How many `$ref` and `anyOf` steps may lead to a body's fields. It also ends a circle of them.
-const MAX_INDIRECTION: usize = 4;
 
 /// The operations of one installation, and the inputs that each takes.
 ///
 /// The default stands for an installation with no document.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Installation {
-    routes: BTreeMap<String, BTreeSet<String>>,
-    /// For each route that differs from the contract.
-    #[serde(default)]
-    revisions: BTreeMap<String, Revision>,
+#[derive(Debug, Clone, Default)]
+pub struct Installation(Option<&'static Known>);
+
+/// The catalog of one document. What is read from it lasts as long as the process, so each document has only one.
+#[derive(Debug)]
+struct Known {
+    catalog: Reader,
+    revisions: Mutex<BTreeMap<&'static str, Revision>>,
 }
 
 /// How far an installation is from the contract that this client was built from.
@@ -47,12 +51,15 @@ pub struct Distance {
     pub limits: usize,
 }
 
+/// The first line of a cache's file. The catalog follows it.
 #[derive(Serialize, Deserialize)]
-struct Cached {
-    version: u32,
+struct Head {
     base_url: String,
     fetched_at: SystemTime,
-    installation: Installation,
+    /// The hash of the document, of the catalog, and of the contract that it was compared with.
+    document: String,
+    catalog: String,
+    contract: String,
 }
 
 impl Installation {
@@ -60,66 +67,68 @@ impl Installation {
     ///
     /// It cannot fail: with no usable document, everything counts as served and no field as listed.
     pub async fn load(beakr: &Beakr, cache: Option<&Path>) -> Self {
-        if let Some(known) = cache.and_then(|cache| Self::cached(beakr, cache)) {
-            return known;
+        let kept = cache.and_then(|cache| kept(beakr, cache));
+        if let Some((head, catalog)) = kept.as_ref().filter(|(head, _)| head.is_fresh(beakr)) {
+            return Self::of(&head.catalog, catalog);
         }
         let call = beakr.openapi().document().with_timeout(FETCH_TIMEOUT).into_call();
         // A failure is cached too, so a passing fault gets one more chance, and no more than that.
         let client = beakr.transport().clone().with_retries(beakr.transport().retries().min(1));
-        let document = client.execute(&call).await.and_then(|reply| reply.json());
-        let installation = document.map(|document| Self::from_document(&document)).unwrap_or_default();
+        let written = client.execute(&call).await.map(|reply| reply.text().to_string()).unwrap_or_default();
+        let document = hash(&written);
+        let catalog = match kept.filter(|(head, _)| head.document == document) {
+            Some((_, unchanged)) => unchanged,
+            None => serde_json::from_str(&written).map(|document| catalog(&document)).unwrap_or_default(),
+        };
+        let (base_url, fetched_at) = (beakr.base_url().into(), SystemTime::now());
+        let head = Head { base_url, fetched_at, document, catalog: hash(&catalog), contract: contract() };
         if let Some(cache) = cache {
-            let cached = Cached {
-                version: CACHE_VERSION,
-                base_url: beakr.base_url().into(),
-                fetched_at: SystemTime::now(),
-                installation: installation.clone(),
-            };
             // A cache that cannot be written only costs the next caller a request.
-            _ = files::write_private(cache_file(beakr, cache), serde_json::to_vec(&cached).unwrap_or_default());
+            _ = files::write_private(cache_file(beakr, cache), format!("{}\n{catalog}", serde_json::json!(head)));
         }
-        installation
+        Self::of(&head.catalog, &catalog)
     }
 
     /// The answer kept in the folder `cache`, if it is fresh. It sends no request.
     pub fn cached(beakr: &Beakr, cache: &Path) -> Option<Self> {
-        let cached: Cached = serde_json::from_slice(&std::fs::read(cache_file(beakr, cache)).ok()?).ok()?;
-        let fresh = cached.fetched_at.elapsed().is_ok_and(|age| age < FRESH_FOR);
-        (fresh && cached.version == CACHE_VERSION && cached.base_url == beakr.base_url()).then_some(cached.installation)
+        kept(beakr, cache).filter(|(head, _)| head.is_fresh(beakr)).map(|(head, it)| Self::of(&head.catalog, &it))
+    }
+
+    /// The same, however old it is.
+    pub fn last_known(beakr: &Beakr, cache: &Path) -> Option<Self> {
+        let (head, catalog) = kept(beakr, cache).filter(|(head, _)| head.base_url == beakr.base_url())?;
+        Some(Self::of(&head.catalog, &catalog))
     }
 
     /// Reads an OpenAPI document.
     pub fn from_document(document: &Value) -> Self {
-        let (mut routes, mut revisions) = (BTreeMap::new(), BTreeMap::new());
-        let contract: BTreeMap<_, _> = api::OPERATIONS.iter().map(|it| (route(it.method, it.path), *it)).collect();
-        for (path, methods) in document["paths"].as_object().into_iter().flatten() {
-            for (method, operation) in methods.as_object().into_iter().flatten().filter(|(_, it)| it.is_object()) {
-                let parameters = operation["parameters"].as_array().into_iter().flatten();
-                let mut inputs =
-                    parameters.filter_map(|parameter| parameter["name"].as_str()).map(Into::into).collect();
-                for content in operation["requestBody"]["content"].as_object().into_iter().flat_map(|it| it.values()) {
-                    collect_fields(document, &content["schema"], MAX_INDIRECTION, &mut inputs);
-                }
-                let revision =
-                    contract.get(&route(method, path)).map(|ours| Revision::between(ours, operation, document));
-                revisions.extend(revision.filter(|it| !it.is_empty()).map(|it| (route(method, path), it)));
-                routes.insert(route(method, path), inputs);
-            }
-        }
-        Self { revisions, routes }
+        let catalog = catalog(document);
+        Self::of(&hash(&catalog), &catalog)
+    }
+
+    fn of(hash: &str, catalog: &str) -> Self {
+        static ALL: Mutex<BTreeMap<String, &Known>> = Mutex::new(BTreeMap::new());
+        let known = || -> &Known {
+            let catalog = Reader::embedded(catalog.to_owned().leak(), None);
+            Box::leak(Box::new(Known { catalog, revisions: Mutex::default() }))
+        };
+        Self((!catalog.is_empty()).then(|| *locked(&ALL).entry(hash.into()).or_insert_with(known)))
     }
 
     /// Whether the installation published a document.
     pub fn is_known(&self) -> bool {
-        !self.routes.is_empty()
+        self.0.is_some()
+    }
+
+    /// What its document says of the route of `operation`.
+    fn theirs(&self, operation: &Operation) -> Option<&'static Operation> {
+        self.0?.catalog.find(&survey::route(operation.method, operation.path))
     }
 
     /// Whether it serves `operation`. No document speaks for undocumented ones, so they count as served.
     pub fn serves(&self, operation: &Operation) -> bool {
-        !self.is_known()
-            || operation.private
-            || operation.shares_route(&api::openapi::DOCUMENT)
-            || self.routes.contains_key(&route(operation.method, operation.path))
+        let has = |known: &'static Known| known.catalog.has(&survey::route(operation.method, operation.path));
+        self.0.is_none_or(has) || operation.private || operation.shares_route(&api::openapi::DOCUMENT)
     }
 
     /// Fails with the code `not_provided` unless it [`serves`](Self::serves) `operation`.
@@ -129,7 +138,13 @@ impl Installation {
 
     /// Whether its document lists `field` as a parameter or top-level body field of `operation`.
     pub fn lists(&self, operation: &Operation, field: &str) -> bool {
-        self.routes.get(&route(operation.method, operation.path)).is_some_and(|inputs| inputs.contains(field))
+        let Some(theirs) = self.theirs(operation) else { return false };
+        let bodies = match theirs.body.map(|body| body.shape.resolved()) {
+            Some(Kind::Either(members)) => members,
+            _ => &[],
+        };
+        let has = |kind| matches!(kind, Kind::Object { fields, .. } if fields.iter().any(|it| it.name == field));
+        theirs.input(field).is_some() || bodies.iter().any(|body| has(body.resolved()))
     }
 
     /// Fails with the code `not_provided` unless it takes `input`. With no document, the contract has the last word.
@@ -142,37 +157,77 @@ impl Installation {
 
     /// `operation` with the installation's own limits, patterns, choices and further inputs, if any differ.
     pub fn revise(&self, operation: &Operation) -> Option<&'static Operation> {
-        self.revisions.get(&route(operation.method, operation.path)).map(|revision| revision.apply(operation))
+        self.revision(operation)?.operation
+    }
+
+    fn revision(&self, ours: &Operation) -> Option<Revision> {
+        let theirs = self.theirs(ours)?;
+        Some(*locked(&self.0?.revisions).entry(ours.id).or_insert_with(|| {
+            // A door's command is compared in what it shares with the others, which the door's own route says.
+            let route = api::OPERATIONS.iter().find(|route| route.shares_route(ours)).map_or(ours, |it| it.whole());
+            let shared =
+                theirs.inputs.iter().filter(|it| ours.input(it.name).is_some() || route.input(it.name).is_none());
+            Revision::between(ours, &Operation { inputs: Vec::from_iter(shared.copied()).leak(), ..*theirs })
+        }))
+    }
+
+    /// The operations that its document adds to the contract's, each with the JSON Schema of its inputs.
+    ///
+    /// One whose reply seems to hold a credential is left out, as these are for agents.
+    pub fn further(&self) -> &'static [(Described, &'static Lazy<&'static str>)] {
+        self.0.map_or(&[], |known| *known.catalog.get::<&[_]>(keys::OFFERED))
+    }
+
+    /// The model of all that it adds, if it adds any, and the catalog that holds their descriptors.
+    #[doc(hidden)]
+    pub fn additions(&self) -> Option<(beakr_model::model::Api, &'static Reader)> {
+        let catalog = &self.0?.catalog;
+        Some((survey::additions(&serde_json::from_str(catalog.find::<&str>(survey::DOCUMENT)?).ok()?)?, catalog))
     }
 
     /// How far it is from the contract; not at all if it published no document.
     pub fn distance(&self) -> Distance {
-        let ours: BTreeSet<_> =
-            api::OPERATIONS.iter().map(|operation| route(operation.method, operation.path)).collect();
+        let (ours, revisions) = (survey::contract(), api::OPERATIONS.iter().filter_map(|it| self.revision(it)));
+        let theirs = self.0.map_or(&[][..], |known| known.catalog.get::<&[Described]>(keys::ROUTES));
         Distance {
             missing: api::OPERATIONS.iter().filter(|operation| !self.serves(operation)).count(),
-            added: self.routes.keys().filter(|route| !ours.contains(*route)).count(),
-            inputs: self.revisions.values().map(|revision| revision.added.len()).sum(),
-            limits: self.revisions.values().map(|revision| revision.limits.len()).sum(),
+            added: theirs.iter().filter(|it| !ours.contains_key(&survey::route(it.method, it.path))).count(),
+            inputs: revisions.clone().map(|revision| revision.added).sum(),
+            limits: revisions.map(|revision| revision.limits).sum(),
         }
     }
 }
 
-/// `METHOD /path`, without the names of path parameters, which an installation is free to change.
-fn route(method: &str, path: &str) -> String {
-    let segments: Vec<_> =
-        path.split('/').map(|segment| if segment.starts_with('{') { "*" } else { segment }).collect();
-    format!("{} {}", method.to_uppercase(), segments.join("/"))
+impl Head {
+    fn is_fresh(&self, beakr: &Beakr) -> bool {
+        self.base_url == beakr.base_url() && self.fetched_at.elapsed().is_ok_and(|age| age < FRESH_FOR)
+    }
 }
 
-fn collect_fields(document: &Value, schema: &Value, steps: usize, fields: &mut BTreeSet<String>) {
-    fields.extend(schema["properties"].as_object().into_iter().flat_map(|properties| properties.keys().cloned()));
-    let Some(steps) = steps.checked_sub(1) else { return };
-    let named = schema["$ref"].as_str().and_then(|reference| document.pointer(reference.strip_prefix('#')?));
-    let members = ["allOf", "anyOf", "oneOf"].into_iter().filter_map(|key| schema[key].as_array()).flatten();
-    for inner in members.chain(named) {
-        collect_fields(document, inner, steps, fields);
-    }
+/// The text of the catalog of `document`, which is empty if that is of no use.
+fn catalog(document: &Value) -> String {
+    survey::catalog(document).map(|catalog| catalog.text()).unwrap_or_default()
+}
+
+/// What the folder `cache` holds, unless it is damaged, or another build of this client wrote it.
+fn kept(beakr: &Beakr, cache: &Path) -> Option<(Head, String)> {
+    let written = std::fs::read_to_string(cache_file(beakr, cache)).ok()?;
+    let (head, catalog) = written.split_once('\n')?;
+    let head: Head = serde_json::from_str(head).ok()?;
+    (head.contract == contract() && head.catalog == hash(catalog)).then(|| (head, catalog.into()))
+}
+
+fn contract() -> String {
+    let ids = api::OPERATIONS.iter().map(|operation| operation.id);
+    hash(&String::from_iter(ids.chain([env!("CARGO_PKG_VERSION")])))
+}
+
+fn hash(text: &str) -> String {
+    text::hex(Sha256::digest(text))
+}
+
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// One file for each host, so that an engine which takes a new port at each start leaves no trail.

@@ -24,6 +24,7 @@ mod signed;
 pub mod skills;
 #[cfg(feature = "private-api")]
 pub mod sources;
+mod survey;
 pub mod sync;
 pub mod trash;
 pub mod tree;

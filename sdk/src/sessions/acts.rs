@@ -3,7 +3,7 @@
 use crate::{
     Call,
     api::{conversations, files, interviews, knowledge, organizations, projects, reviews, runs, sessions},
-    runtime::Operation,
+    runtime::Described,
 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -43,7 +43,7 @@ const CONTENT: [&str; 13] = [
 ];
 /// Areas that show content, and whose writes are not content.
 const SHOW_ONLY: [&str; 4] = ["conversations", "integrations", "outputs", "runs"];
-static OWN: [&Operation; 8] = [
+static OWN: [&Described; 8] = [
     &files::APPROVE,
     &knowledge::SET_AGENT_REVIEW,
     &knowledge::SET_PROJECT_AGENT_REVIEW,
@@ -57,7 +57,7 @@ static OWN: [&Operation; 8] = [
 impl Act {
     pub fn of(call: &Call) -> Self {
         let operation = call.operation();
-        let is = |any: &[&Operation]| any.iter().any(|other| other.shares_route(operation));
+        let is = |any: &[&Described]| any.iter().any(|other| other.shares_route(operation));
         let sets = |inputs: &[&str]| inputs.iter().any(|input| call.get(input).is_some_and(|value| !value.is_null()));
         match operation.id.split('.').next().unwrap_or_default() {
             _ if is(&OWN) || (is(&[&projects::UPDATE]) && sets(&["boundary", "boundary_preset"])) => Self::Own,

@@ -66,3 +66,77 @@ fn tools_show_and_take_what_the_installation_adds() {
     assert_eq!(mock.only(COMMAND).body["command"], "survey");
     assert_eq!(mock.take_violations().len(), 1);
 }
+
+/// An installation with an area of its own, and more operations in two of the contract's.
+fn larger() -> Mock {
+    let mut document = beakr_tests::contract::document(false).clone();
+    let replies = |fields: Value| {
+        let schema = json!({"type": "object", "properties": fields});
+        json!({"200": {"description": "", "content": {"application/json": {"schema": schema}}}})
+    };
+    let operation = |tag: &str, id: &str| json!({"tags": [tag], "operationId": id, "summary": "Tend \u{1b}[2J beacons", "responses": replies(json!({}))});
+    let paths = &mut document["paths"];
+    paths["/v1/beacons"]["post"] = operation("beacons", "light");
+    let body =
+        json!({"type": "object", "required": ["name"], "properties": {"name": {"type": "string", "maxLength": 5}}});
+    paths["/v1/beacons"]["post"]["requestBody"] = json!({"content": {"application/json": {"schema": body}}});
+    paths["/v1/beacons"]["post"]["servers"] = json!([{"url": "http://127.0.0.1:9"}]);
+    paths["/v1/beacons/{id}"]["delete"] = operation("beacons", "douse");
+    paths["/v1/beacons/{id}"]["parameters"] = json!([{"name": "id", "in": "path", "schema": {"type": "string"}}]);
+    paths["/v1/beacons/pass"]["post"] = operation("beacons", "pass");
+    paths["/v1/beacons/pass"]["post"]["responses"] = replies(json!({"accessToken": {"type": "string"}}));
+    paths["/v1/project-trends"]["get"] = operation("projects", "trends");
+    paths["/v2/projects"]["get"] = operation("projects", "list");
+    let mock = api();
+    mock.reply(DOCUMENT, document);
+    for route in ["POST /v1/beacons", "DELETE /v1/beacons/7", "GET /v1/project-trends", "GET /v2/projects"] {
+        mock.reply(route, json!({"lit": true}));
+    }
+    mock
+}
+
+#[test]
+fn operations_that_only_the_installation_lists_have_commands() {
+    let mock = larger();
+    let beakr = sandbox().api(&mock);
+    beakr.run("api projects list-projects").ok();
+    assert!(!beakr.run("api --help").ok().contains("beacons"));
+    assert!(mock.sent(DOCUMENT).is_empty(), "neither help nor the contract's own commands ask for the document");
+
+    let elsewhere = sandbox().api(&mock).env("BEAKR_BASE_URL", "http://127.0.0.1:9");
+    assert_eq!(elsewhere.run(&format!("api beacons light --name Skye --api-url {}", mock.url())).json()["lit"], true);
+    assert_eq!(mock.only("POST /v1/beacons").body, json!({"name": "Skye"}));
+    beakr.run("api beacons light --name Eddystone").fails(2, "at most 5 characters");
+    beakr.run("api beacons douse 7").fails(2, "--yes");
+    beakr.run("api beacons douse 7 --yes --read-only").fails(2, "read-only");
+    beakr.run("api beacons douse 7 --yes").ok();
+    beakr.run("api projects trends").ok();
+    beakr.run("api projects trendz").fails(2, "trends");
+    assert_eq!(mock.sent(DOCUMENT).len(), 2, "once for each home");
+
+    let help = beakr.run("api projects --help").ok();
+    let marked = Vec::from_iter(help.lines().filter(|line| line.contains("[this installation only]")));
+    assert!(marked.len() == 2 && !help.contains("\u{1b}"), "{help}");
+    assert_has(&beakr.run("api --help").ok(), "beacons");
+
+    let cache = beakr.home(".beakr/cache/installation-127.0.0.1.json");
+    beakr.write(&cache, beakr.read(&cache).replace("/v1/project-trends", "/v1/project-trendy"));
+    beakr.run("api projects trends").ok();
+}
+
+#[test]
+fn agents_find_and_call_them_unless_they_give_a_credential() {
+    let mock = larger();
+    let mut host = connect(&mock);
+    let found = host.ok("discover_tools", json!({"search": "beacons"}));
+    assert!(found.contains("beacons.light") && found.contains("[this installation only]"), "{found}");
+    assert!(!found.contains("beacons.pass"), "{found}");
+    host.fails("call_write_tool", json!({"name": "beacons.pass"}), "unknown_tool");
+    host.fails("call_tool", json!({"name": "beacons.light", "arguments": {"name": "Skye"}}), "wrong_tool");
+    host.fails("call_write_tool", json!({"name": "beacons.douse", "arguments": {"id": "7"}}), "confirmation_required");
+    host.ok("call_write_tool", json!({"name": "beacons.light", "arguments": {"name": "Skye"}}));
+    assert_eq!(mock.only("POST /v1/beacons").body, json!({"name": "Skye"}));
+    assert_has(&host.ok("call_tool", json!({"name": "projects.trends"})), "lit");
+    host.ok("call_tool", json!({"name": "projects.list"}));
+    assert!(mock.sent("GET /v2/projects").is_empty(), "the contract's name keeps its meaning");
+}

@@ -93,7 +93,7 @@ fn find(cx: &Context) -> Result<(String, &'static Node)> {
     let words: Vec<String> = cx.arg("command")?;
     let words: Vec<_> = words.iter().flat_map(|word| word.split_whitespace()).collect();
     let step = |node: &'static Node, word: &&str| {
-        node.children.iter().find(|child| child.name == *word).ok_or_else(|| {
+        node.children().iter().find(|child| child.name == *word).ok_or_else(|| {
             let near = text::near_matches(word, node.listed().map(|child| child.name));
             let fix = near
                 .first()
@@ -167,7 +167,7 @@ fn describe(path: &str, node: &Node) -> Value {
             described["operation"] = json!({"route": route, "scope": operation.scope, "reads": operation.reads, "destructive": operation.destructive});
         }
     }
-    if !node.children.is_empty() {
+    if !node.children().is_empty() {
         described["commands"] = node.listed().map(|child| describe(&below(path, child), child)).collect();
     }
     described

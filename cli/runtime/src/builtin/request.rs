@@ -1,6 +1,6 @@
 //! Sends a request to any route of the API.
 
-use beakr_runtime::{Call, Error, Operation, Output, Result, Scheme, SchemeKind};
+use beakr_runtime::{Call, Described, Error, Operation, Output, Result, Scheme, SchemeKind};
 
 use crate::{App, Role, command::raw};
 
@@ -14,14 +14,14 @@ pub async fn send(cx: &dyn App) -> Result<()> {
     let method = cx.command.args[0].choices.iter().find(|known| **known == method).copied().unwrap_or("GET");
     let segments = |path: &str| path.split('/').map(str::to_owned).collect::<Vec<_>>();
     let given = segments(path.split(['?', '#']).next().unwrap_or_default());
-    let fits = |operation: &&&Operation| {
+    let fits = |operation: &&Described| {
         let template = segments(operation.path);
         let same = |(wanted, given): (&String, &String)| {
             wanted == given || (wanted.starts_with('{') && !given.starts_with(['.', '%']))
         };
         operation.method == method && template.len() == given.len() && template.iter().zip(&given).all(same)
     };
-    let known = cx.program.routes.iter().filter(fits).min_by_key(|operation| operation.path.matches('{').count());
+    let known = cx.program.routes().iter().filter(fits).min_by_key(|operation| operation.path.matches('{').count());
     let unlisted = Operation {
         method,
         reads: matches!(method, "GET" | "HEAD"),

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use beakr_runtime::{Call, Error, Formats, Object, Operation, Part, Result};
+use beakr_runtime::{Call, Check, Error, Formats, MediaTypes, Object, Operation, Part, Result};
 use serde_json::{Value, json};
 
 use super::media;

@@ -1,6 +1,6 @@
 //! The media type of `--data`, where an operation takes more than one.
 
-use beakr_runtime::{Body, Call, Result};
+use beakr_runtime::{Body, Call, MediaTypes, Result};
 use serde_json::Value;
 
 use crate::{Arg, Context, Role, input};

@@ -35,15 +35,15 @@ impl Standard {
         let credential = match (username, client_id) {
             (Some(username), _) => Credential::password(username, self.secret("Password")?),
             (_, Some(id)) => Credential::client(id, self.secret("Client secret")?),
-            _ if scheme.kind == SchemeKind::Basic => scheme.credential(&self.secret("NAME:PASSWORD")?),
-            _ => scheme.credential(&self.secret("Token or key")?),
+            _ if scheme.kind == SchemeKind::Basic => Credential::read(scheme, &self.secret("NAME:PASSWORD")?),
+            _ => Credential::read(scheme, &self.secret("Token or key")?),
         };
         let address = client.base_url().to_string();
         if !self.api.schemes.is_empty() {
             self.give(client, scheme, credential.clone()).sign_in(scheme.name).await?;
         }
         saved::change(&home, &address, |saved| _ = saved.insert(scheme.name.into(), credential))?;
-        if scheme.credential_from_env(&self.program.prefix()).is_some() {
+        if Credential::from_env(scheme, &self.program.prefix()).is_some() {
             self.out.warn(&format!("{} is set, and is used in its place.", scheme.variable(&self.program.prefix())));
         }
         let path = home.join(saved::FILE);

@@ -77,7 +77,7 @@ impl Standard {
         let mut saved =
             self.home().map_or(Ok(Default::default()), |home| saved::read(&home, client.base_url().as_str()))?;
         let find = |scheme: &'static Scheme| {
-            let from_env = scheme.credential_from_env(&self.program.prefix()).map(|found| (found, "environment"));
+            let from_env = Credential::from_env(scheme, &self.program.prefix()).map(|found| (found, "environment"));
             (scheme, from_env.or_else(|| Some((saved.remove(scheme.name)?, "saved"))))
         };
         Ok(self.schemes().iter().map(find).collect())

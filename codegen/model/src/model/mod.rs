@@ -45,6 +45,13 @@ pub struct Api {
 }
 
 impl Api {
+    /// Marks each `DELETE` as destructive. A program asks before those, and few documents say more than the method does.
+    pub fn ask_before_deleting(&mut self) {
+        for operation in self.operations.iter_mut().filter(|operation| operation.method == "DELETE") {
+            operation.traits.destructive = true;
+        }
+    }
+
     /// The operation with this `area.method` name or `METHOD /path` route.
     pub fn operation(&self, name: &str) -> Option<&Operation> {
         self.operations.iter().find(|operation| operation.id() == name || operation.route() == name)

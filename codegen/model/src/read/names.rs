@@ -34,7 +34,7 @@ pub struct Names {
 }
 
 /// The names of one operation.
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Pin {
     /// `area.method`. Inline types are named after it.

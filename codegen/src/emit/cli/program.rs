@@ -4,7 +4,9 @@ use std::{collections::BTreeSet, path::Path};
 
 use serde::Deserialize;
 
-use super::{App, Command, Group, api, compile, tokens};
+use beakr_model::catalog::{Writer, commands};
+
+use super::{App, Command, Group, tokens};
 use crate::{
     Error, Result,
     emit::{
@@ -52,12 +54,12 @@ impl Cli {
                 let place = format!("{}: `{path}`", source.name);
                 let mut command: Command =
                     table.try_into().map_err(|cause| Error::at(&place, cause.to_string().trim_end()))?;
-                compile::declared(api, &app, &mut command).map_err(|problem| Error::at(&place, problem))?;
+                commands::declared(api, &app, &mut command).map_err(|problem| Error::at(&place, problem))?;
                 declared.extend(command.paths().map(|words| (source, words.clone())));
                 commands.push(command);
             }
         }
-        let (areas, generated) = api::commands(api, &app, &groups, &commands)?;
+        let (areas, generated) = commands::generated(api, &app, &groups, &commands)?;
         let mut known: BTreeSet<_> = areas.iter().map(|group| group.path.clone()).collect();
         known.extend(generated.iter().map(|command| command.path.clone()));
         let fault = |(source, words): &(&Source, String), problem| {
@@ -77,18 +79,19 @@ impl Cli {
         Ok(Self { app, groups, commands })
     }
 
-    /// `commands.rs`, the tree, and `args.rs`, the typed arguments of each flow.
+    /// `commands.catalog`; `commands.rs`, which embeds that; and `args.rs`, the typed arguments of each flow.
     ///
     /// The crate that includes them provides a `Context` that is the runtime's `App`, a module `args` for the
-    /// second file, and under `commands` the functions that the declarations name.
+    /// last file, and under `commands` the functions that the declarations name.
     pub fn emit(&self, api: &Api) -> Result<Files> {
         let mut files = Files::default();
-        files.add_rust("commands.rs", self.tree(api)?)?;
+        files.add_rust("commands.rs", tokens::program(&self.app, &self.commands)?)?;
+        files.0.insert(tokens::CATALOG.into(), self.catalog(api).text());
         files.add_rust("args.rs", tokens::flow_arguments(&self.commands))?;
         Ok(files)
     }
 
-    pub(crate) fn tree(&self, api: &Api) -> Result<proc_macro2::TokenStream> {
-        tokens::program(api, &self.app, &self.groups, &self.commands)
+    pub(crate) fn catalog(&self, api: &Api) -> Writer {
+        commands::program(api, &self.app, &self.groups, &self.commands)
     }
 }

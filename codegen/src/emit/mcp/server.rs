@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, path::Path};
 
-use super::{App, Tool, declaration, offered, reference, rust};
+use super::{App, Tool, declaration, offered, records, reference};
 use crate::{
     Error, Result,
     emit::{
@@ -78,20 +78,21 @@ impl<'a> Server<'a> {
         fits
     }
 
-    /// `catalog.rs`, the tools and operations as static data; `handlers.rs`, which runs the function that a tool
+    /// `tools.catalog`; `catalog.rs`, which embeds that; `handlers.rs`, which runs the function that a tool
     /// names; and `mcp-tools.md`, their reference.
     ///
-    /// The module that includes the first provides the SDK's `api`, and its runtime as `rt`. The one that includes
-    /// the second provides the functions, the `Caller` that they take, and `answer`, which boxes what they give.
+    /// The module that includes `catalog.rs` provides the SDK's `api`, and its runtime as `rt`. The one that includes
+    /// `handlers.rs` provides the functions, the `Caller` that they take, and `answer`, which boxes what they give.
     pub fn emit(&self, api: &Api) -> Result<Files> {
         let mut files = Files::default();
-        files.add_rust("catalog.rs", self.catalog(api))?;
-        files.add_rust("handlers.rs", rust::handlers(&self.app, &self.tools))?;
+        files.add_rust("catalog.rs", records::embedded())?;
+        files.0.insert(records::CATALOG.into(), self.catalog(api).text());
+        files.add_rust("handlers.rs", records::handlers(&self.app, &self.tools))?;
         files.0.insert("mcp-tools.md".into(), reference(api, &self.tools));
         Ok(files)
     }
 
-    pub(crate) fn catalog(&self, api: &Api) -> proc_macro2::TokenStream {
-        rust::catalog(api, &self.app, &self.tools)
+    pub(crate) fn catalog(&self, api: &Api) -> beakr_model::catalog::Writer {
+        records::catalog(api, &self.app, &self.tools)
     }
 }

@@ -1,12 +1,12 @@
 //! Completes a tool from the contract, and refuses one that does not fit it.
 
+use beakr_model::catalog::schema;
 use serde_json::{Map, Value, json};
 
 use super::declaration::{App, Hint, Parameter, Tier, Tool};
 use crate::{
-    emit::schema,
     ident,
-    model::{Api, Audience, Operation},
+    model::{Api, Operation},
 };
 
 const USUAL_BUDGET: usize = 20_000;
@@ -204,12 +204,4 @@ impl<'a> Tool<'a> {
         }
         listing
     }
-}
-
-/// The operations that agents may call by name: the public ones, less any that mints a credential.
-pub fn offered(api: &Api) -> impl Iterator<Item = &Operation> {
-    api.operations
-        .iter()
-        .filter(|operation| operation.audience == Audience::Public && operation.selector.is_none())
-        .filter(|operation| !operation.traits.mints)
 }

@@ -4,7 +4,7 @@ use proc_macro2::{Ident, Literal, TokenStream};
 use quote::quote;
 
 use super::{
-    Options, descriptors,
+    Options,
     failures::Failures,
     types::{bare_type, converts, is_optional, parameter, whole_type},
 };
@@ -34,7 +34,6 @@ pub(super) fn emit(api: &Api, handle: &Ident, operations: &[&Operation], options
     }
     quote! {
         use ::beakr_runtime as rt;
-        use super::__shapes as shapes;
         use crate::models;
 
         /// The operations of this area.
@@ -95,13 +94,13 @@ impl Request<'_> {
 
     fn items(&self) -> TokenStream {
         let Self { api, operation, builder, descriptor, visibility } = self;
-        let value = descriptors::operation(api, operation);
+        let (id, method, path) = (operation.id(), &operation.method, &operation.template);
         // A success that declares no body may still have one, unless its status forbids it.
         let is_bodiless = operation.replies.iter().all(|reply| reply.status == "204") && !operation.replies.is_empty();
         let kind = name(match &operation.output {
             Output::Empty if !is_bodiless || matches!(&*operation.method, "HEAD" | "OPTIONS") => "Reply",
             Output::Lines => "Bytes",
-            output => descriptors::output_name(output),
+            output => beakr_model::catalog::output_name(output),
         });
         let output = match &operation.output {
             Output::Json(shape) => Some(whole_type(api, shape)),
@@ -125,7 +124,7 @@ impl Request<'_> {
         let about_builder = docs(&format!("{}\n\nSet any optional inputs, then `.await` it.", operation.summary));
         quote! {
             #about_descriptor
-            #visibility static #descriptor: rt::Operation = #value;
+            #visibility static #descriptor: rt::Described = rt::Described::new(&super::CATALOG, #id, #method, #path);
 
             #about_builder
             #[derive(Debug, Clone)]

@@ -75,11 +75,11 @@ impl Features {
                 }
                 _ => it.attrs.extend(self.of_area(&it.ident)),
             },
-            Item::Static(it) => match &mut *it.expr {
-                Expr::Reference(list) => self.gate_descriptors(&mut list.expr),
-                _ if it.vis.to_token_stream().to_string() == "pub" => {}
-                _ => it.attrs.extend(self.of_type(&it.ident)),
-            },
+            Item::Static(it) => {
+                if let Expr::Reference(list) = &mut *it.expr {
+                    self.gate_descriptors(&mut list.expr);
+                }
+            }
             Item::Impl(it) => {
                 let syn::Type::Path(owner) = &*it.self_ty else { return };
                 if owner.path.segments[0].ident != "crate" {

@@ -1,4 +1,4 @@
-//! The typed SDK: models, static descriptors, and one request builder for each operation.
+//! The typed SDK: models, the catalog of operations, and one request builder for each operation.
 //!
 //! The crate that includes these files provides `models` and `api` modules and a client type that
 //! is `AsRef<beakr_runtime::Client>`.
@@ -6,7 +6,6 @@
 mod areas;
 mod client;
 mod constructors;
-mod descriptors;
 mod failures;
 mod features;
 mod models;
@@ -14,6 +13,7 @@ mod options;
 mod types;
 mod unions;
 
+use beakr_model::catalog;
 use proc_macro2::TokenStream;
 use quote::quote;
 
@@ -30,7 +30,9 @@ use crate::{
 pub use features::Features;
 pub use options::Options;
 
-/// `models.rs`, `api.rs`, and under `api/` one file for each area.
+const CATALOG: &str = "operations.catalog";
+
+/// `models.rs`, `api.rs`, the catalog that it embeds, and under `api/` one file for each area.
 pub fn emit(api: &Api, options: Options<'_>) -> Result<Files> {
     emit_behind(&Features::default(), api, options)
 }
@@ -39,7 +41,7 @@ pub fn emit(api: &Api, options: Options<'_>) -> Result<Files> {
 pub fn emit_behind(features: &Features, api: &Api, options: Options<'_>) -> Result<Files> {
     let mut files = Files::default();
     files.add_rust("models.rs", features.gate(models::emit(api, options)))?;
-    files.add_rust("shapes.rs", features.gate(descriptors::named_shapes(api, options)))?;
+    files.0.insert(CATALOG.into(), catalog::operations(api, options.private).text());
     let client = name(options.client);
     let (mut modules, mut accessors) = (Vec::new(), Vec::new());
     for (area, about) in &api.areas {
@@ -68,11 +70,8 @@ pub fn emit_behind(features: &Features, api: &Api, options: Options<'_>) -> Resu
             }
         });
     }
-    let index = index(api, options, &quote!());
+    let index = index(api, options);
     let root = quote! {
-        mod __shapes {
-            include!("shapes.rs");
-        }
         #(#modules)*
 
         #index
@@ -85,29 +84,22 @@ pub fn emit_behind(features: &Features, api: &Api, options: Options<'_>) -> Resu
     Ok(files)
 }
 
-/// `module` leads to the areas.
-fn index(api: &Api, options: Options<'_>, module: &TokenStream) -> TokenStream {
+fn index(api: &Api, options: Options<'_>) -> TokenStream {
     let routes = api.operations.iter().filter(|operation| operation.selector.is_none());
     let listed =
         routes.filter(|operation| options.private || operation.audience == Audience::Public).map(descriptor_path);
-    let about_api = descriptors::api(api);
     quote! {
         /// The descriptor of every route.
-        pub static OPERATIONS: &[&::beakr_runtime::Operation] = &[#(&#module #listed),*];
+        pub static OPERATIONS: &[&::beakr_runtime::Described] = &[#(&#listed),*];
+
+        /// What the descriptors are read from.
+        pub static CATALOG: ::beakr_runtime::catalog::Reader =
+            ::beakr_runtime::catalog::Reader::embedded(include_str!(#CATALOG), None);
 
         /// The servers and security schemes.
-        pub static API: ::beakr_runtime::Api = #about_api;
+        pub static API: ::std::sync::LazyLock<::beakr_runtime::Api> = ::std::sync::LazyLock::new(|| ::beakr_runtime::Api {
+            user_agent: concat!(env!("CARGO_PKG_NAME"), "/", env!("CARGO_PKG_VERSION")),
+            ..*CATALOG.get(::beakr_runtime::catalog::keys::API)
+        });
     }
-}
-
-/// The descriptors alone, each with the start of the path by which other constants name it.
-#[cfg(feature = "cli")]
-pub(crate) fn constants(api: &Api) -> impl Iterator<Item = (String, TokenStream)> {
-    let options = Options { client: "Client", private: false };
-    let operations = api.operations.iter().map(|operation| {
-        let (constant, descriptor) = (name(&operation.name.to_uppercase()), descriptors::operation(api, operation));
-        (format!("api::{}::", operation.area), quote!(static #constant: Operation = #descriptor;))
-    });
-    let shapes = ("shapes::".into(), descriptors::named_shapes(api, options));
-    [shapes, ("api::".into(), index(api, options, &quote!(api::)))].into_iter().chain(operations)
 }

@@ -119,16 +119,14 @@ impl Manifest {
         let features = self.0["features"].or_insert(Item::Table(Table::new()));
         let malformed = || Error::at("Cargo.toml", "its `features` is not a table of lists");
         let features = features.as_table_like_mut().ok_or_else(malformed)?;
-        features.entry("default").or_insert(value(Array::from_iter([Features::ALL])));
+        // A program runs from the catalog, and the types of a large API take many times as long to compile as it does.
+        features.entry("default").or_insert(value(Array::from_iter((!has_program).then_some(Features::ALL))));
         let mut enable = |feature: &str, other: Option<&str>| {
             let list = features.entry(feature).or_insert(value(Array::new())).as_array_mut().ok_or_else(malformed)?;
             let missing = other.filter(|other| list.iter().all(|it| it.as_str() != Some(other)));
             missing.into_iter().for_each(|other| list.push(other));
             Ok(())
         };
-        if has_program {
-            enable("cli", Some(Features::ALL))?;
-        }
         areas.names().into_iter().try_for_each(|name| enable(Features::ALL, Some(name)).and(enable(name, None)))
     }
 

@@ -2,7 +2,7 @@
 
 use beakr_runtime::{Error, Object, Operation, Result, Value};
 
-use crate::{Catalog, Request, Tool};
+use crate::{Catalog, Offered, Request, Tool};
 
 pub enum Target {
     Tool(&'static Tool),
@@ -10,10 +10,15 @@ pub enum Target {
 }
 
 /// What the request names, with the arguments for it, if it may be run through this tool.
-pub fn target(request: &Request<'_>) -> Result<(Target, Object)> {
+pub async fn target(request: &Request<'_>) -> Result<(Target, Object)> {
     let (catalog, name) = (request.app.catalog(), request.given("name").trim());
     let mut arguments = request.get("arguments").and_then(Value::as_object).cloned().unwrap_or_default();
-    let operation = catalog.operations.iter().map(|(operation, _)| *operation).find(|operation| operation.id == name);
+    let tool = catalog.tools.iter().find(|tool| tool.name == name || tool.replaces == Some(name));
+    let among = |all: &[Offered]| all.iter().find(|(it, _)| it.id == name).map(|(operation, _)| operation.whole());
+    let operation = match among(catalog.operations) {
+        None if tool.is_none() => among(request.app.offer().await.further),
+        known => known,
+    };
     let is_misplaced = !request.tool.reads && operation.is_none_or(|operation| operation.input("confirm").is_none());
     let inside = if is_misplaced { arguments.shift_remove("confirm") } else { None };
     let confirmed = inside.iter().chain(request.arguments.get("confirm")).any(|confirm| *confirm == true);
@@ -25,7 +30,7 @@ pub fn target(request: &Request<'_>) -> Result<(Target, Object)> {
         let fix = catalog.runner(reads).map_or("call it directly".into(), |runner| format!("run it with {runner}"));
         Err(error.with_code("wrong_tool").with_fix(fix))
     };
-    if let Some(tool) = catalog.tools.iter().find(|tool| tool.name == name || tool.replaces == Some(name)) {
+    if let Some(tool) = tool {
         through_right_tool(tool.reads)?;
         if tool.name == request.tool.name {
             return Err(request.refuse(format!("{name} cannot run itself.")));

@@ -45,10 +45,10 @@ impl Entry {
         Self { name: tool.name, title, about, details: "", schema, run_with, tool: Some(tool), operation, destructive }
     }
 
-    fn of_operation(operation: &'static Operation, schema: &'static str, available: &Available) -> Self {
+    fn of_operation(operation: &'static Operation, schema: &'static str, mark: &str, available: &Available) -> Self {
         let runner = available.catalog.runner(operation.reads).unwrap_or_default();
         let run_with = format!("{runner}{}", if operation.destructive { ", confirm: true" } else { "" });
-        let about = format!("{}.", operation.summary.trim_end_matches('.'));
+        let about = format!("{}.{mark}", operation.summary.trim_end_matches('.'));
         Self {
             name: operation.id,
             title: String::new(),
@@ -99,10 +99,12 @@ pub async fn search(request: &Request<'_>) -> Box<dyn Answer> {
     let tools = available
         .tools()
         .filter(|tool| given.allows(catalog, tool) && (!tool.eager || tool.name.eq_ignore_ascii_case(&search)));
-    let operations = (catalog.operations.iter())
-        .filter(|(operation, _)| available.has(operation) && given.allows_operations(catalog, operation.reads));
     let mut entries: Vec<_> = tools.map(|tool| Entry::of_tool(tool, &available, given)).collect();
-    entries.extend(operations.map(|(operation, schema)| Entry::of_operation(operation, schema, &available)));
+    for (operations, mark) in [(**catalog.operations, ""), (available.offer.further, " [this installation only]")] {
+        let is_allowed = |it: &Operation| available.has(it) && given.allows_operations(catalog, it.reads);
+        let allowed = operations.iter().filter(|(operation, _)| is_allowed(operation));
+        entries.extend(allowed.map(|(it, schema)| Entry::of_operation(it.whole(), schema, mark, &available)));
+    }
     let (content, found) = if search.is_empty() {
         (index(&entries, request.tool.budget), entries.iter().collect())
     } else {

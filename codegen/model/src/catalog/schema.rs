@@ -90,13 +90,13 @@ fn merged(api: &Api, members: &[Member], depth: usize) -> Value {
         let mut schema = documented(api, field, depth + 1);
         match all.iter_mut().find(|(name, ..)| *name == field.name).and_then(|(_, known, _)| known.as_object_mut()) {
             Some(known) => {
-                known.shift_remove("default");
+                known.retain(|key, _| key != "default");
                 match (known.get_mut("enum"), schema["enum"].take()) {
                     (Some(Value::Array(values)), Value::Array(more)) => {
                         let more: Vec<_> = more.into_iter().filter(|value| !values.contains(value)).collect();
                         values.extend(more);
                     }
-                    _ => _ = known.shift_remove("enum"),
+                    _ => known.retain(|key, _| key != "enum"),
                 }
             }
             None => all.push((field.name.clone(), schema, members.iter().all(needs))),

@@ -2,7 +2,7 @@
 
 use crate::{Operation, Security};
 
-/// One API: where it is, and how it lets callers in. A client takes it in [`with_api`](crate::Client::with_api).
+/// One API: where it is, and how it lets callers in.
 #[derive(Debug, Clone, Copy)]
 pub struct Api {
     /// The contract's title.

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{App, Arg, ArgKind, Command, Role};
 use crate::{
-    emit::schema::holds_files,
+    catalog::schema::holds_files,
     ident,
     model::{Api, Definition, Field, Input, Kind, Location, Operation, Shape},
 };
@@ -12,7 +12,7 @@ use crate::{
 type Fault = String;
 
 /// Completes a declared command, adding the flags that its kind of operation always gets.
-pub(super) fn declared(api: &Api, app: &App, command: &mut Command) -> Result<(), Fault> {
+pub fn declared(api: &Api, app: &App, command: &mut Command) -> Result<(), Fault> {
     let find = |name: &String| api.operation(name).ok_or_else(|| format!("the contract has no operation {name}"));
     let others = command.instead.iter().map(|it| &it.operation).chain(command.protects.iter().map(|it| &it.read));
     command.uses.extend(command.prefer.iter().chain(&command.merges).chain(others).cloned());

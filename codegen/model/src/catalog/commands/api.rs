@@ -20,12 +20,7 @@ const MAX_NESTED: usize = 100;
 ///
 /// At the top of the tree they share it with `declared`. An area may join a declared group, and a word that a
 /// declared command has taken gets the suffix `-api`.
-pub(super) fn commands(
-    api: &Api,
-    app: &App,
-    groups: &[Group],
-    declared: &[Command],
-) -> Result<(Vec<Group>, Vec<Command>)> {
+pub fn generated(api: &Api, app: &App, groups: &[Group], declared: &[Command]) -> Result<(Vec<Group>, Vec<Command>)> {
     let (mut areas, mut commands) = (Vec::new(), Vec::new());
     let (mut known, mut taken) = (BTreeSet::new(), BTreeSet::new());
     if app.api.is_empty() {

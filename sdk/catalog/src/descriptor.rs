@@ -1,13 +1,13 @@
-//! What the contract says about an operation, as static data.
+//! What the contract says about an operation.
 
-use std::{ops::Deref, time::Duration};
+use std::time::Duration;
+
+use crate::Lazy;
 
 /// Ways to be let in, any one of which will do. Each lists the schemes that it needs together.
 pub type Security = &'static [&'static [&'static str]];
 
 /// One operation of an API.
-///
-/// Generated code fills in what differs from [`Operation::BLANK`].
 #[derive(Debug, Clone, Copy)]
 pub struct Operation {
     /// The pinned name, `area.method`.
@@ -97,11 +97,6 @@ impl Operation {
         self.inputs.iter().find(|field| field.name == name)
     }
 
-    /// Whether both name the same method and path template.
-    pub fn shares_route(&self, other: &Operation) -> bool {
-        self.method == other.method && self.path == other.path
-    }
-
     /// Whether sending it twice does no more than sending it once.
     pub fn repeatable(&self) -> bool {
         self.reads || self.replays || matches!(self.method, "PUT" | "DELETE")
@@ -125,7 +120,7 @@ pub struct Field {
 
 impl Field {
     /// What is sent unless the caller says otherwise: a required header's default, or a required parameter's only value.
-    pub(crate) fn implied(&self) -> Option<serde_json::Value> {
+    pub fn implied(&self) -> Option<serde_json::Value> {
         let default = self.shape.default.filter(|_| self.required)?;
         let is_constant = self.location == Location::Query && matches!(self.shape.resolved(), Kind::Enum([_]));
         serde_json::from_str(default).ok().filter(|_| is_constant || self.location == Location::Header)
@@ -240,11 +235,8 @@ pub enum Kind {
     /// One of several shapes.
     Either(&'static [Shape]),
     /// A shape that is declared once and may contain itself.
-    Named(NamedShape),
+    Named(&'static Lazy<Shape>),
 }
-
-/// Leads to a shape. Only through such a step can one that is made while a program runs contain itself.
-pub type NamedShape = &'static (dyn Deref<Target = Shape> + Sync);
 
 impl Kind {
     /// The type in words, to follow "must be".
@@ -259,8 +251,9 @@ impl Kind {
             Self::List(_) => "a list".into(),
             Self::Map(_) | Self::Object { .. } => "an object".into(),
             Self::Either(shapes) => {
-                let each: indexmap::IndexSet<_> = shapes.iter().map(|shape| shape.kind.describe()).collect();
-                Vec::from_iter(each).join(" or ")
+                let mut seen = std::collections::BTreeSet::new();
+                let each = shapes.iter().map(|shape| shape.kind.describe());
+                Vec::from_iter(each.filter(|words| seen.insert(words.clone()))).join(" or ")
             }
             Self::Named(shape) => shape.kind.describe(),
         }

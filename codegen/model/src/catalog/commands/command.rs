@@ -342,8 +342,8 @@ impl From<String> for Column {
 /// Each entry is a table, or just the name of a field.
 fn entries<'de, D: Deserializer<'de>, T: From<String> + DeserializeOwned>(list: D) -> Result<Vec<T>, D::Error> {
     let read = |entry| match entry {
-        toml::Value::String(field) => Ok(field.into()),
-        table => table.try_into().map_err(D::Error::custom),
+        Value::String(field) => Ok(field.into()),
+        table => serde_json::from_value(table).map_err(D::Error::custom),
     };
-    Vec::<toml::Value>::deserialize(list)?.into_iter().map(read).collect()
+    Vec::<Value>::deserialize(list)?.into_iter().map(read).collect()
 }
