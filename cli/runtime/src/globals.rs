@@ -179,6 +179,8 @@ impl Globals {
 }
 
 fn server_pair(text: &str) -> Option<(String, String)> {
-    let (from, to) = text.split_once('=').filter(|(from, to)| from.contains("://") && to.contains("://"))?;
+    // A server that the document gives only in part starts with `{host}`.
+    let is_server = |from: &str| from.contains("://") || from.starts_with("{host}");
+    let (from, to) = text.split_once('=').filter(|(from, to)| is_server(from) && to.contains("://"))?;
     Some((from.into(), to.into()))
 }

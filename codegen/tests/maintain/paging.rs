@@ -31,7 +31,7 @@ fn paging(method: &str, inputs: &str, reply: &str, declared: Option<Value>) -> R
     let mut operation = json!({"parameters": parameters, "responses": {"200": content(reply)}});
     declared.into_iter().for_each(|declared| operation["x-paging"] = declared);
     let document = json!({"openapi": "3.1.0", "paths": {"/things": {method: operation}}});
-    let api = read::api(&document, &Names::default())?;
+    let api = read::faultless_api(&document, &Names::default())?;
     Ok(api.operations[0].paging.as_ref().map(|it| (it.style, format!("{} {} {}", it.input, it.rows, it.next))))
 }
 

@@ -12,6 +12,7 @@ mod pointers;
 mod replies;
 mod schemas;
 mod security;
+mod servers;
 mod swagger;
 mod type_names;
 mod unions;
@@ -21,7 +22,6 @@ use serde_json::Value;
 
 use lower::text;
 pub use names::{Names, Pin};
-use security::servers;
 
 use crate::{Error, Result, ident, model::Api};
 pub use pointers::{BUNDLED, PRIVATE, pointer_segment};
@@ -62,7 +62,7 @@ fn read(written: &Value, names: &Names, strict: bool) -> Result<Api> {
     let mut api = Api {
         title: text(&document["info"]["title"]),
         version: text(&document["info"]["version"]),
-        servers: servers(document),
+        servers: servers::full(document),
         schemes: security::schemes(document, &mut warnings),
         security: security::ways(document).unwrap_or_default(),
         operations: named.iter().map(|source| operations::read(document, source, &mut schemas)).collect(),
@@ -77,9 +77,17 @@ fn read(written: &Value, names: &Names, strict: bool) -> Result<Api> {
     payloads.iter().for_each(|payload| schemas.payload(payload));
     schemas.finish(&mut api);
     for (at, source) in named.iter().enumerate() {
-        api.operations[at].paging = paging::read(&api, source, &api.operations[at])?;
+        match paging::read(&api, source, &api.operations[at]) {
+            Ok(paging) => api.operations[at].paging = paging,
+            Err(fault) if strict => return Err(refusal(&[fault])),
+            // Not recognised by its names either: whoever wrote the key found those misleading.
+            Err(fault) => api.warnings.push(format!("{fault}; the operation is not paged")),
+        }
         let place = operations::site(source).pointer;
         api.warnings.extend(paths::slips(source.source).iter().map(|slip| format!("{place}: {slip}")));
+        if let Some(server) = source.source.server.as_ref().filter(|server| !servers::is_full(server)) {
+            api.warnings.push(format!("{place}: its server, {server}, is no full address, so a caller has to map it"));
+        }
         let mut tags = document["tags"].as_array().into_iter().flatten();
         let mut about =
             || tags.find(|tag| ident::snake(&text(&tag["name"])) == source.area).map(|tag| &tag["description"]);

@@ -4,10 +4,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{naming::Named, operations};
-use crate::{
-    Error, Result,
-    model::{Api, Field, Kind, Location, Operation, Output, PageStyle, Paging, Shape},
-};
+use crate::model::{Api, Field, Kind, Location, Operation, Output, PageStyle, Paging, Shape};
 
 const EXTENSION: &str = "x-paging";
 
@@ -57,7 +54,8 @@ enum DeclaredStyle {
     Link,
 }
 
-pub(super) fn read(api: &Api, named: &Named<'_>, operation: &Operation) -> Result<Option<Paging>> {
+/// The error is the fault of an `x-paging`, which starts with its place.
+pub(super) fn read(api: &Api, named: &Named<'_>, operation: &Operation) -> Result<Option<Paging>, String> {
     let list = match &operation.output {
         Output::Json(reply) => Some(List { api, operation, reply, links: named.source.links }),
         _ => None,
@@ -67,7 +65,7 @@ pub(super) fn read(api: &Api, named: &Named<'_>, operation: &Operation) -> Resul
         Some(Value::Bool(false)) => Ok(None),
         Some(declared) => {
             let paging = list.ok_or_else(|| "its reply is not JSON".into()).and_then(|list| list.declare(declared));
-            paging.map(Some).map_err(|why| Error::at(format!("{}/{EXTENSION}", operations::site(named).pointer), why))
+            paging.map(Some).map_err(|why| format!("{}/{EXTENSION}: {why}", operations::site(named).pointer))
         }
     }
 }

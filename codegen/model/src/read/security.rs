@@ -1,4 +1,4 @@
-//! Reads where an API is, and how it lets callers in.
+//! Reads how an API lets callers in.
 
 use std::collections::BTreeMap;
 
@@ -6,20 +6,6 @@ use serde_json::Value;
 
 use super::pointer_segment;
 use crate::model::{Scheme, Security};
-
-/// The full addresses among the `servers` of a document, path or operation, with each variable at its default.
-pub(super) fn servers(owner: &Value) -> Vec<String> {
-    let address = |server: &Value| {
-        let mut url = server["url"].as_str()?.to_owned();
-        for (name, variable) in server["variables"].as_object().into_iter().flatten() {
-            let default = &variable["default"];
-            let default = default.as_str().map(Into::into).or_else(|| default.as_number().map(ToString::to_string));
-            url = url.replace(&format!("{{{name}}}"), &default?);
-        }
-        Some(url).filter(|url| (url.starts_with("http://") || url.starts_with("https://")) && !url.contains('{'))
-    };
-    owner["servers"].as_array().into_iter().flatten().filter_map(address).collect()
-}
 
 pub(super) fn schemes(document: &Value, warnings: &mut Vec<String>) -> BTreeMap<String, Scheme> {
     let mut schemes = BTreeMap::new();

@@ -72,7 +72,7 @@ impl<'a> Lowering<'a> {
             method,
             path,
             raw,
-            server: servers(raw).into_iter().chain(servers(item)).next(),
+            server: servers::own(self.root, [raw, item]),
             parameters,
             body: self.content(body, None, &format!("{at}/requestBody")),
             requires_body: body["required"] == true,
