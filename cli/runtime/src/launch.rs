@@ -4,14 +4,24 @@ use std::{
     env,
     ffi::OsString,
     process::Command,
-    sync::atomic::{AtomicUsize, Ordering},
+    sync::atomic::{AtomicBool, AtomicUsize, Ordering},
 };
 
 static LAUNCHER: AtomicUsize = AtomicUsize::new(0);
+static NO_COMMAND: AtomicBool = AtomicBool::new(false);
 
 /// Says that the program's own words are the last `count`, and that those before them are what starts it.
 pub fn owns_last(count: usize) {
     LAUNCHER.store(env::args_os().len().saturating_sub(count + 1), Ordering::Relaxed);
+}
+
+/// Says that only the launcher starts the program: to type its name does not.
+pub fn has_no_command() {
+    NO_COMMAND.store(true, Ordering::Relaxed);
+}
+
+pub(crate) fn is_command() -> bool {
+    !NO_COMMAND.load(Ordering::Relaxed)
 }
 
 /// The program's command line, with the executable first.

@@ -19,8 +19,8 @@ use crate::{
     snapshot::{NAMES, read_toml},
 };
 
-/// The overlay that a crate's folder may hold.
-pub(crate) const OVERLAY: &str = "overlay.yaml";
+/// The overlays that a crate's folder may hold, in the order that they apply.
+pub(crate) const OVERLAYS: [&str; 3] = ["overlay.yaml", "overlay.yml", "overlay.json"];
 
 /// Where a contract comes from, and how it is to be read.
 #[derive(Debug, Clone, Default, clap::Args)]
@@ -49,10 +49,11 @@ pub struct Reading {
 impl Source {
     /// Reads the contract for the crate in `dir`, which need not exist yet.
     pub fn read(&self, dir: &Path) -> Result<Reading> {
-        self.read_by(dir, &fetch)
+        self.read_by(dir, &fetch, |_| ())
     }
 
-    pub(crate) fn read_by(&self, dir: &Path, fetch: Fetch<'_>) -> Result<Reading> {
+    /// `add_names` may pin what the crate's own file leaves open.
+    pub(crate) fn read_by(&self, dir: &Path, fetch: Fetch<'_>, add_names: impl FnOnce(&mut Names)) -> Result<Reading> {
         let names_file = self.names.clone().unwrap_or_else(|| dir.join(NAMES));
         // Derived afresh, two arguments of one type could trade places, and every caller would still compile.
         if !names_file.exists() && dir.join("src/api.rs").exists() {
@@ -64,6 +65,7 @@ impl Source {
         }
         let mut names: Names = if names_file.exists() { read_toml(&names_file)? } else { Names::default() };
         names.shortens = true;
+        add_names(&mut names);
         let place = if is_url(&self.contract) { describe(&self.contract) } else { self.contract.clone() };
         let Document { value: mut document, address, .. } = fetch(&self.contract)?;
         let mut warnings = Vec::new();
@@ -71,7 +73,7 @@ impl Source {
             warnings = bundle::apply(&mut document, &root, fetch);
             locate_servers(&mut document, &root);
         }
-        let usual = Some(dir.join(OVERLAY)).filter(|path| self.overlay.is_empty() && path.exists());
+        let usual = OVERLAYS.iter().map(|name| dir.join(name)).filter(|path| self.overlay.is_empty() && path.exists());
         for location in self.overlay.iter().cloned().chain(usual.map(|path| path.display().to_string())) {
             warnings.extend(overlay::apply(&mut document, &fetch(&location)?.value, &describe(&location))?);
         }

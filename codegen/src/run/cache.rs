@@ -3,8 +3,7 @@
 use std::{
     cell::RefCell,
     collections::BTreeMap,
-    env, fs,
-    io::{self, Write},
+    env, fs, io,
     path::{Path, PathBuf},
     thread,
     time::Duration,
@@ -16,13 +15,15 @@ use super::{
     changes,
     constants::{Constants, SDK},
     downloads::Downloads,
+    files::{self, age, entries, replace},
+    pins::Pins,
     store::{Store, hash},
     target::Target,
 };
 use crate::{
     Error, Result,
-    emit::sdk,
-    maintain::{document::STACK_BYTES, package::program, source::OVERLAY, standalone::ask_before_deleting},
+    emit::{cli::Cli, sdk},
+    maintain::{document::STACK_BYTES, package::program, source::OVERLAYS, standalone::ask_before_deleting},
     model::Api,
     snapshot::NAMES,
 };
@@ -49,22 +50,25 @@ pub struct Refreshed {
     pub warnings: Vec<String>,
     /// How it differs from the copy that was kept, if one was.
     pub changes: Option<Vec<String>>,
+    /// The file that pins its names.
+    pub names: PathBuf,
 }
 
 /// Fetches the documents of `target` again. If they make no program, the earlier ones stay in use.
 pub fn refresh(target: &Target) -> Result<Refreshed> {
     let cache = Cache::of(target)?;
     let kept = Downloads::from(Some(&cache.downloads));
-    let with_commands =
-        |api: Api| program::declare(&api, &target.name, SDK, cache.dir()).map(|it| it.0).map(|cli| (api, cli));
+    let with_commands = |(api, _): (Api, Pins)| {
+        program::declare(&api, &target.name, SDK, cache.dir()).map(|it| it.0).map(|cli| (api, cli))
+    };
     let old = cache.downloads.exists().then(|| cache.read(&kept, |_| ()).and_then(with_commands).ok()).flatten();
-    let (_, api) = cache.build(Downloads::from(None)).map_err(|fault| match old {
+    let (_, api, cli) = cache.build(Downloads::from(None)).map_err(|fault| match old {
         Some(_) => Error::at("the earlier document stays in use", fault),
         None => fault,
     })?;
     let (operations, warnings) = (api.operations.len(), api.warnings.clone());
-    let changes = old.map(|old| with_commands(api).map(|new| changes::between(old, new))).transpose()?;
-    Ok(Refreshed { operations, warnings, changes })
+    let changes = old.map(|old| changes::between(old, (api, cli)));
+    Ok(Refreshed { operations, warnings, changes, names: cache.pins })
 }
 
 /// The files that are kept for one program.
@@ -72,27 +76,30 @@ pub(super) struct Cache<'a> {
     target: &'a Target,
     store: PathBuf,
     downloads: PathBuf,
+    /// Not in the cache's folder, which people clear.
+    pins: PathBuf,
 }
 
 impl<'a> Cache<'a> {
     pub fn of(target: &'a Target) -> Result<Self> {
-        let named = env::var_os(if cfg!(windows) { "LOCALAPPDATA" } else { "XDG_CACHE_HOME" }).map(PathBuf::from);
-        let all = named.filter(|folder| folder.is_absolute()).or_else(|| Some(env::home_dir()?.join(".cache")));
-        let all = all.ok_or_else(|| Error::at("the cache", "has no folder. To fix: set XDG_CACHE_HOME"))?;
-        let file = |of: &str, kind| all.join(format!("beakr-codegen/{:016x}.{kind}", hash(of.as_bytes())));
+        let cache = files::folder("XDG_CACHE_HOME", ".cache")?;
+        let state = files::folder("XDG_STATE_HOME", ".local/state").unwrap_or_else(|_| cache.clone());
+        let file = |of: &str, kind| cache.join(format!("{:016x}.{kind}", hash(of.as_bytes())));
         Ok(Self {
             target,
             store: file(&target.flags().join("\0"), "program"),
             downloads: file(&target.source.contract, "documents"),
+            pins: state.join(format!("{}-{:016x}.toml", target.name, hash(target.source.contract.as_bytes()))),
         })
     }
 
     /// What `load` makes of the program. Where it makes nothing, the store is damaged, and is written anew.
     pub fn load<T>(&self, load: impl Fn(&Store) -> Option<T>) -> Result<T> {
         if let Some(loaded) = Store::open(&self.store).filter(|store| self.is_current(store)).and_then(|it| load(&it)) {
+            files::mark_used(&self.store);
             return Ok(loaded);
         }
-        let (store, _) = self.build(Downloads::from(Some(&self.downloads)))?;
+        let (store, ..) = self.build(Downloads::from(Some(&self.downloads)))?;
         load(&store).ok_or_else(|| Error::at(self.store.display(), "cannot be read back"))
     }
 
@@ -109,8 +116,7 @@ impl<'a> Cache<'a> {
         } else if fs::read(&memo).is_ok_and(|known| known == seen.as_bytes()) {
             return true;
         }
-        let age = |path: &PathBuf| fs::metadata(path).and_then(|about| about.modified()).map(|time| time.elapsed());
-        let is_settled = !files.keys().any(|path| matches!(age(path), Ok(Ok(age)) if age < SETTLED));
+        let is_settled = !files.keys().any(|path| age(path).is_some_and(|age| age < SETTLED));
         let is_same = files.iter().all(|(path, held)| content(path) == *held);
         if is_same && is_settled {
             _ = replace(&memo, seen.as_bytes());
@@ -123,41 +129,50 @@ impl<'a> Cache<'a> {
         self.target.dir.as_deref().unwrap_or(&self.store)
     }
 
-    fn read(&self, downloads: &Downloads, on_file: impl Fn(PathBuf)) -> Result<Api> {
-        let mut api = self.target.source.read_by(self.dir(), &|location| downloads.get(location, &on_file))?.api;
+    fn read(&self, downloads: &Downloads, on_file: impl Fn(PathBuf)) -> Result<(Api, Pins)> {
+        let mut pins = Pins::read(&self.pins)?;
+        let fetch = |location: &str| downloads.get(location, &on_file);
+        let mut api = self.target.source.read_by(self.dir(), &fetch, |own| pins.add_to(own))?.api;
         ask_before_deleting(&mut api);
-        Ok(api)
+        Ok((api, pins))
     }
 
-    fn build(&self, downloads: Downloads) -> Result<(Store, Api)> {
+    fn build(&self, downloads: Downloads) -> Result<(Store, Api, Cli)> {
         // Each is hashed before it is read, so that an edit in between shows as a change.
         let files = RefCell::new(BTreeMap::new());
         let note = |path: PathBuf| _ = files.borrow_mut().entry(path).or_insert_with_key(|path| content(path));
-        let declared =
-            self.target.dir.iter().flat_map(|dir| [OVERLAY, NAMES, "commands", "tools"].map(|it| dir.join(it)));
-        let declared: Vec<_> = declared.chain(self.target.source.names.clone()).collect();
+        let usual = || OVERLAYS.iter().chain(&[NAMES, "commands", "tools"]);
+        let declared = self.target.dir.iter().flat_map(|dir| usual().map(|it| dir.join(it)));
+        let declared: Vec<_> = declared.chain(self.target.source.names.clone()).chain([self.pins.clone()]).collect();
         declared.iter().cloned().for_each(note);
         declared.iter().flat_map(|path| entries(path)).for_each(note);
 
-        let api = self.read(&downloads, note)?;
-        let mut constants = self.constants(&api)?;
-        let folder = self.store.parent().unwrap_or(&self.store).display();
-        let failed =
-            |cause: io::Error| Error::at(&folder, format!("{cause}. To fix: set XDG_CACHE_HOME to a folder with room"));
+        let (mut api, pins) = self.read(&downloads, note)?;
+        let (mut constants, cli) = self.constants(&api)?;
+        let folder = self.store.parent().unwrap_or(&self.store);
+        let failed = |cause: io::Error| {
+            Error::at(folder.display(), format!("{cause}. To fix: set XDG_CACHE_HOME to a folder with room"))
+        };
         let is_remote = downloads.is_used();
         if let Some(fetched) = downloads.into_store() {
             replace(&self.downloads, &fetched).map_err(failed)?;
         }
         Some(self.downloads.clone()).filter(|_| is_remote).into_iter().for_each(note);
+        match pins.write(&self.pins, &api) {
+            Ok(text) => files.borrow_mut().extend(text.map(|text| (self.pins.clone(), Some(hash(text.as_bytes()))))),
+            Err(cause) => api.warnings.push(format!("{}: {cause}, so the names are not pinned", self.pins.display())),
+        }
         let inputs = Inputs { generator: generator(), files: files.into_inner() };
         constants.0.push((INPUTS.into(), serde_json::to_vec(&inputs).map_err(|cause| failed(cause.into()))?));
         let bytes = Store::encode(&constants.0);
         // Where nothing can be written, as in an agent's sandbox, each call reads the document anew.
         _ = replace(&self.store, &bytes);
-        Ok((Store::of(io::Cursor::new(bytes)).ok_or_else(|| failed(io::ErrorKind::InvalidData.into()))?, api))
+        // A URL's document cannot be made again, and some link or script may still need it.
+        files::prune(folder, |path| path.extension().is_none_or(|kind| kind == "program" || kind == "seen"));
+        Ok((Store::of(io::Cursor::new(bytes)).ok_or_else(|| failed(io::ErrorKind::InvalidData.into()))?, api, cli))
     }
 
-    fn constants(&self, api: &Api) -> Result<Constants> {
+    fn constants(&self, api: &Api) -> Result<(Constants, Cli)> {
         let (cli, server) = program::declare(api, &self.target.name, SDK, self.dir())?;
         if let Some(command) = cli.commands.iter().find(|command| program::needs_code(command)) {
             let problem = "names a Rust function, which only a compiled program has. To fix: use `emit --cli`";
@@ -174,7 +189,7 @@ impl<'a> Cache<'a> {
             constants.add("", server.catalog(api))?;
             let beside = beside.map_err(|cause| Error::at("a thread", cause))?.join();
             constants.0.extend(beside.unwrap_or_else(|panic| std::panic::resume_unwind(panic))?.0);
-            Ok(constants)
+            Ok((constants, cli))
         })
     }
 }
@@ -204,18 +219,4 @@ fn content(path: &Path) -> Option<u64> {
     } else {
         path.is_file().then(|| fs::read(path))?.ok()?
     }))
-}
-
-fn entries(folder: &Path) -> Vec<PathBuf> {
-    let mut paths: Vec<_> = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
-    paths.sort();
-    paths
-}
-
-/// Puts a whole file in place, for its owner alone: a document or its address can be private.
-fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let folder = path.parent().unwrap_or(path);
-    let mut staged = fs::create_dir_all(folder).and_then(|()| tempfile::NamedTempFile::new_in(folder))?;
-    staged.write_all(bytes)?;
-    Ok(staged.into_temp_path().persist(path)?)
 }

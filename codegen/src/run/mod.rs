@@ -9,12 +9,14 @@ mod cache;
 mod changes;
 mod constants;
 mod downloads;
+mod files;
 mod link;
 mod load;
+mod pins;
 mod store;
 mod target;
 
 pub use app::run;
 pub use cache::{Refreshed, refresh};
-pub use link::link;
+pub use link::{Linked, link};
 pub use target::Target;

@@ -72,6 +72,10 @@ pub fn script(cx: &dyn App) -> Result<()> {
 
 fn install(cx: &dyn App, shell: &str, script: &[u8]) -> Result<()> {
     let name = cx.program.name();
+    if !launch::is_command() {
+        let fix = format!("make one with `beakr-codegen link {name}`, and run `{name} completions --install`");
+        return Err(Error::usage(format!("Completion needs a command named {name}.")).with_fix(fix));
+    }
     let home = env::home_dir().ok_or_else(|| Error::usage("There is no home directory.").with_fix("set HOME"))?;
     let folder = |variable, default| {
         env::var_os(variable).filter(|value| !value.is_empty()).map_or_else(|| home.join(default), PathBuf::from)

@@ -5,11 +5,11 @@ use std::{
     fmt::Write,
 };
 
-use serde::{Deserialize, de::IgnoredAny};
+use serde::{Deserialize, Serialize, de::IgnoredAny};
 
 use crate::{
     ident,
-    model::{Api, Definition, Field},
+    model::{Api, Definition, Field, Operation},
 };
 
 /// The pinned names. Whatever is not pinned gets a derived one.
@@ -34,7 +34,7 @@ pub struct Names {
 }
 
 /// The names of one operation.
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct Pin {
     /// `area.method`. Inline types are named after it.
@@ -48,7 +48,41 @@ pub struct Pin {
     pub arguments: Vec<String>,
 }
 
+impl Pin {
+    /// The names that `operation` has now.
+    pub fn of(operation: &Operation) -> Self {
+        Self {
+            method: operation.id(),
+            command: operation.command.as_ref().map(|(area, action)| format!("{area} {action}")),
+            short: operation.short.clone(),
+            arguments: operation.arguments.clone(),
+        }
+    }
+
+    /// The method, and each way to type the command.
+    fn claims(&self) -> impl Iterator<Item = String> {
+        let area = self.command.as_ref().and_then(|command| command.split(' ').next());
+        let short = area.zip(self.short.as_ref()).map(|(area, short)| format!("{area} {short}"));
+        [Some(self.method.clone()), self.command.clone(), short].into_iter().flatten()
+    }
+}
+
 impl Names {
+    /// Adds the pins of `earlier` that differ with none here. Returns the routes that were settled without it.
+    pub fn fall_back_on(&mut self, earlier: &BTreeMap<String, Pin>) -> BTreeSet<String> {
+        self.short_types = self.shortens_types();
+        let taken: BTreeSet<_> = self.operations.values().flat_map(Pin::claims).collect();
+        let mut settled: BTreeSet<_> = self.operations.keys().cloned().collect();
+        for (route, pin) in earlier {
+            if pin.claims().any(|name| taken.contains(&name)) {
+                settled.insert(route.clone());
+            } else {
+                self.operations.entry(route.clone()).or_insert_with(|| pin.clone());
+            }
+        }
+        settled
+    }
+
     pub(super) fn type_name(&self, key: &str) -> String {
         self.types.get(key).cloned().unwrap_or_else(|| ident::camel(key))
     }

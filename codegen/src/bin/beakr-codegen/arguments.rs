@@ -28,6 +28,9 @@ pub enum Command {
         /// First fetch again what is kept of a URL, and say what changed.
         #[arg(long)]
         refresh: bool,
+        /// A link is calling, so the program has a command of its name.
+        #[arg(long, hide = true)]
+        linked: bool,
         /// The program's own command line.
         #[arg(last = true)]
         words: Vec<OsString>,

@@ -23,7 +23,7 @@ use beakr_codegen::{
         release::Plan,
         standalone::{self, Package},
     },
-    run::{self, Refreshed, Target},
+    run::{self, Linked, Refreshed, Target},
     snapshot::{Manifest, NAMES, Snapshot},
 };
 use clap::Parser;
@@ -47,10 +47,13 @@ fn run(Arguments { snapshot, command }: Arguments) -> Result<ExitCode> {
     let nearest = here.clone().or_else(|| Checkout::above(Path::new(env!("CARGO_MANIFEST_DIR"))));
     let checkout = here.ok_or_else(|| Error::at("this folder", "is not in a checkout. To fix: give --snapshot DIR"));
     match command {
-        Command::Run { name, program, refresh, words } => {
+        Command::Run { name, program, refresh, linked, words } => {
             let target = Target::new(&name, program.source, program.dir)?;
             if refresh {
                 tell(&run::refresh(&target)?);
+            }
+            if !linked {
+                beakr_cli_runtime::launch::has_no_command();
             }
             if !refresh || !words.is_empty() {
                 return run::run(&target, &words);
@@ -75,9 +78,15 @@ fn run(Arguments { snapshot, command }: Arguments) -> Result<ExitCode> {
 }
 
 fn link(target: &Target, folder: Option<PathBuf>) -> Result<()> {
-    let (path, refreshed) = run::link(target, folder)?;
-    tell(&refreshed);
-    say(format_args!("Wrote {}. Operations: {}.", path.display(), refreshed.operations));
+    let Linked { path, replaced, mut program } = run::link(target, folder)?;
+    // That this document is as it was says nothing of the one that the earlier link ran.
+    program.changes.take_if(|changes| changes.is_empty() && !replaced.is_empty());
+    tell(&program);
+    if !replaced.is_empty() {
+        say(printable(format_args!("Replaced the link that had {}.", replaced.join(", "))));
+    }
+    say(format_args!("Wrote {}. Operations: {}.", path.display(), program.operations));
+    say(format_args!("Their names are pinned in {}.", program.names.display()));
     if !env::split_paths(&env::var_os("PATH").unwrap_or_default()).any(|folder| Some(&*folder) == path.parent()) {
         warn(&["Its folder is not on the PATH. Add it there, to run the command by its name.".into()]);
     }
