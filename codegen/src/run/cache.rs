@@ -6,7 +6,6 @@ use std::{
     env, fs, io,
     path::{Path, PathBuf},
     thread,
-    time::Duration,
 };
 
 use serde::{Deserialize, Serialize};
@@ -15,7 +14,7 @@ use super::{
     changes,
     constants::{Constants, SDK},
     downloads::Downloads,
-    files::{self, age, entries, replace},
+    files::{self, SETTLED, age, entries, replace},
     pins::Pins,
     store::{Store, hash},
     target::Target,
@@ -30,8 +29,6 @@ use crate::{
 
 /// The record of [`Inputs`].
 const INPUTS: &str = "";
-/// A file that was written more lately could be written again within the same tick of its clock.
-const SETTLED: Duration = Duration::from_secs(2);
 
 /// What a store was made from.
 #[derive(Serialize, Deserialize)]

@@ -9,6 +9,8 @@ use std::{
 
 use crate::{Error, Result};
 
+/// A file that was written more lately could be written again within the same tick of its clock.
+pub(super) const SETTLED: Duration = Duration::from_secs(2);
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 const UNUSED_DAYS: u32 = 30;
 
@@ -35,6 +37,8 @@ pub(super) fn replace_as(
     let folder = path.parent().unwrap_or(path);
     let mut staged = fs::create_dir_all(folder).and_then(|()| tempfile::NamedTempFile::new_in(folder))?;
     staged.write_all(bytes)?;
+    // Any edit now moves its time, so the next calls need not hash a program's files to see that there was none.
+    _ = staged.as_file().set_modified(SystemTime::now() - SETTLED);
     #[cfg(unix)]
     staged.as_file().set_permissions(std::os::unix::fs::PermissionsExt::from_mode(mode))?;
     Ok(staged.into_temp_path().persist(path)?)

@@ -61,7 +61,7 @@ pub fn uncompiled(programs: &Programs) -> Vec<Row> {
     let sandbox = sandbox.env("HUB_BASE_URL", &url).env("HUB_TOKEN", KEY);
     let [mut ours, mut curl, mut peer] = [&codegen, programs.curl.as_os_str(), &mcp2cli].map(|it| sandbox.program(it));
     ours.args(["run", "--name", "hub", "--contract"]).arg(&contract).args(["--", "users", "get-authenticated"]);
-    ours.env("XDG_CACHE_HOME", cache.path());
+    ours.env("XDG_CACHE_HOME", cache.path()).env("XDG_STATE_HOME", cache.path());
     curl.args(["--silent", "--fail", "--header", &header, &format!("{url}/user")]);
     peer.arg("--spec").arg(&contract).args(["--base-url", &url, "--auth-header", &header, "users/get-authenticated"]);
     let [warm, curl] = interleaved(21, [&mut || run(&mut ours), &mut || run(&mut curl)]);
