@@ -82,6 +82,7 @@ fastapi() {
   SHOP_APIKEYHEADER=k1 "$CARGO_TARGET_DIR/debug/examples/shop"
   python3 -B "$here/surfaces.py" "$CARGO_TARGET_DIR/debug/shop" "$SHOP_BASE_URL"
   python3 -B "$here/surfaces.py" "$scratch/shop" "$SHOP_BASE_URL"
+  SHOP_OAUTH2PASSWORDBEARER=ana:secret lists shop
 }
 
 prefect() {
@@ -123,7 +124,7 @@ if [ "${1:-}" = --isolated ]; then
   ip link set lo up
   export NO_PROXY=127.0.0.1 no_proxy=127.0.0.1
   scratch=$(mktemp -d)
-  export XDG_CACHE_HOME=$scratch/cache
+  export XDG_CACHE_HOME=$scratch/cache XDG_STATE_HOME=$scratch/state
   trap 'kill "${server:-}" && wait; rm -rf "$scratch"' EXIT
   "$2"
   exit

@@ -1,4 +1,4 @@
-# Gitea's document promises a list in two replies where Gitea sends an object.
+# Gitea's document promises a list in two replies where Gitea sends an object, and pages two lists wrongly.
 overlay: 1.0.0
 info: { title: Corrections to Gitea's document, version: 1.25.5 }
 actions:
@@ -12,3 +12,10 @@ actions:
       schema:
         properties:
           topics: { type: array, items: { $ref: "#/definitions/TopicResponse" } }
+  # Every page is the whole list.
+  - target: $.paths['/admin/hooks'].get
+    update: { x-paging: false }
+  # Its `total_count` counts one page.
+  - target: $.paths['/repos/{owner}/{repo}/commits/{ref}/status'].get
+    update:
+      x-paging: { style: page, input: page, size: limit, rows: statuses, first: 1 }
