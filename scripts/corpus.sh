@@ -43,7 +43,7 @@ emit() {
 check() {
   [ -n "$cli" ] || { cargo check --manifest-path "$work/Cargo.toml" -p "$1"; return; }
   program=$CARGO_TARGET_DIR/debug/$1
-  cargo build --manifest-path "$work/Cargo.toml" -p "$1" --features cli && "$program" man "$work/man" || return
+  cargo build --manifest-path "$work/Cargo.toml" -p "$1" --all-features && "$program" man "$work/man" || return
   listing=$(printf '{"jsonrpc":"2.0","id":1,"method":"%s","params":%s}\n' \
     initialize '{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"corpus","version":"1"}}' \
     tools/list '{}' | "$program" mcp | grep '"tools":\[' | wc -c)

@@ -244,7 +244,9 @@ fn the_readers_and_the_encoder_know_no_database_and_no_other_crate_of_ours() {
 #[test]
 fn the_runtimes_and_their_emitters_know_no_api() {
     // Their own crates are named after the project, and so is the program that writes the reference.
-    const OWN: [&str; 6] = [
+    const OWN: [&str; 8] = [
+        "beakr_catalog",
+        "beakr_model",
         "beakr_runtime",
         "beakr_cli_runtime",
         "beakr_mcp_runtime",
@@ -254,8 +256,15 @@ fn the_runtimes_and_their_emitters_know_no_api() {
     ];
     const WORDS: [&str; 8] = ["beakr", "project", "proposal", "knowledge", "door", "installation", "org_id", "/v1/"];
     let mut pending = Vec::from(
-        ["cli/runtime/src", "mcp/runtime/src", "codegen/src/emit/cli", "codegen/src/emit/mcp"]
-            .map(|dir| workspace().join(dir)),
+        [
+            "sdk/catalog/src",
+            "cli/runtime/src",
+            "mcp/runtime/src",
+            "codegen/model/src/catalog/commands",
+            "codegen/src/emit/cli",
+            "codegen/src/emit/mcp",
+        ]
+        .map(|dir| workspace().join(dir)),
     );
     let mut found = Vec::new();
     while let Some(path) = pending.pop() {

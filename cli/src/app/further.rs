@@ -5,7 +5,7 @@ use beakr_sdk::{flows::installation::Installation, runtime::catalog::Reader};
 
 use super::Context;
 
-const MARK: &str = "[this installation only]";
+const MARK: &str = "[this server only]";
 
 /// Their catalog. Unless it `may_ask` the installation, it goes by what that last said.
 pub async fn commands(cx: &Context, may_ask: bool) -> Option<&'static Reader> {

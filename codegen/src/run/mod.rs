@@ -7,11 +7,13 @@ mod app;
 mod cache;
 mod changes;
 mod downloads;
+mod files;
 mod link;
+mod pins;
 mod store;
 mod target;
 
 pub use app::run;
 pub use cache::{Refreshed, refresh};
-pub use link::link;
+pub use link::{Linked, link};
 pub use target::Target;

@@ -88,7 +88,7 @@ fn emit(name: &str, document: &str, declared: &[(&str, &str)]) -> PathBuf {
     assert!(built.status.success() && built.stderr.is_empty(), "{}", String::from_utf8_lossy(&built.stderr));
     let lock = fs::read_to_string(out.join("Cargo.lock")).unwrap();
     let ours: Vec<_> = lock.lines().filter_map(|line| line.strip_prefix("name = \"beakr-")).collect();
-    assert_eq!(ours, ["cli-runtime\"", "mcp-runtime\"", "runtime\""]);
+    assert_eq!(ours, ["catalog\"", "cli-runtime\"", "mcp-runtime\"", "runtime\""]);
     assert!(!fs::read_to_string(out.join("Cargo.toml")).unwrap().contains("path = \"/"));
     target.join("debug").join(name)
 }

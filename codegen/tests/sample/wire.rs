@@ -76,6 +76,18 @@ async fn pages_may_count_from_zero_or_one_and_end_in_any_way() {
 }
 
 #[tokio::test]
+async fn a_total_that_counts_one_page_loses_no_row_and_one_that_counts_the_only_page_is_no_error() {
+    for is_paged in [true, false] {
+        let (client, _server) = answer(move |sent| {
+            let (skipped, size) = if is_paged { (3 * (sent.number("page").unwrap_or(1) - 1), 3) } else { (0, 7) };
+            let rows = Vec::from_iter((0..7).skip(skipped).take(size));
+            (format!("200 OK\r\nx-total-count: {}", rows.len()), rows.into())
+        });
+        assert_eq!(client.clinic().steps().stream().all().await.unwrap(), Vec::from_iter(0..7), "{is_paged}");
+    }
+}
+
+#[tokio::test]
 async fn each_operation_gets_the_credentials_of_its_schemes_and_no_others() {
     let (client, server) = serve(json!([]));
     let sent = async |client: Client| {

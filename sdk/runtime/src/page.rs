@@ -23,6 +23,8 @@ pub struct Page {
     pub reply: Reply,
     /// The server says that more rows follow.
     pub(crate) promises_more: bool,
+    /// The total that the server gives is the count of these rows.
+    pub(crate) seems_whole: bool,
 }
 
 impl Page {
@@ -31,7 +33,14 @@ impl Page {
         let body = Body::of(reply)?;
         let next = body.text(paging.next).filter(|_| body.more(paging) != Some(false));
         let promises_more = body.more(paging) == Some(true);
-        Ok(Self { rows: body.rows(paging)?, next, total: None, reply: reply.clone(), promises_more })
+        Ok(Self {
+            rows: body.rows(paging)?,
+            next,
+            total: None,
+            reply: reply.clone(),
+            promises_more,
+            seems_whole: false,
+        })
     }
 
     /// Splits the reply to `call`, in whatever way its list is paged.
@@ -46,9 +55,8 @@ impl Page {
             .as_deref()
             .or_else(|| TOTALS.iter().find_map(|name| reply.header(name)))
             .and_then(|total| total.parse::<u64>().ok());
-        // Some servers count the page and call that the total, which a full page cannot be told from.
-        let is_full = paging.size.and_then(|name| size(call, name)) == Some(rows.len());
-        let total = total.filter(|total| *total > count || (*total == count && !is_full));
+        // Some servers count the page and call that the total, which a whole list cannot be told from.
+        let (seems_whole, total) = (total == Some(count), total.filter(|total| *total > count || count == 0));
         let asked = position(call, reply, paging.cursor);
         let link = || {
             let address = body.text(paging.next).filter(|_| paging.style == PageStyle::Link);
@@ -75,7 +83,14 @@ impl Page {
                 link()?.or_else(|| counted(seen, number.saturating_add(1)))
             }
         };
-        Ok(Self { rows, next, total, reply: reply.clone(), promises_more: body.more(paging) == Some(true) })
+        Ok(Self {
+            rows,
+            next,
+            total,
+            reply: reply.clone(),
+            promises_more: body.more(paging) == Some(true),
+            seems_whole,
+        })
     }
 }
 

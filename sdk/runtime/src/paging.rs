@@ -149,7 +149,10 @@ impl Walk {
         } else if repeated && counts {
             // Past the end, some servers give the last page again. A full page again means rows out of reach.
             let size = paging.size.and_then(|name| size(&call, name));
-            if page.rows.len() < self.history.longest || size.is_some_and(|size| size != page.rows.len()) {
+            if page.seems_whole
+                || page.rows.len() < self.history.longest
+                || size.is_some_and(|size| size != page.rows.len())
+            {
                 return Ok(None);
             }
             let message =
@@ -173,7 +176,7 @@ impl Walk {
         let (is_short, seen) = (page.rows.len() < full, self.history.rows + page.rows.len() as u64);
         let is_owed = page.total.is_some_and(|total| total > seen) && !(is_short && self.history.midway);
         let is_linked = page.next.as_ref().is_some_and(|next| next.starts_with('/'));
-        self.history.outlook = match is_short {
+        self.history.outlook = match is_short || page.seems_whole {
             _ if !counts || page.promises_more || is_owed || is_linked => Outlook::Promised,
             true => Outlook::Doubtful,
             false => Outlook::Open,

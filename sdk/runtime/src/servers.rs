@@ -34,7 +34,7 @@ impl Servers {
         let address = match mapped {
             Some(address) => address,
             None if first == Some(own) || is_base(own) => return Ok(base.clone()),
-            None if first.is_some_and(is_base) => own.into(),
+            None if first.is_some_and(is_base) && !own.starts_with('{') => own.into(),
             None => {
                 let message = format!("{} has its own server, {own}, and the API's address is {base}.", operation.id);
                 let fix = format!("say where it goes, with --map-server {own}=URL or the client's `with_server`");

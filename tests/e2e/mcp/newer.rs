@@ -115,7 +115,7 @@ fn operations_that_only_the_installation_lists_have_commands() {
     assert_eq!(mock.sent(DOCUMENT).len(), 2, "once for each home");
 
     let help = beakr.run("api projects --help").ok();
-    let marked = Vec::from_iter(help.lines().filter(|line| line.contains("[this installation only]")));
+    let marked = Vec::from_iter(help.lines().filter(|line| line.contains("[this server only]")));
     assert!(marked.len() == 2 && !help.contains("\u{1b}"), "{help}");
     assert_has(&beakr.run("api --help").ok(), "beacons");
 
@@ -129,7 +129,7 @@ fn agents_find_and_call_them_unless_they_give_a_credential() {
     let mock = larger();
     let mut host = connect(&mock);
     let found = host.ok("discover_tools", json!({"search": "beacons"}));
-    assert!(found.contains("beacons.light") && found.contains("[this installation only]"), "{found}");
+    assert!(found.contains("beacons.light") && found.contains("[this server only]"), "{found}");
     assert!(!found.contains("beacons.pass"), "{found}");
     host.fails("call_write_tool", json!({"name": "beacons.pass"}), "unknown_tool");
     host.fails("call_tool", json!({"name": "beacons.light", "arguments": {"name": "Skye"}}), "wrong_tool");

@@ -100,7 +100,7 @@ pub async fn search(request: &Request<'_>) -> Box<dyn Answer> {
         .tools()
         .filter(|tool| given.allows(catalog, tool) && (!tool.eager || tool.name.eq_ignore_ascii_case(&search)));
     let mut entries: Vec<_> = tools.map(|tool| Entry::of_tool(tool, &available, given)).collect();
-    for (operations, mark) in [(**catalog.operations, ""), (available.offer.further, " [this installation only]")] {
+    for (operations, mark) in [(**catalog.operations, ""), (available.offer.further, " [this server only]")] {
         let is_allowed = |it: &Operation| available.has(it) && given.allows_operations(catalog, it.reads);
         let allowed = operations.iter().filter(|(operation, _)| is_allowed(operation));
         entries.extend(allowed.map(|(it, schema)| Entry::of_operation(it.whole(), schema, mark, &available)));

@@ -41,6 +41,10 @@ pub fn generated(api: &Api, app: &App, groups: &[Group], declared: &[Command]) -
             let about = api.areas.get(&ident::snake(area)).map_or("", |about| about.trim_end_matches('.'));
             areas.push(Group { path: group.clone(), about: about.into(), hidden: false });
         }
+        // A deprecated operation gives way to one that is not.
+        let mut names = [action.clone()].into_iter().chain((1..).map(|number| format!("{action}-old-{number}")));
+        let is_free = |name: &String| operation.command.is_some() || paths.insert((area.clone(), name.clone()));
+        let action = names.find(is_free).unwrap_or_default();
         let made = command(api, app, operation, free(format!("{group} {action}")));
         let mut command = made.map_err(|problem| Error::at(operation.route(), problem))?;
         let brief = operation.short.as_ref().map(|short| format!("{group} {short}"));
@@ -48,9 +52,7 @@ pub fn generated(api: &Api, app: &App, groups: &[Group], declared: &[Command]) -
             command.aliases.push(std::mem::replace(&mut command.path, brief));
         }
         command.hidden = operation.command.is_none();
-        if operation.command.is_some() || paths.insert((area.clone(), action.clone())) {
-            commands.push(command);
-        }
+        commands.push(command);
     }
     Ok((areas, commands))
 }
