@@ -2,29 +2,52 @@
 //!
 //! They are looked for only when a command line names an operation that the program lacks, or asks which there are.
 
-use std::ffi::OsString;
+use std::{env, ffi::OsString};
 
 use beakr_runtime::catalog::{Lazy, keys};
-use clap::error::ErrorKind;
+use clap::error::ErrorKind::{DisplayHelp, DisplayHelpOnMissingArgumentOrSubcommand, InvalidSubcommand};
 
-use crate::{App, Command, Context, Globals, Invocation, Node, Program, tree::Below};
+use crate::{App, Builtin, Command, Context, Globals, Invocation, Node, Program, candidates::request, tree::Below};
 
-/// `program` with those commands too, if that could change `refusal`.
-pub fn program<A: App>(
+/// `program` with those commands too, if they bear on what `words` came to.
+pub fn beside<A: App>(
     program: &'static Program,
     words: &[OsString],
-    refusal: &clap::Error,
+    parsed: &Result<Invocation, clap::Error>,
     start: impl Fn(Context) -> A,
 ) -> Option<&'static Program> {
-    let may_ask = match refusal.kind() {
-        ErrorKind::InvalidSubcommand => true,
-        ErrorKind::DisplayHelp | ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand => false,
-        _ => return None,
-    };
-    let (globals, first) = globals(program, words)?;
-    if program.api.is_empty() || first? != program.api {
-        return None;
+    let is_named = |word: &OsString| !program.api.is_empty() && word == program.api;
+    words.iter().find(|word| is_named(word))?;
+    match parsed.as_ref().map_err(clap::Error::kind) {
+        Ok(it) if matches!(it.command.builtin, Some(Builtin::Help | Builtin::Schema)) => {
+            with(program, it.globals.clone(), false, start)
+        }
+        Err(kind @ (InvalidSubcommand | DisplayHelp | DisplayHelpOnMissingArgumentOrSubcommand)) => {
+            let (globals, _) = globals(program, words).filter(|(_, first)| *first == Some(program.api))?;
+            with(program, globals, kind == InvalidSubcommand, start)
+        }
+        _ => None,
     }
+}
+
+/// The same, for a shell that is completing `words`.
+pub fn to_complete<A: App>(
+    program: &'static Program,
+    words: &[OsString],
+    start: impl Fn(Context) -> A,
+) -> &'static Program {
+    let is_asked = !program.api.is_empty()
+        && env::var_os(request(program)).is_some()
+        && words.iter().any(|word| word == program.api);
+    is_asked.then(|| with(program, Globals::from_env(program), false, start)).flatten().unwrap_or(program)
+}
+
+fn with<A: App>(
+    program: &'static Program,
+    globals: Globals,
+    may_ask: bool,
+    start: impl Fn(Context) -> A,
+) -> Option<&'static Program> {
     let command = Box::leak(Box::new(Command { path: program.api, ..Command::default() }));
     let app = start(Context::new(program, Invocation { command, globals, values: Default::default() }));
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().ok()?;

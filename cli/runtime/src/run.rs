@@ -14,12 +14,12 @@ use crate::{
 
 /// Runs this process's command line. `start` makes the application, once the words have been understood.
 pub fn run<A: App>(program: &'static Program, start: impl Fn(Context) -> A) -> ExitCode {
-    completion::answer_if_asked(program);
-    beakr_runtime::unfinished::on_first(crate::interrupt::listen);
     let mut words = launch::words();
+    completion::answer_if_asked(further::to_complete(program, &words, &start));
+    beakr_runtime::unfinished::on_first(crate::interrupt::listen);
     completion::respell(program, &mut words);
     let parsed = parse(program, &words);
-    let larger = parsed.as_ref().err().and_then(|refusal| further::program(program, &words, refusal, &start));
+    let larger = further::beside(program, &words, &parsed, &start);
     let (program, parsed) = larger.map_or((program, parsed), |larger| (larger, parse(larger, &words)));
     match parsed {
         Ok(invocation) => to_the_end(&start(Context::new(program, invocation))),

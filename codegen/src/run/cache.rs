@@ -88,7 +88,11 @@ impl<'a> Cache<'a> {
             target,
             store: file(&target.flags().join("\0"), "program"),
             downloads: file(&target.source.contract, "documents"),
-            pins: state.join(format!("{}-{:016x}.toml", target.name, hash(target.source.contract.as_bytes()))),
+            pins: state.join(format!(
+                "{}-{:016x}.toml",
+                target.name,
+                hash(one_spelling(&target.source.contract).as_bytes())
+            )),
         })
     }
 
@@ -182,6 +186,12 @@ impl<'a> Cache<'a> {
         let records = catalogs.into_iter().flat_map(|catalog| catalog.0).map(|(key, record)| (key, record.into()));
         Ok((records.collect(), cli))
     }
+}
+
+/// A link to a file keeps its own name, since it may be pointed at each new version.
+fn one_spelling(contract: &str) -> String {
+    let real = |path: &Path| Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?));
+    real(Path::new(contract)).map_or_else(|| contract.into(), |path| path.to_string_lossy().into())
 }
 
 /// Tells this build of the generator from any other.

@@ -8,7 +8,7 @@ use std::{
 
 use super::files::replace;
 use crate::{
-    Result,
+    Error, Result,
     model::Api,
     read::{Names, Pin},
     snapshot::read_toml,
@@ -26,7 +26,10 @@ pub(super) struct Pins {
 impl Pins {
     /// A file that cannot be read is an error, since names that are derived afresh may be other ones.
     pub fn read(file: &Path) -> Result<Self> {
-        let names: Names = if file.exists() { read_toml(file)? } else { Names::default() };
+        let advise = |fault| {
+            Error::at("the pinned names", format!("{fault}\nTo fix: mend the file, or delete it to derive them afresh"))
+        };
+        let names: Names = if file.exists() { read_toml(file).map_err(advise)? } else { Names::default() };
         Ok(Self { kept: names.operations, settled: BTreeSet::new() })
     }
 
@@ -41,7 +44,10 @@ impl Pins {
             let pin = if self.settled.contains(&route) { self.kept.get(&route)?.clone() } else { Pin::of(operation) };
             Some((route, pin))
         });
-        let pins: BTreeMap<_, _> = pins.collect();
+        // One that has left the document may return, unless it has only moved.
+        let present: BTreeSet<_> = api.operations.iter().map(|operation| operation.id()).collect();
+        let absent = self.kept.clone().into_iter().filter(|(_, pin)| !present.contains(&pin.method));
+        let pins: BTreeMap<_, _> = absent.chain(pins).collect();
         if pins == self.kept {
             return Ok(None);
         }

@@ -277,6 +277,22 @@ fn a_changed_document_renames_no_command() {
 }
 
 #[test]
+fn a_name_moves_with_its_operation_and_waits_for_one_that_has_gone() {
+    let person = Person::with("");
+    fs::create_dir(person.path("below")).unwrap();
+    let list = format!("-- items list --api-url {} --jq .[0]", echo());
+    let asked = |contract: &str, operations: &[(&str, &str, Value)]| {
+        person.write("api.json", &reads(operations).to_string());
+        person.codegen(&format!("run --name shop --contract {contract} {list}")).ok()
+    };
+    let (usurper, moved) = (("/all", "list", Value::Null), ("/v2/items", "listItems", Value::Null));
+    assert_eq!(asked("api.json", &[("/items", "listItems", Value::Null)]).unwrap(), "/items");
+    assert_eq!(asked("below/../api.json", &[usurper.clone(), moved.clone()]).unwrap(), "/v2/items");
+    assert_eq!(asked("api.json", &[("/other", "listItem", Value::Null), usurper.clone()]), None);
+    assert_eq!(asked("api.json", &[usurper, moved]).unwrap(), "/v2/items");
+}
+
+#[test]
 fn a_refreshed_url_renames_no_command() {
     let (person, served) = (Person::with(""), Arc::new(Mutex::new(document("/a"))));
     let state = served.clone();

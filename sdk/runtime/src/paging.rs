@@ -19,6 +19,17 @@ const MAX_IDLE_PAGES: u32 = 100;
 impl Client {
     /// The page that `call` asks for, and the reply that it came in.
     pub async fn page(&self, call: &Call) -> Result<(Reply, Page)> {
+        let (reply, mut page) = self.open_page(call).await?;
+        // Only a walk asks on to be sure. One page says that more may follow only if it is full.
+        let asked = paging(call)?.size.and_then(|name| size(call, name));
+        let is_counted = page.next.as_ref().is_some_and(|next| next.parse::<u64>().is_ok()) && !page.promises_more;
+        if page.seems_whole && is_counted && counts(&paging(call)?) && asked != Some(page.rows.len()) {
+            page.next = None;
+        }
+        Ok((reply, page))
+    }
+
+    async fn open_page(&self, call: &Call) -> Result<(Reply, Page)> {
         let paging = paging(call)?;
         let reply = self.execute(call).await?;
         let page = Page::following(call, &reply, &paging, self.api(), &self.server(call)?)?;
@@ -61,6 +72,11 @@ impl Client {
 
 fn paging(call: &Call) -> Result<Paging> {
     call.operation.paging.ok_or_else(|| Error::usage(format!("{} has no pages.", call.operation.id)))
+}
+
+/// Whether the client works out where the next page starts, as the server does not say.
+fn counts(paging: &Paging) -> bool {
+    matches!(paging.style, PageStyle::Offset | PageStyle::Number(_))
 }
 
 struct Walk {
@@ -133,12 +149,12 @@ impl Walk {
         if position.or(call.target.clone()).is_some_and(|position| !self.history.positions.insert(position)) {
             return Err(endless("repeated a cursor", "cursor_repeated"));
         }
-        let mut page = match self.client.page(&call).await {
+        let mut page = match self.client.open_page(&call).await {
             Err(error) if self.history.ends_at(&error, paging.cursor) => return Ok(None),
             outcome => outcome?.1,
         };
         let repeated = !page.rows.is_empty() && self.history.last == Some(digest(&page.rows));
-        let counts = matches!(paging.style, PageStyle::Offset | PageStyle::Number(_));
+        let counts = counts(&paging);
         let is_whole = page.total == Some(self.history.rows) && self.history.rows > page.rows.len() as u64;
         if counts && is_whole && !self.history.midway {
             // The first reply held every row, though it named a next page.
@@ -206,7 +222,7 @@ impl Walk {
     async fn second_page(&mut self, call: &Call, first: &Page) -> Result<&'static str> {
         let mut probe = call.clone();
         self.client.resume(&mut probe, "1");
-        let one = match self.client.page(&probe).await {
+        let one = match self.client.open_page(&probe).await {
             // Pages count from 0, then. The next step judges whether the refusal is the end.
             Err(error) if matches!(error.status(), Some(400 | 404 | 416 | 422)) => return Ok("1"),
             outcome => outcome?.1,

@@ -74,7 +74,16 @@ impl Installation {
         let call = beakr.openapi().document().with_timeout(FETCH_TIMEOUT).into_call();
         // A failure is cached too, so a passing fault gets one more chance, and no more than that.
         let client = beakr.transport().clone().with_retries(beakr.transport().retries().min(1));
-        let written = client.execute(&call).await.map(|reply| reply.text().to_string()).unwrap_or_default();
+        let written = match (client.execute(&call).await, &kept) {
+            (Ok(reply), _) => reply.text().to_string(),
+            // An outage does not change what the installation has.
+            (Err(error), Some((head, known)))
+                if error.status() != Some(404) && head.base_url == beakr.base_url() && !known.is_empty() =>
+            {
+                return Self::of(&head.catalog, known);
+            }
+            (Err(_), _) => String::new(),
+        };
         let document = hash(&written);
         let catalog = match kept.filter(|(head, _)| head.document == document) {
             Some((_, unchanged)) => unchanged,

@@ -4,6 +4,7 @@ use std::{borrow::Cow, collections::BTreeMap};
 
 use beakr_model::{
     catalog::{self, Writer, reference},
+    ident,
     model::{Api, Location, Operation},
     read::{self, Names, Pin},
 };
@@ -13,8 +14,12 @@ use crate::api;
 
 /// The record of the document itself. It is kept only where that has operations which the contract lacks.
 pub(super) const DOCUMENT: &str = "document";
-/// What a reply's field is called, or ends in, if it holds a credential.
-const SECRETS: [&str; 6] = ["token", "secret", "password", "api_key", "plaintext_key", "private_key"];
+/// The last word of the name of a field that may hold a credential.
+const SECRETS: [&str; 8] =
+    ["token", "secret", "password", "passphrase", "key", "credential", "credentials", "plaintext"];
+/// The words before it that leave no doubt, and those that clear it.
+const CERTAIN: [&str; 8] = ["access", "api", "bearer", "plaintext", "private", "refresh", "session", "signing"];
+const HARMLESS: [&str; 4] = ["citation", "idempotency", "page", "row"];
 
 /// `METHOD /path`, without the names of path parameters, which an installation is free to change.
 pub(super) fn route(method: &str, path: &str) -> String {
@@ -74,6 +79,18 @@ fn model(document: &Value) -> Option<Api> {
         document.to_mut()["openapi"] = "3.1.0".into();
     }
     let mut api = read::api(&document, &names).ok()?;
+    // Nothing pins these names, so one that several operations would share goes to none: it could pass to another.
+    let is_shared = |it: &&Operation| {
+        !names.operations.contains_key(&it.route())
+            && it.command.as_ref().is_some_and(|(_, action)| *action != ident::kebab(&it.name))
+    };
+    let shared = Vec::from_iter(api.operations.iter().filter(is_shared));
+    for operation in &shared {
+        document.to_mut()["paths"][&operation.path][operation.method.to_lowercase()]["operationId"] = Value::Null;
+    }
+    if !shared.is_empty() {
+        api = read::api(&document, &names).ok()?;
+    }
     api.ask_before_deleting();
     let minting = Vec::from_iter(api.operations.iter().map(|operation| returns_secret(&api, operation)));
     for (operation, mints) in api.operations.iter_mut().zip(minting) {
@@ -91,10 +108,12 @@ fn model(document: &Value) -> Option<Api> {
 
 /// No one has said which of an installation's own operations return a credential, so their fields' names decide.
 fn returns_secret(api: &Api, operation: &Operation) -> bool {
-    let is_secret = |name: &str| SECRETS.iter().any(|secret| name.ends_with(secret)) && !name.contains("page");
-    let is_new_key = |name: &str| name == "key" && !operation.traits.reads;
-    api.reply_fields(operation)
-        .split(' ')
-        .map(beakr_model::ident::snake)
-        .any(|name| is_secret(&name) || is_new_key(&name))
+    let is_secret = |word: &str| SECRETS.contains(&word.trim_end_matches('s'));
+    let is_likely = !operation.traits.reads || operation.name.split('_').any(is_secret);
+    api.reply_fields(operation).split(' ').map(ident::snake).any(|field| {
+        let mut words = field.rsplit('_');
+        let (last, before) = (words.next().unwrap_or_default(), words.next().unwrap_or_default());
+        let is_certain = CERTAIN.contains(&before) || !["key", "token"].contains(&last) || field == "token";
+        SECRETS.contains(&last) && !HARMLESS.contains(&before) && (is_certain || is_likely)
+    })
 }

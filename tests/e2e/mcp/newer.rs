@@ -87,6 +87,13 @@ fn larger() -> Mock {
     paths["/v1/beacons/pass"]["post"]["responses"] = replies(json!({"accessToken": {"type": "string"}}));
     paths["/v1/project-trends"]["get"] = operation("projects", "trends");
     paths["/v2/projects"]["get"] = operation("projects", "list");
+    for shelf in ["own", "shared"] {
+        paths[format!("/v1/{shelf}-beacons")]["delete"] = operation("beacons", "clear");
+    }
+    paths["/v1/beacon-key"]["get"] = operation("beacons", "reveal_key");
+    paths["/v1/beacon-key"]["get"]["responses"] = replies(json!({"key": {"type": "string"}}));
+    paths["/v1/project-trends"]["get"]["responses"] =
+        replies(json!({"citation_token": {}, "key": {}, "input_tokens": {}}));
     let mock = api();
     mock.reply(DOCUMENT, document);
     for route in ["POST /v1/beacons", "DELETE /v1/beacons/7", "GET /v1/project-trends", "GET /v2/projects"] {
@@ -122,6 +129,15 @@ fn operations_that_only_the_installation_lists_have_commands() {
     let cache = beakr.home(".beakr/cache/installation-127.0.0.1.json");
     beakr.write(&cache, beakr.read(&cache).replace("/v1/project-trends", "/v1/project-trendy"));
     beakr.run("api projects trends").ok();
+
+    for line in ["help api beacons", "schema api beacons"] {
+        assert_has(&beakr.run(line).ok(), "delete-v1-shared-beacons");
+    }
+    let (stamp, written) = ("\"secs_since_epoch\":1", beakr.read(&cache));
+    assert!(written.contains(stamp));
+    beakr.write(&cache, written.replacen(stamp, "\"secs_since_epoch\":", 1));
+    mock.reply(DOCUMENT, beakr_tests::Answer::error(500, "internal", "Down."));
+    beakr.run("api projects trends").ok();
 }
 
 #[test]
@@ -132,6 +148,8 @@ fn agents_find_and_call_them_unless_they_give_a_credential() {
     assert!(found.contains("beacons.light") && found.contains("[this server only]"), "{found}");
     assert!(!found.contains("beacons.pass"), "{found}");
     host.fails("call_write_tool", json!({"name": "beacons.pass"}), "unknown_tool");
+    host.fails("call_tool", json!({"name": "beacons.reveal_key"}), "unknown_tool");
+    host.fails("call_write_tool", json!({"name": "beacons.clear", "confirm": true}), "unknown_tool");
     host.fails("call_tool", json!({"name": "beacons.light", "arguments": {"name": "Skye"}}), "wrong_tool");
     host.fails("call_write_tool", json!({"name": "beacons.douse", "arguments": {"id": "7"}}), "confirmation_required");
     host.ok("call_write_tool", json!({"name": "beacons.light", "arguments": {"name": "Skye"}}));

@@ -23,7 +23,20 @@ pub(super) struct Named<'a> {
 pub(super) fn assign<'a>(operations: &'a [Source<'a>], names: &'a Names) -> Vec<Named<'a>> {
     let areas = Areas::of(operations);
     let groups = names.operations.values().filter_map(|pin| Some(pin.command.as_ref()?.split_once(' ')?.0)).collect();
-    let mut all: Vec<_> = operations.iter().map(|source| derive(source, areas.area(source), names, &groups)).collect();
+    let routes: BTreeSet<_> = operations.iter().map(route).collect();
+    let mut absent = Vec::from_iter(names.operations.iter().filter(|(route, _)| !routes.contains(*route)));
+    let named = operations.iter().map(|source| {
+        let named = derive(source, areas.area(source), names.operations.get(&route(source)), &groups);
+        // An operation that has moved to another path takes its names along.
+        let was = |(route, pin): &(&String, &Pin)| {
+            pin.method == format!("{}.{}", named.area, named.name) && route.starts_with(&source.method.to_uppercase())
+        };
+        match absent.iter().position(was).filter(|_| named.pin.is_none()) {
+            Some(at) => derive(source, areas.area(source), Some(absent.remove(at).1), &groups),
+            None => named,
+        }
+    });
+    let mut all: Vec<_> = named.collect();
     all.sort_by_key(|named| (named.source.path, named.source.method));
 
     let mut uses = BTreeMap::<_, usize>::new();
@@ -50,8 +63,24 @@ pub(super) fn assign<'a>(operations: &'a [Source<'a>], names: &'a Names) -> Vec<
         if names.shortens {
             shorten(&mut generation, &mut commands);
         }
+        // Nor does it get the command of one that has gone, which a script would then run unawares.
+        for (_, pin) in absent.drain(..) {
+            let Some((area, action)) = pin.command.as_ref().and_then(|command| command.split_once(' ')) else {
+                continue;
+            };
+            let scope = commands.entry(area.into()).or_default();
+            for name in pin.short.as_deref().into_iter().chain([action]) {
+                if !scope.has(name) {
+                    scope.claim(name.into());
+                }
+            }
+        }
     }
     all
+}
+
+fn route(source: &Source<'_>) -> String {
+    format!("{} {}", source.method.to_uppercase(), source.path)
 }
 
 /// Gives each command its pinned short name, or else one that no other has or shortens to.
@@ -80,9 +109,8 @@ fn short(area: &str, action: &str) -> String {
 }
 
 /// `groups` are the first words of the pinned commands.
-fn derive<'a>(source: &'a Source<'a>, tag: &str, names: &'a Names, groups: &BTreeSet<&str>) -> Named<'a> {
+fn derive<'a>(source: &'a Source<'a>, tag: &str, pin: Option<&'a Pin>, groups: &BTreeSet<&str>) -> Named<'a> {
     let Source { method, path, raw, .. } = source;
-    let pin = names.operations.get(&format!("{} {path}", method.to_uppercase()));
     // A name that is blank, or wholly in another script, makes no word, so the route stands in for it.
     let usable = |name: &&str| !ident::kebab(name).is_empty();
     let action = action(path, method, raw["operationId"].as_str().filter(usable));
