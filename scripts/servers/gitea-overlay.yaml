@@ -1,4 +1,4 @@
-# Gitea's document promises a list in two replies where Gitea sends an object.
+# Gitea's document promises a list in two replies where Gitea sends an object, and pages for a list that has none.
 overlay: 1.0.0
 info: { title: Corrections to Gitea's document, version: 1.25.5 }
 actions:
@@ -12,3 +12,6 @@ actions:
       schema:
         properties:
           topics: { type: array, items: { $ref: "#/definitions/TopicResponse" } }
+  # Every page is the whole list.
+  - target: $.paths['/admin/hooks'].get
+    update: { x-paging: false }
