@@ -1,6 +1,6 @@
 #!/bin/sh
-# Emits an SDK for other people's OpenAPI documents, checks that each compiles, and reports the
-# share of fields left untyped. It needs npm, and GitHub's document takes minutes.
+# Emits an SDK for other people's OpenAPI documents, checks that each is fresh and passes its smoke test, and
+# reports the share of fields left untyped. It needs npm, and GitHub's document takes minutes.
 #
 #   scripts/corpus.sh [--cli] [PATTERN]    only the documents whose crate name matches
 #
@@ -41,7 +41,8 @@ emit() {
 
 # Writing the man pages builds the parser of every command, which a debug build checks.
 check() {
-  [ -n "$cli" ] || { cargo check --manifest-path "$work/Cargo.toml" -p "$1"; return; }
+  "$codegen" --snapshot "$work/crates/$1/snapshots" verify || return
+  [ -n "$cli" ] || { cargo test --quiet --manifest-path "$work/Cargo.toml" -p "$1" --test smoke && rm "$CARGO_TARGET_DIR"/debug/deps/smoke-*; return; }
   program=$CARGO_TARGET_DIR/debug/$1
   cargo build --manifest-path "$work/Cargo.toml" -p "$1" --all-features && "$program" man "$work/man" || return
   listing=$(printf '{"jsonrpc":"2.0","id":1,"method":"%s","params":%s}\n' \

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Checks what users will get: every published crate packages and builds, and the quick start works
-# outside the checkout, from the packaged crates and from `cargo install --git`.
+# outside the checkout, from the packaged crates and from `cargo install --git`. So does `emit`.
 #
 # It checks the last commit, so the working tree must be clean. Builds use the dev profile and one target folder.
 set -eu
@@ -39,9 +39,20 @@ done
 (cd beakr-cli-* && cargo build)
 cp "$CARGO_TARGET_DIR/debug/beakr" "$work/beakr"
 quick_start packages "$work/beakr"
+(cd beakr-codegen-* && cargo build --features cli)
+cp "$CARGO_TARGET_DIR/debug/beakr-codegen" "$work/beakr-codegen"
 
 echo "== cargo install --git"
 cd "$work"
 cargo install --debug --locked --root "$work/git" --git "file://$root" --rev "$(git -C "$root" rev-parse HEAD)" beakr-cli
 quick_start git "$work/git/bin/beakr"
+
+echo "== emit, with the generator's sources gone"
+cargo install --debug --locked --root "$work/git" --git "file://$root" --rev "$(git -C "$root" rev-parse HEAD)" beakr-codegen --features cli
+rm -rf "$work/crates"
+cp "$root/codegen/tests/sample/openapi.yaml" .
+./beakr-codegen emit --contract openapi.yaml --out from-package --cli pets
+git/bin/beakr-codegen emit --contract openapi.yaml --out from-git --cli pets
+diff -r --exclude Cargo.lock from-package from-git
+(cd from-package && cargo test --quiet --all-features)
 echo "Ready to release."

@@ -2,9 +2,10 @@
 # Generates clients from real servers' own documents, and runs them against those servers.
 #
 #   scripts/servers.sh [fastapi] [prefect] [gitea] [meilisearch]    all four by default
+#   scripts/servers.sh month    releases, packages and installs the FastAPI app's crate, as its maintainer would
 #
-# It needs Linux, Python and iproute2; Gitea and Meilisearch also need micromamba, and Meilisearch its document, as
-# MEILISEARCH_CONTRACT. Each server runs in a network namespace that has only loopback.
+# It needs Linux, Python and iproute2; Gitea, Meilisearch and the month also need micromamba, and Meilisearch its
+# document, as MEILISEARCH_CONTRACT. Each server runs in a network namespace that has only loopback.
 # Packages are installed once, under target/interop/.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -16,6 +17,7 @@ export BEAKR_CODEGEN_BIN=${BEAKR_CODEGEN_BIN:-$CARGO_TARGET_DIR/debug/beakr-code
 export FASTAPI_DIR=${FASTAPI_DIR:-$root/target/interop/servers/venv}
 export PREFECT_DIR=${PREFECT_DIR:-$root/target/interop/prefect/venv}
 export GITEA_DIR=${GITEA_DIR:-$root/target/interop/gitea}
+export ACTIONLINT_DIR=${ACTIONLINT_DIR:-$root/target/interop/actionlint}
 export MEILISEARCH_DIR=${MEILISEARCH_DIR:-$root/target/interop/meilisearch}
 export MEILISEARCH_CONTRACT=${MEILISEARCH_CONTRACT:-$root/../shared/third-party/meilisearch-1.5.yaml}
 
@@ -34,6 +36,7 @@ install() {
   prefect) [ -x "$PREFECT_DIR/bin/prefect" ] || pip_install "$PREFECT_DIR" prefect==3.9.8 ;;
   gitea) [ -x "$GITEA_DIR/bin/gitea" ] || conda_install "$GITEA_DIR" gitea=1.25.5 ;;
   meilisearch) [ -x "$MEILISEARCH_DIR/bin/meilisearch" ] || conda_install "$MEILISEARCH_DIR" meilisearch=1.5.1 ;;
+  month) install fastapi && { [ -x "$ACTIONLINT_DIR/bin/actionlint" ] || conda_install "$ACTIONLINT_DIR" actionlint; } ;;
   *) echo "There is no server $1. Choose from fastapi, prefect, gitea and meilisearch." >&2 && exit 2 ;;
   esac
 }
@@ -120,12 +123,16 @@ meilisearch() {
   lists meilisearch
 }
 
+month() {
+  "$here/month.sh" "$scratch" "$ACTIONLINT_DIR/bin/actionlint"
+}
+
 if [ "${1:-}" = --isolated ]; then
   ip link set lo up
   export NO_PROXY=127.0.0.1 no_proxy=127.0.0.1
   scratch=$(mktemp -d)
   export XDG_CACHE_HOME=$scratch/cache XDG_STATE_HOME=$scratch/state
-  trap 'kill "${server:-}" && wait; rm -rf "$scratch"' EXIT
+  trap '[ -z "${server:-}" ] || { kill "$server" && wait; }; rm -rf "$scratch"' EXIT
   "$2"
   exit
 fi
@@ -133,7 +140,6 @@ fi
 [ $# -gt 0 ] || set -- fastapi prefect gitea meilisearch
 [ -x "$BEAKR_CODEGEN_BIN" ] || cargo build --quiet --locked -p beakr-codegen --features cli
 cargo fetch --quiet --locked
-# Cargo takes the crates' copies of a runtime for one package, and would judge it fresh by a copy from an earlier run.
 rm -rf "$work"
 isolate=(unshare --net)
 [ "$(id -u)" -eq 0 ] || isolate+=(--map-root-user)

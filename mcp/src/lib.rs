@@ -48,6 +48,3 @@ pub fn serve_http(options: Options, listener: tokio::net::TcpListener, http: Htt
     let options = Options { cache, updates, prompts, ..Options::new(client.api_key("").org_id("").session("")) };
     beakr_mcp_runtime::serve_http(Service::start(options, true), tools, listener, http)
 }
-
-/// The reference of every tool and callable operation, as Markdown.
-pub const REFERENCE: &str = include_str!(concat!(env!("OUT_DIR"), "/mcp-tools.md"));

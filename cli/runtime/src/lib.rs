@@ -33,3 +33,9 @@ pub use program::{Gaps, Program, Switch};
 pub use run::run;
 pub use standard::Standard;
 pub use tree::{Arg, Builtin, Column, Command, Instead, Kind, Node, Protects, Role, Rule};
+
+/// Its manifest and sources.
+#[cfg(feature = "source")]
+#[doc(hidden)]
+pub static SOURCE: (&str, include_dir::Dir<'_>) =
+    (include_str!("../Cargo.toml"), include_dir::include_dir!("$CARGO_MANIFEST_DIR/src"));

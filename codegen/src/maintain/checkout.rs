@@ -11,11 +11,13 @@ use serde_json::Value;
 use super::{
     diff::{Contract, Declared},
     edits::{Edits, files_under},
+    package::declared,
+    project::REFERENCE,
 };
 use crate::{
     Error, Result,
     emit::{
-        cli::{App, Arg, Cli},
+        cli::{App, Cli},
         mcp::{self, Tool},
         reference,
     },
@@ -27,7 +29,6 @@ const COMMANDS: &str = "cli/commands";
 const TOOLS: &str = "mcp/tools";
 /// The client's hand-written code. The local engine serves operations, which is not using them.
 const CODE: [&str; 4] = ["agents/src", "cli/src", "mcp/src", "sdk/src"];
-const REFERENCE: &str = "docs/reference";
 
 /// The folders of a checkout.
 #[derive(Debug, Clone)]
@@ -78,7 +79,8 @@ impl Checkout {
 
     fn declared(&self, api: &Api) -> Declared {
         let mut declared = Declared::default();
-        for outcome in [self.commands(api).map(|cli| command_items(&cli)), self.tools(api).map(|all| tool_items(&all))]
+        for outcome in
+            [self.commands(api).map(|cli| declared::commands(&cli)), self.tools(api).map(|all| declared::tools(&all))]
         {
             match outcome {
                 Ok(items) => declared.items.extend(items),
@@ -96,29 +98,29 @@ impl Checkout {
         let (dir, mut edits) = (self.root.join(REFERENCE), Edits::default());
         if self.is_whole() {
             files_under(&dir).into_iter().for_each(|path| edits.remove(path));
-            let pages = reference::pages(api, &self.commands(api)?).0;
-            pages.into_iter().for_each(|(name, text)| edits.write(dir.join(name), text));
-            edits.write(dir.join("mcp-tools.md"), mcp::reference(api, &self.tools(api)?));
+            let cli = self.commands(api)?;
+            let everyday = "Every command also takes the [global flags](../cli.md#global-flags). [`beakr api`](api.md) has its own page.";
+            let generated =
+                "One command for each documented operation. [The CLI guide](../cli.md#beakr-api) explains their flags.";
+            let tools = "Generated from `mcp/tools/` and the contract; do not edit. [The MCP server](../mcp.md) covers their use.";
+            edits.write(
+                dir.join("commands.md"),
+                reference::commands(api, &cli, |it| !it.generated, "Commands", everyday),
+            );
+            edits
+                .write(dir.join("api.md"), reference::commands(api, &cli, |it| it.generated, "`beakr api`", generated));
+            edits.write(dir.join("sdk.md"), reference::methods(api, "beakr-sdk", "beakr"));
+            edits.write(dir.join("mcp-tools.md"), mcp::reference(api, &self.tools(api)?, tools));
         }
         Ok(edits)
     }
 
-    /// Writes `docs/reference/`, and returns the files that changed. With `check`, a change is an error instead.
-    pub fn write_reference(&self, check: bool) -> Result<Vec<PathBuf>> {
-        if !self.is_whole() {
-            return Err(Error::at(self.root.join(COMMANDS).display(), "is missing. To fix: run this in a checkout"));
-        }
-        let edits = self.reference(&Snapshot::load(&self.snapshot)?.api()?)?;
-        let stale: Vec<_> = edits.pending().filter_map(Path::file_name).map(|name| name.to_string_lossy()).collect();
-        if check && !stale.is_empty() {
-            let problem = format!("is stale in {}. To fix: run `beakr-codegen reference`", stale.join(", "));
-            return Err(Error::at(REFERENCE, problem));
-        }
-        edits.apply()
+    pub(super) fn require_whole(&self) -> Result<()> {
+        let missing = || Error::at(self.root.join(COMMANDS).display(), "is missing. To fix: run this in a checkout");
+        if self.is_whole() { Ok(()) } else { Err(missing()) }
     }
 
-    /// Runs the gates on the snapshot, and returns what is worth knowing but is no fault.
-    pub fn verify(&self) -> Result<Vec<String>> {
+    pub(super) fn run_gates(&self) -> Result<Vec<String>> {
         let snapshot = Snapshot::load(&self.snapshot)?;
         let api = snapshot.api()?;
         if self.is_whole() {
@@ -150,27 +152,6 @@ impl Checkout {
         let advice = "To fix: use each in a command or tool, or remove its line and run `beakr-codegen pin`";
         Err(Error::at(ALLOWLIST, format!("nothing uses {}. {advice}", unused.join(", "))))
     }
-}
-
-/// Every way to spell a command or one of its flags.
-fn command_items(cli: &Cli) -> Vec<String> {
-    let mut items = Vec::new();
-    for command in &cli.commands {
-        let flags: Vec<_> = command.args.iter().flat_map(Arg::spellings).collect();
-        for path in [&command.path].into_iter().chain(&command.also).chain(&command.aliases) {
-            items.extend(Declared::items(format!("command `beakr {path}`"), "flag", &flags));
-        }
-    }
-    items
-}
-
-/// Every tool, and every name for one of its parameters.
-fn tool_items(tools: &[Tool<'_>]) -> Vec<String> {
-    let items = |tool: &Tool<'_>| {
-        let names = tool.parameters.iter().flat_map(|parameter| parameter.aliases.iter().chain([&parameter.name]));
-        Declared::items(format!("tool `{}`", tool.name), "parameter", &names.cloned().collect::<Vec<_>>())
-    };
-    tools.iter().flat_map(items).collect()
 }
 
 /// The model's warnings, and each allowlisted operation that has become documented.

@@ -11,9 +11,10 @@ use crate::{Error, Result};
 
 /// The new content of each file; `None` removes it.
 #[derive(Debug, Default)]
-pub(super) struct Edits(BTreeMap<PathBuf, Option<Vec<u8>>>);
+pub struct Edits(BTreeMap<PathBuf, Option<Vec<u8>>>);
 
 impl Edits {
+    /// Gives `path` this content.
     pub fn write(&mut self, path: PathBuf, content: impl Into<Vec<u8>>) {
         self.0.insert(path, Some(content.into()));
     }
@@ -21,6 +22,16 @@ impl Edits {
     /// Removes `path`, unless it is also written.
     pub fn remove(&mut self, path: PathBuf) {
         self.0.entry(path).or_default();
+    }
+
+    /// Adds the edits of `other`.
+    pub fn extend(&mut self, other: Self) {
+        self.0.extend(other.0);
+    }
+
+    /// Drops the edits of the files that are not `wanted`.
+    pub fn retain(&mut self, wanted: impl Fn(&Path) -> bool) {
+        self.0.retain(|path, _| wanted(path));
     }
 
     /// The files that the edits would change.

@@ -37,11 +37,20 @@ pub struct Source {
     pub names: Option<PathBuf>,
 }
 
+/// A document in one piece, before any overlay.
+#[derive(Clone)]
+pub(crate) struct Fetched {
+    pub document: Value,
+    pub warnings: Vec<String>,
+}
+
 /// A contract, as one crate reads it.
 #[derive(Debug, Clone)]
 pub struct Reading {
     /// The model. Its warnings include those about files and overlays.
     pub api: Api,
+    /// The document that gave it, with its overlays applied.
+    pub document: Value,
     names: Names,
     names_file: PathBuf,
 }
@@ -54,6 +63,33 @@ impl Source {
 
     /// `add_names` may pin what the crate's own file leaves open.
     pub(crate) fn read_by(&self, dir: &Path, fetch: Fetch<'_>, add_names: impl FnOnce(&mut Names)) -> Result<Reading> {
+        self.finish(self.fetch(fetch)?, dir, fetch, add_names)
+    }
+
+    /// The document, with the files that it refers to.
+    pub(crate) fn fetch(&self, fetch: Fetch<'_>) -> Result<Fetched> {
+        let Document { value: mut document, address, .. } = fetch(&self.contract)?;
+        let mut warnings = Vec::new();
+        if let Some(root) = address.or_else(|| Url::from_file_path(std::path::absolute(&self.contract).ok()?).ok()) {
+            warnings = bundle::apply(&mut document, &root, fetch);
+            locate_servers(&mut document, &root);
+        }
+        Ok(Fetched { document, warnings })
+    }
+
+    /// What the crate in `dir` makes of a document that has been fetched.
+    pub(crate) fn reading(&self, fetched: Fetched, dir: &Path) -> Result<Reading> {
+        self.finish(fetched, dir, &fetch, |_| ())
+    }
+
+    fn finish(
+        &self,
+        fetched: Fetched,
+        dir: &Path,
+        fetch: Fetch<'_>,
+        add_names: impl FnOnce(&mut Names),
+    ) -> Result<Reading> {
+        let Fetched { mut document, mut warnings } = fetched;
         let names_file = self.names.clone().unwrap_or_else(|| dir.join(NAMES));
         // Derived afresh, two arguments of one type could trade places, and every caller would still compile.
         if !names_file.exists() && dir.join("src/api.rs").exists() {
@@ -67,12 +103,6 @@ impl Source {
         names.shortens = true;
         add_names(&mut names);
         let place = if is_url(&self.contract) { describe(&self.contract) } else { self.contract.clone() };
-        let Document { value: mut document, address, .. } = fetch(&self.contract)?;
-        let mut warnings = Vec::new();
-        if let Some(root) = address.or_else(|| Url::from_file_path(std::path::absolute(&self.contract).ok()?).ok()) {
-            warnings = bundle::apply(&mut document, &root, fetch);
-            locate_servers(&mut document, &root);
-        }
         let usual = OVERLAYS.iter().map(|name| dir.join(name)).filter(|path| self.overlay.is_empty() && path.exists());
         for location in self.overlay.iter().cloned().chain(usual.map(|path| path.display().to_string())) {
             warnings.extend(overlay::apply(&mut document, &fetch(&location)?.value, &describe(&location))?);
@@ -82,17 +112,23 @@ impl Source {
             Error::at(&place, format!("{fault}{earlier}"))
         })?;
         api.warnings.splice(..0, warnings);
-        Ok(Reading { api, names, names_file })
+        Ok(Reading { api, document, names, names_file })
     }
 }
 
 impl Reading {
-    /// Records every name, once the crate is written.
-    pub fn pin(&self) -> Result<()> {
-        let text = self.names.pinning(&self.api);
-        let mut edits = Edits::default();
-        edits.write(std::path::absolute(&self.names_file).map_err(|cause| Error::at("--names", cause))?, text);
-        edits.apply().map(drop)
+    /// The text that pins every name.
+    pub(super) fn pinned(&self) -> String {
+        self.names.pinning(&self.api)
+    }
+
+    /// Records every name. A file that says all that already keeps its comments.
+    pub(super) fn pin(&self, edits: &mut Edits) -> Result<()> {
+        let text = self.pinned();
+        if read_toml::<toml::Table>(&self.names_file).ok() != text.parse().ok() {
+            edits.write(std::path::absolute(&self.names_file).map_err(|cause| Error::at("--names", cause))?, text);
+        }
+        Ok(())
     }
 }
 

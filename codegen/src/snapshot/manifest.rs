@@ -7,7 +7,6 @@ use sha2::{Digest, Sha256};
 
 use crate::{Error, Result};
 
-const FILE: &str = "manifest.json";
 /// What makes the folder a crate, and what Cargo adds when it packages or unpacks one.
 const NOT_DATA: &str = "manifest.json src target Cargo.toml Cargo.toml.orig Cargo.lock .cargo_vcs_info.json .cargo-ok .cargo-checksum.json .DS_Store";
 
@@ -32,9 +31,12 @@ pub struct Origin {
 }
 
 impl Manifest {
+    /// Its name in the folder.
+    pub const FILE: &str = "manifest.json";
+
     /// Reads the manifest of `dir`.
     pub fn read(dir: &Path) -> Result<Self> {
-        super::read_json(&dir.join(FILE))
+        super::read_json(&dir.join(Self::FILE))
     }
 
     /// Describes the files that are in `dir` now.
@@ -44,15 +46,29 @@ impl Manifest {
         Ok(Self { origin, files })
     }
 
+    /// Describes files that are yet to be written.
+    pub fn listing(files: &BTreeMap<String, Vec<u8>>, origin: Origin) -> Self {
+        Self { origin, files: files.iter().map(|(name, bytes)| (name.clone(), hash(bytes))).collect() }
+    }
+
+    /// The content of its file.
+    pub fn text(&self) -> String {
+        format!("{:#}\n", serde_json::json!(self))
+    }
+
     /// Saves the manifest in `dir`.
     pub fn write(&self, dir: &Path) -> Result<()> {
-        let path = dir.join(FILE);
-        let text = serde_json::to_string_pretty(self).map_err(|cause| Error::at(FILE, cause))?;
-        fs::write(&path, text + "\n").map_err(|cause| Error::at(path.display(), cause))
+        let path = dir.join(Self::FILE);
+        fs::write(&path, self.text()).map_err(|cause| Error::at(path.display(), cause))
     }
 
     /// Names every file of `dir` that is changed, missing or unlisted.
     pub fn verify(&self, dir: &Path) -> Result<()> {
+        self.verify_below(dir, "")
+    }
+
+    /// The same, among the files whose names start with `folder`.
+    pub fn verify_below(&self, dir: &Path, folder: &str) -> Result<()> {
         let found = Self::of(dir, self.origin.clone())?.files;
         let listed = self.files.iter().filter_map(|(name, hash)| match found.get(name) {
             None => Some(format!("{name} is missing")),
@@ -60,13 +76,17 @@ impl Manifest {
         });
         let unlisted =
             found.keys().filter(|name| !self.files.contains_key(*name)).map(|name| format!("{name} is not listed"));
-        let faults: Vec<_> = listed.chain(unlisted).collect();
+        let faults: Vec<_> = listed.chain(unlisted).filter(|fault| fault.starts_with(folder)).collect();
         if faults.is_empty() {
             return Ok(());
         }
         let advice = "To fix: undo the change, or record it with `beakr-codegen pin`";
-        Err(Error::at(dir.join(FILE).display(), format!("{}. {advice}", faults.join("; "))))
+        Err(Error::at(dir.join(Self::FILE).display(), format!("{}. {advice}", faults.join("; "))))
     }
+}
+
+fn hash(bytes: &[u8]) -> String {
+    Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 fn hash_tree(dir: &Path, prefix: &str, files: &mut BTreeMap<String, String>) -> Result<()> {
@@ -79,7 +99,7 @@ fn hash_tree(dir: &Path, prefix: &str, files: &mut BTreeMap<String, String>) -> 
             hash_tree(&path, &format!("{name}/"), files)?;
         } else {
             let bytes = fs::read(&path).map_err(|cause| Error::at(path.display(), cause))?;
-            files.insert(name, Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect());
+            files.insert(name, hash(&bytes));
         }
     }
     Ok(())

@@ -10,6 +10,7 @@ mod reading;
 mod regen;
 mod release;
 mod scratch;
+mod shipping;
 mod snapshot;
 mod sources;
 mod templates;

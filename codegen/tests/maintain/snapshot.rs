@@ -109,6 +109,7 @@ fn a_vendor_style_copy_emits_the_very_code_that_is_built() {
 
 #[test]
 fn this_checkout_uses_exactly_its_allowlist() {
+    use beakr_codegen::maintain::project::Project;
     let checkout = beakr_codegen::maintain::checkout::Checkout::around(beakr_contract::dir());
     assert_eq!(checkout.verify().unwrap(), Vec::<String>::new());
 }

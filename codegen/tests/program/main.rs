@@ -86,9 +86,15 @@ fn emit(name: &str, document: &str, declared: &[(&str, &str)]) -> PathBuf {
         .env("CARGO_PROFILE_DEV_DEBUG", "0");
     let built = build.current_dir(&out).output().unwrap();
     assert!(built.status.success() && built.stderr.is_empty(), "{}", String::from_utf8_lossy(&built.stderr));
+    let mut smoke = Command::new(env!("CARGO"));
+    smoke
+        .args(["test", "--features", "cli", "--test", "smoke"])
+        .envs(build.get_envs().filter_map(|(k, v)| Some((k, v?))));
+    let tested = smoke.current_dir(&out).output().unwrap();
+    let said = String::from_utf8_lossy(&[tested.stdout, tested.stderr].concat()).into_owned();
+    assert!(tested.status.success() && !said.contains(" 0 passed"), "{said}");
     let lock = fs::read_to_string(out.join("Cargo.lock")).unwrap();
-    let ours: Vec<_> = lock.lines().filter_map(|line| line.strip_prefix("name = \"beakr-")).collect();
-    assert_eq!(ours, ["catalog\"", "cli-runtime\"", "mcp-runtime\"", "runtime\""]);
+    assert!(!lock.contains("name = \"beakr-") && lock.contains(&format!("name = \"{name}-sdk-runtime\"")));
     assert!(!fs::read_to_string(out.join("Cargo.toml")).unwrap().contains("path = \"/"));
     target.join("debug").join(name)
 }

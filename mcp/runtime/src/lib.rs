@@ -31,3 +31,9 @@ pub use plain::Plain;
 pub use repair::arguments as repair;
 pub use revision::Offer;
 pub use stdio::serve_stdio;
+
+/// Its manifest and sources.
+#[cfg(feature = "source")]
+#[doc(hidden)]
+pub static SOURCE: (&str, include_dir::Dir<'_>) =
+    (include_str!("../Cargo.toml"), include_dir::include_dir!("$CARGO_MANIFEST_DIR/src"));

@@ -35,3 +35,9 @@ pub mod keys {
     /// The operations that agents may call by name, each with the schema of its inputs.
     pub const OFFERED: &str = "offered";
 }
+
+/// Its manifest and sources.
+#[cfg(feature = "source")]
+#[doc(hidden)]
+pub static SOURCE: (&str, include_dir::Dir<'_>) =
+    (include_str!("../Cargo.toml"), include_dir::include_dir!("$CARGO_MANIFEST_DIR/src"));

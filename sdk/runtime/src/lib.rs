@@ -78,8 +78,16 @@ pub use bytes::Bytes;
 pub use futures_util::future::BoxFuture;
 pub use indexmap::IndexMap;
 pub use serde_json::Value;
+#[doc(hidden)]
+pub use tokio;
 pub use {http, jiff, serde, serde_json, uuid};
 pub use {jiff::civil::Date, uuid::Uuid};
 
 /// A JSON object. Its keys keep their order with the `preserve-order` feature, and are sorted without it.
 pub type Object = serde_json::Map<String, Value>;
+
+/// Its manifest and sources.
+#[cfg(feature = "source")]
+#[doc(hidden)]
+pub static SOURCE: (&str, include_dir::Dir<'_>) =
+    (include_str!("../Cargo.toml"), include_dir::include_dir!("$CARGO_MANIFEST_DIR/src"));

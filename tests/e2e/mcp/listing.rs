@@ -225,10 +225,3 @@ fn a_pinned_project_is_the_default_and_leaves_the_schemas() {
     assert_eq!(sent(COMMAND, "scope"), json!([ID, other, null]));
     assert_eq!(sent(WRITE, "scope"), json!([ID]));
 }
-
-#[test]
-fn the_reference_page_is_current() {
-    let page = Path::new(env!("CARGO_MANIFEST_DIR")).join("../docs/reference/mcp-tools.md");
-    let written = std::fs::read_to_string(page).unwrap().replace("\r\n", "\n");
-    assert!(written == beakr_mcp::REFERENCE, "docs/reference/mcp-tools.md is stale; run `beakr-codegen reference`");
-}

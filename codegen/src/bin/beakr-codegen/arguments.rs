@@ -2,14 +2,14 @@
 
 use std::{ffi::OsString, path::PathBuf};
 
-use beakr_codegen::maintain::{diff::Bump, regen::Source, source};
+use beakr_codegen::maintain::{diff::Bump, project::Incoming, source};
 use clap::{Args, Parser, Subcommand};
 
 /// Runs any OpenAPI document as a program, writes a crate for it, and maintains a contract snapshot.
 #[derive(Parser)]
 #[command(version)]
 pub struct Arguments {
-    /// The snapshot folder [default: `snapshots` in the checkout that holds this folder]
+    /// The snapshot folder [default: `snapshots` in the crate or checkout that holds this folder]
     #[arg(long, global = true, value_name = "DIR")]
     pub snapshot: Option<PathBuf>,
     #[command(subcommand)]
@@ -45,7 +45,7 @@ pub enum Command {
         #[arg(long, value_name = "DIR")]
         bin: Option<PathBuf>,
     },
-    /// Check the snapshot against its manifest, the declarations against it, and the allowlist for unused lines.
+    /// Check the snapshot against its manifest, and the code and declarations against the snapshot.
     Verify,
     /// Pin the names of new operations and models, and record the snapshot's checksums.
     Pin,
@@ -69,10 +69,10 @@ pub enum Command {
 
 #[derive(Subcommand)]
 pub enum SnapshotCommand {
-    /// Refresh the snapshot and the reference. A failure leaves both as they were.
-    Refresh(Source),
+    /// Refresh the snapshot and what is generated from it. A failure leaves both as they were.
+    Refresh(Incoming),
     /// Say whether the snapshot is stale, with exit code 1 if it is.
-    Diff(Source),
+    Diff(Incoming),
 }
 
 #[derive(Args)]
@@ -97,7 +97,7 @@ pub enum ReleaseCommand {
         #[arg(long)]
         json: bool,
     },
-    /// Set the workspace's versions and write the release's section of the changelog.
+    /// Set the versions and write the release's section of the changelog.
     Apply {
         /// The day of the release [default: today, in UTC]
         #[arg(long, value_name = "YYYY-MM-DD")]
@@ -119,19 +119,21 @@ pub enum ReleaseCommand {
 }
 
 #[derive(Args)]
+#[command(mut_arg("contract", |arg| arg.required(false).default_value("").hide_default_value(true)
+    .help("The document, in JSON or YAML [default: the crate's snapshot]")))]
 pub struct Emit {
     #[command(flatten)]
     pub source: source::Source,
-    /// The crate's folder.
+    /// The crate's folder [default: the emitted crate that holds this folder]
     #[arg(long, value_name = "DIR")]
-    pub out: PathBuf,
+    pub out: Option<PathBuf>,
     /// Also write a program of this name, behind the feature `cli`: a command and an MCP tool for each operation.
     #[arg(long, value_name = "NAME")]
     pub cli: Option<String>,
     /// The crate's name [default: from --cli, or the document's title]
     #[arg(long)]
     pub name: Option<String>,
-    /// Use the `beakr-runtime` crate in this folder, where it is [default: a copy from this program's checkout]
+    /// Use the `beakr-runtime` crate in this folder, where it is [default: a copy]
     #[arg(long, value_name = "DIR")]
     pub runtime: Option<PathBuf>,
     /// Make the crate a member of the workspace around it, rather than a workspace of its own.

@@ -5,7 +5,6 @@ mod arguments;
 use std::{
     env,
     fmt::Display,
-    fs,
     io::{self, Write},
     path::{Path, PathBuf},
     process::ExitCode,
@@ -19,12 +18,13 @@ use beakr_codegen::{
         checkout::Checkout,
         diff::{self, Bump},
         document::STACK_BYTES,
-        regen::Refresh,
+        emitted::Emitted,
+        project::Project,
         release::Plan,
         standalone::{self, Package},
     },
     run::{self, Linked, Refreshed, Target},
-    snapshot::{Manifest, NAMES, Snapshot},
+    snapshot::{ALLOWLIST, Manifest},
 };
 use clap::Parser;
 
@@ -42,10 +42,12 @@ fn main() -> ExitCode {
 }
 
 fn run(Arguments { snapshot, command }: Arguments) -> Result<ExitCode> {
-    let here = snapshot.map(|dir| Checkout::around(&dir)).or_else(|| Checkout::above(&env::current_dir().ok()?));
-    // Commands that change no checkout also work outside one, with the checkout that they were built in.
-    let nearest = here.clone().or_else(|| Checkout::above(Path::new(env!("CARGO_MANIFEST_DIR"))));
-    let checkout = here.ok_or_else(|| Error::at("this folder", "is not in a checkout. To fix: give --snapshot DIR"));
+    let project = || locate(snapshot.clone());
+    // A diff of Beakr's contract also works outside a checkout, with the one that this program was built in.
+    let nearest = || {
+        let here = snapshot.as_deref().map(Checkout::around).or_else(|| Checkout::above(&env::current_dir().ok()?));
+        here.or_else(|| Checkout::above(Path::new(env!("CARGO_MANIFEST_DIR"))))
+    };
     match command {
         Command::Run { name, program, refresh, linked, words } => {
             let target = Target::new(&name, program.source, program.dir)?;
@@ -61,20 +63,36 @@ fn run(Arguments { snapshot, command }: Arguments) -> Result<ExitCode> {
         }
         Command::Link { name, program, bin } => link(&Target::new(&name, program.source, program.dir)?, bin)?,
         Command::Verify => {
-            warn(&checkout?.verify()?);
+            warn(&project()?.verify()?);
             say("The snapshot matches its manifest.");
         }
-        Command::Pin => pin(&checkout?.snapshot)?,
+        Command::Pin => project()?.pin()?,
         Command::Reference { check } => {
-            let checkout = checkout?;
-            list(&checkout, &checkout.write_reference(check)?);
+            let project = project()?;
+            list(&*project, &project.write_reference(check)?);
         }
-        Command::Snapshot(command) => return refresh(&checkout?, command),
-        Command::Diff(arguments) => return compare(nearest.as_ref(), arguments),
-        Command::Release(command) => release(&checkout?, command)?,
-        Command::Emit(arguments) => emit(nearest.as_ref(), arguments)?,
+        Command::Snapshot(command) => return refresh(&*project()?, command),
+        Command::Diff(arguments) => return compare(nearest().as_ref(), arguments),
+        Command::Release(command) => release(&*project()?, command)?,
+        Command::Emit(arguments) => emit(snapshot.clone(), nearest().as_ref(), arguments)?,
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// The snapshot folder that was given, or the nearest above.
+fn snapshot_folder(given: Option<PathBuf>) -> Option<PathBuf> {
+    let is_one = |dir: &PathBuf| Emitted::holds(dir) || dir.join(Manifest::FILE).is_file();
+    given.or_else(|| env::current_dir().ok()?.ancestors().map(|dir| dir.join("snapshots")).find(is_one))
+}
+
+fn locate(given: Option<PathBuf>) -> Result<Box<dyn Project>> {
+    let fix = "is in no crate that has a snapshot. To fix: run `emit --contract` for it, or give --snapshot DIR";
+    let dir = snapshot_folder(given).ok_or_else(|| Error::at("this folder", fix))?;
+    Ok(if dir.join(ALLOWLIST).exists() {
+        Box::new(Checkout::around(&dir))
+    } else {
+        Box::new(Emitted::at(&dir.join(".."))?)
+    })
 }
 
 fn link(target: &Target, folder: Option<PathBuf>) -> Result<()> {
@@ -102,23 +120,16 @@ fn tell(Refreshed { warnings, changes, .. }: &Refreshed) {
     }
 }
 
-fn pin(dir: &Path) -> Result<()> {
-    let snapshot = Snapshot::load_unverified(dir)?;
-    let names = snapshot.names.pinning(&snapshot.api()?);
-    fs::write(dir.join(NAMES), names).map_err(|cause| Error::at(NAMES, cause))?;
-    Manifest::of(dir, Manifest::read(dir)?.origin)?.write(dir)
-}
-
-fn refresh(checkout: &Checkout, command: SnapshotCommand) -> Result<ExitCode> {
+fn refresh(project: &dyn Project, command: SnapshotCommand) -> Result<ExitCode> {
     let (SnapshotCommand::Refresh(source) | SnapshotCommand::Diff(source)) = &command;
-    let refresh = Refresh::prepare(checkout, source)?;
+    let refresh = project.refresh(source)?;
     warn(&refresh.notes);
     say(&refresh.report);
     let stale = refresh.is_stale();
     match command {
-        SnapshotCommand::Refresh(_) => list(checkout, &refresh.apply()?),
+        SnapshotCommand::Refresh(_) => list(project, &refresh.apply()?),
         SnapshotCommand::Diff(_) if stale => {
-            say("\nThe snapshot is stale. To fix: run scripts/regen.sh");
+            say("\nThe snapshot is stale. To fix: run `beakr-codegen snapshot refresh` with the same source");
             return Ok(ExitCode::FAILURE);
         }
         SnapshotCommand::Diff(_) => say("\nThe snapshot is up to date."),
@@ -134,8 +145,8 @@ fn compare(checkout: Option<&Checkout>, Diff { old, new, json, fail_on }: Diff) 
     Ok(if fails { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }
 
-fn release(checkout: &Checkout, command: ReleaseCommand) -> Result<()> {
-    let plan = Plan::of(checkout)?;
+fn release(project: &dyn Project, command: ReleaseCommand) -> Result<()> {
+    let plan = Plan::of(project)?;
     match command {
         ReleaseCommand::Plan { json: true } => say(format_args!("{:#}", plan.to_json())),
         ReleaseCommand::Plan { json: false } => say(&plan),
@@ -143,7 +154,7 @@ fn release(checkout: &Checkout, command: ReleaseCommand) -> Result<()> {
             let today = jiff::tz::Offset::UTC.to_datetime(jiff::Timestamp::now()).date();
             let (version, changed) = plan.apply(bump, date.unwrap_or(today))?;
             say(format_args!("The next release is {version}."));
-            list(checkout, &changed);
+            list(project, &changed);
         }
         ReleaseCommand::Check { tag } => {
             plan.check(tag.as_deref())?;
@@ -158,16 +169,15 @@ fn release(checkout: &Checkout, command: ReleaseCommand) -> Result<()> {
     Ok(())
 }
 
-fn emit(checkout: Option<&Checkout>, arguments: Emit) -> Result<()> {
+fn emit(snapshot: Option<PathBuf>, checkout: Option<&Checkout>, arguments: Emit) -> Result<()> {
     let Emit { source, out, cli, name, runtime, member } = arguments;
-    let reading = source.read(&out)?;
-    let api = &reading.api;
-    // Two members of one workspace could not each have a copy.
-    let (program, vendor) = (cli.as_deref(), runtime.is_none() && !member);
-    let runtime = runtime.or_else(|| Some(checkout?.root.join("sdk/runtime")));
-    let runtime = runtime.ok_or_else(|| Error::at("beakr-runtime", "was not found. To fix: give --runtime DIR"))?;
-    standalone::write(api, Package { name: name.as_deref(), runtime: &runtime, member, program, vendor }, &out)?;
-    reading.pin()?;
+    let around = || Some(snapshot_folder(snapshot).filter(|dir| Emitted::holds(dir))?.parent()?.into());
+    let out =
+        out.or_else(around).ok_or_else(|| Error::at("this folder", "is in no emitted crate. To fix: give --out"))?;
+    // The members of a workspace share one runtime, where there is one to share.
+    let runtime = runtime.or_else(|| Some(checkout.filter(|_| member)?.root.join("sdk/runtime")));
+    let package = Package { name: name.as_deref(), runtime: runtime.as_deref(), member, program: cli.as_deref() };
+    let api = &Emitted::at(&out)?.emit(&source, package)?;
     warn(&api.warnings);
     let (operations, types, (untyped, fields)) =
         (api.operations.len(), api.types.len(), standalone::untyped_fields(api));
@@ -178,10 +188,10 @@ fn emit(checkout: Option<&Checkout>, arguments: Emit) -> Result<()> {
     Ok(())
 }
 
-fn list(checkout: &Checkout, changed: &[PathBuf]) {
+fn list(project: &dyn Project, changed: &[PathBuf]) {
     say(if changed.is_empty() { "\nNo file changed." } else { "\nChanged files:\n" });
     for path in changed {
-        say(format_args!("- {}", path.strip_prefix(&checkout.root).unwrap_or(path).display()));
+        say(format_args!("- {}", path.strip_prefix(project.root()).unwrap_or(path).display()));
     }
 }
 

@@ -79,6 +79,11 @@ impl Cli {
         Ok(Self { app, groups, commands })
     }
 
+    /// What a person types to run it.
+    pub fn name(&self) -> &str {
+        &self.app.name
+    }
+
     /// `commands.catalog`; `commands.rs`, which embeds that; and `args.rs`, the typed arguments of each flow.
     ///
     /// The crate that includes them provides a `Context` that is the runtime's `App`, a module `args` for the

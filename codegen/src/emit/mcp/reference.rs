@@ -6,16 +6,16 @@ use super::{Hint, Parameter, Tier, Tool, offered};
 use crate::model::Api;
 
 /// One section for each tool, then the operations that can be called by name.
-pub fn reference(api: &Api, tools: &[Tool<'_>]) -> String {
-    let mut page = String::from(
-        "# MCP tools\n\nGenerated from `mcp/tools/` and the contract; do not edit. \
-         [The MCP server](../mcp.md) covers their use.\n\n| Tool | Title | Tier |\n|---|---|---|\n",
-    );
+pub fn reference(api: &Api, tools: &[Tool<'_>], preface: &str) -> String {
+    let mut page = format!("# MCP tools\n\n{preface}\n\n| Tool | Title | Tier |\n|---|---|---|\n");
     for Tool { name, title, tier, .. } in tools {
         let tier = if *tier == Tier::Eager { "eager" } else { "discovery" };
-        page += &format!("| [`{name}`](#{name}) | {title} | {tier} |\n");
+        page += &format!("| [`{name}`](#{name}) | {} | {tier} |\n", cell(title));
     }
     page.extend(tools.iter().map(section));
+    if tools.iter().all(|tool| tool.builtin.is_none()) {
+        return page;
+    }
     page += "\n## Operations\n\n`discover_tools` prints the input schema of each. Reads run through `call_tool` and \
              writes through `call_write_tool`; a destructive one needs `confirm: true`.\n\n\
              | Name | Kind | Summary |\n|---|---|---|\n";

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, path::Path};
 
-use super::{App, Tool, declaration, offered, records, reference};
+use super::{App, Tool, declaration, offered, records};
 use crate::{
     Error, Result,
     emit::{
@@ -78,8 +78,7 @@ impl<'a> Server<'a> {
         fits
     }
 
-    /// `tools.catalog`; `catalog.rs`, which embeds that; `handlers.rs`, which runs the function that a tool
-    /// names; and `mcp-tools.md`, their reference.
+    /// `tools.catalog`; `catalog.rs`, which embeds that; and `handlers.rs`, which runs the function that a tool names.
     ///
     /// The module that includes `catalog.rs` provides the SDK's `api`, and its runtime as `rt`. The one that includes
     /// `handlers.rs` provides the functions, the `Caller` that they take, and `answer`, which boxes what they give.
@@ -88,7 +87,6 @@ impl<'a> Server<'a> {
         files.add_rust("catalog.rs", records::embedded())?;
         files.0.insert(records::CATALOG.into(), self.catalog(api).text());
         files.add_rust("handlers.rs", records::handlers(&self.app, &self.tools))?;
-        files.0.insert("mcp-tools.md".into(), reference(api, &self.tools));
         Ok(files)
     }
 

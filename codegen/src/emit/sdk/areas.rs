@@ -68,7 +68,7 @@ impl Request<'_> {
                 statements.push(statement);
             }
         }
-        if let Some(body) = operation.body.as_ref().filter(|body| body.required && self.is_whole(body)) {
+        if let Some(body) = operation.body.as_ref().filter(|body| body.required && takes_whole(self.api, body)) {
             let (parameter, statement) = self.take_body(body, "request_body");
             parameters.push(parameter);
             statements.push(statement);
@@ -222,9 +222,9 @@ impl Request<'_> {
             (quote!(#ident: #typed), quote!(merge_body(#ident)))
         }
     }
+}
 
-    /// Whether the body is one value, rather than fields that are set one by one.
-    fn is_whole(&self, body: &Body) -> bool {
-        body.opaque || self.api.fields(&body.shape).is_empty()
-    }
+/// Whether the body is one value, rather than fields that are set one by one.
+pub(super) fn takes_whole(api: &Api, body: &Body) -> bool {
+    body.opaque || api.fields(&body.shape).is_empty()
 }

@@ -105,7 +105,7 @@ impl Features {
         }
     }
 
-    fn of_area(&self, area: &impl ToString) -> Option<Attribute> {
+    pub(super) fn of_area(&self, area: &impl ToString) -> Option<Attribute> {
         self.areas.get(&area.to_string()).map(|feature| parse_quote!(#[cfg(feature = #feature)]))
     }
 

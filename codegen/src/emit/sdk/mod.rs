@@ -10,6 +10,8 @@ mod failures;
 mod features;
 mod models;
 mod options;
+#[cfg(feature = "cli")]
+mod smoke;
 mod types;
 mod unions;
 
@@ -20,6 +22,8 @@ use quote::quote;
 pub use client::root;
 #[cfg(feature = "cli")]
 pub(crate) use models::field_type;
+#[cfg(feature = "cli")]
+pub(crate) use smoke::smoke;
 pub use types::whole_type;
 
 use super::{Files, descriptor_path, docs, name};

@@ -7,9 +7,12 @@ use std::{
 
 use toml_edit::{Array, ArrayOfTables, DocumentMut, InlineTable, Item, Table, value};
 
-use super::vendor::FOLDER;
+use super::vendor::{FOLDER, Owner, RUNTIMES};
 use crate::{Error, Result, emit::sdk::Features};
 
+const FIRST_VERSION: &str = "0.1.0";
+/// Under `package.metadata`, for the overlays and names that were given to `emit`.
+const INPUTS: &str = "beakr-codegen";
 const MAIN: &str = "src/cli/main.rs";
 
 pub struct Manifest(DocumentMut);
@@ -27,8 +30,13 @@ impl Manifest {
     }
 
     /// With no `runtime` folder to point at, the crate gets a copy.
-    pub fn new(name: &str, runtime: Option<&Path>, member: bool) -> Self {
-        let runtime = runtime.map_or(format!("{FOLDER}/sdk"), |dir| dir.to_string_lossy().into());
+    pub fn new(name: &str, title: &str, runtime: Option<&Path>, member: bool) -> Result<Self> {
+        let found = |dir: &Path| {
+            let real = dir.canonicalize().ok().filter(|dir| dir.join("Cargo.toml").is_file());
+            real.ok_or_else(|| Error::at(dir.display(), "is not a crate. To fix: give --runtime DIR"))
+        };
+        let runtime =
+            runtime.map(found).transpose()?.map_or(format!("{FOLDER}/sdk"), |dir| dir.to_string_lossy().into());
         // A client waits for the network, so it is built for size, which is quicker to compile and to load.
         let own = if member {
             ""
@@ -36,11 +44,13 @@ impl Manifest {
             "\n[workspace]\n\n[profile.release]\nlto = \"off\"\nopt-level = \"s\"\nstrip = true\n"
         };
         let text = format!(
-            "[package]\nname = \"{name}\"\nversion = \"0.1.0\"\nedition = \"2024\"\n\n\
+            "[package]\nname = \"{name}\"\nversion = \"{FIRST_VERSION}\"\nedition = \"2024\"\ndescription = {}\n\
+             exclude = [\"/.github\", \"/snapshots\"]\n\n\
              [lib]\ndoctest = false\n\n[dependencies]\nbeakr-runtime = {{ path = {} }}\n{own}",
+            toml::Value::from(format!("A client for {title}")),
             toml::Value::from(runtime)
         );
-        Self(text.parse().expect("the name has been checked, and the path is quoted"))
+        Ok(Self(text.parse().expect("the name has been checked, and the rest is quoted")))
     }
 
     fn text(&self, keys: &[&str]) -> Option<&str> {
@@ -49,6 +59,51 @@ impl Manifest {
 
     pub fn name(&self) -> Option<&str> {
         self.text(&["package", "name"])
+    }
+
+    pub fn version(&self) -> &str {
+        self.text(&["package", "version"]).unwrap_or(FIRST_VERSION)
+    }
+
+    pub fn is_root(&self) -> bool {
+        self.0.contains_key("workspace")
+    }
+
+    /// The paths of its overlays, and of its names.
+    pub fn inputs(&self) -> (Vec<String>, Option<String>) {
+        let overlays =
+            ["package", "metadata", INPUTS, "overlays"].iter().try_fold(self.0.as_item(), |it, key| it.get(key));
+        let overlays = overlays.and_then(Item::as_array).into_iter().flatten().filter_map(|path| path.as_str());
+        (overlays.map(Into::into).collect(), self.text(&["package", "metadata", INPUTS, "names"]).map(Into::into))
+    }
+
+    pub fn set_inputs(&mut self, overlays: &[String], names: Option<String>) {
+        if self.inputs() == (overlays.to_vec(), names.clone()) {
+            return;
+        }
+        let mut inputs = Table::from_iter(names.map(|path| ("names", path)));
+        inputs.extend((!overlays.is_empty()).then(|| ("overlays", Array::from_iter(overlays))));
+        let mut metadata = Table::new();
+        metadata.set_implicit(true);
+        self.0["package"]["metadata"].or_insert(Item::Table(metadata))[INPUTS] = Item::Table(inputs);
+    }
+
+    /// Points at the copies of the runtimes by the names and the version that they have.
+    pub fn name_copies(&mut self, owner: Owner<'_>) {
+        for runtime in &RUNTIMES {
+            let path = self.text(&["dependencies", runtime.name, "path"]);
+            if path.is_some_and(|path| Path::new(path) == Path::new(FOLDER).join(runtime.folder)) {
+                for (key, text) in [("package", runtime.package(owner)), ("version", owner.version.into())] {
+                    if self.text(&["dependencies", runtime.name, key]) != Some(&text) {
+                        self.0["dependencies"][runtime.name][key] = value(text);
+                        self.0["dependencies"][runtime.name]
+                            .as_inline_table_mut()
+                            .into_iter()
+                            .for_each(InlineTable::fmt);
+                    }
+                }
+            }
+        }
     }
 
     /// What Rust code calls the library.

@@ -56,8 +56,8 @@ pub fn needs_code(command: &cli::Command) -> bool {
 }
 
 /// The files of the program that [`declare`] gives.
-pub fn sources(api: &Api, name: &str, sdk: &str, dir: &Path) -> Result<(Files, Cli)> {
-    let (program, server) = declare(api, name, sdk, dir)?;
+pub fn sources(api: &Api, program: &Cli, server: &mcp::Server<'_>, sdk: &str, dir: &Path) -> Result<Files> {
+    let name = program.name();
     let (mut tree, mut catalog) = (program.emit(api)?.0, server.emit(api)?.0);
     let has_code = dir.join("src").join(FOLDER).join("commands.rs").exists();
     let main = include_str!("main.rs.in").replace("@SDK@", sdk).replace("@NAME@", name);
@@ -71,7 +71,7 @@ pub fn sources(api: &Api, name: &str, sdk: &str, dir: &Path) -> Result<(Files, C
         ("catalog.rs", catalog.remove("catalog.rs")),
     ];
     let files = files.into_iter().filter_map(|(file, text)| Some((format!("{FOLDER}/{file}"), text?)));
-    Ok((Files(files.collect()), program))
+    Ok(Files(files.collect()))
 }
 
 /// The contract's title, with nothing in it that Markdown or a terminal would act on.

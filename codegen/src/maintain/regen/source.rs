@@ -9,6 +9,7 @@ use crate::{
         document::Document,
         edits::files_under,
         fetch::{describe, fetch},
+        project::Incoming,
     },
     snapshot::{Origin, Snapshot},
 };
@@ -19,60 +20,46 @@ const PUBLIC_NAME: &str = "public-openapi.json";
 /// Joins the origins of the two documents, where they differ.
 pub(super) const UNDOCUMENTED_FROM: &str = "; undocumented operations: ";
 
-/// The places to read from.
-#[derive(Debug, Clone, clap::Args)]
-pub struct Source {
-    /// An engine checkout, or a document's file or URL.
-    #[arg(value_name = "ENGINE_CHECKOUT|FILE|URL", default_value = "../beakr-engine")]
-    pub location: String,
-    /// The engine's internal contract, of which only the allowlisted operations are kept.
-    #[arg(long, value_name = "FILE|URL")]
-    pub internal: Option<String>,
-}
-
-/// What was found there.
-pub(super) struct Incoming {
+/// What a source holds.
+pub(super) struct Found {
     pub public: Option<Document>,
     pub internal: Option<Document>,
     pub origin: Origin,
 }
 
-impl Source {
-    pub(super) fn read(&self, snapshot: &Snapshot) -> Result<Incoming> {
-        let dir = Path::new(&self.location);
-        let mut incoming =
-            if dir.is_dir() { from_checkout(dir, snapshot)? } else { from_document(&self.location, snapshot)? };
-        if let Some(location) = &self.internal {
-            incoming.internal = Some(fetch(location)?);
-            incoming.origin.source += &format!("{UNDOCUMENTED_FROM}{}", describe(location));
-        }
-        match &incoming.public {
-            Some(public) if is_internal(&public.value, snapshot) => {
-                let problem = "its public document holds the undocumented operations. \
+pub(super) fn read(source: &Incoming, snapshot: &Snapshot) -> Result<Found> {
+    let location = source.location.as_deref().unwrap_or("../beakr-engine");
+    let dir = Path::new(location);
+    let mut incoming = if dir.is_dir() { from_checkout(dir, snapshot)? } else { from_document(location, snapshot)? };
+    if let Some(location) = &source.internal {
+        incoming.internal = Some(fetch(location)?);
+        incoming.origin.source += &format!("{UNDOCUMENTED_FROM}{}", describe(location));
+    }
+    match &incoming.public {
+        Some(public) if is_internal(&public.value, snapshot) => {
+            let problem = "its public document holds the undocumented operations. \
                                To fix: if they are all documented now, take them off the allowlist first";
-                Err(Error::at(describe(&self.location), problem))
-            }
-            Some(public) if !is_ours(&public.value, snapshot) => {
-                let problem =
-                    "is not a version of this API's contract. To fix: for another API, use `beakr-codegen emit`";
-                Err(Error::at(describe(&self.location), problem))
-            }
-            _ => Ok(incoming),
+            Err(Error::at(describe(location), problem))
         }
+        Some(public) if !is_ours(&public.value, snapshot) => {
+            let problem = "is not a version of this API's contract. To fix: for another API, use `beakr-codegen emit`";
+            Err(Error::at(describe(location), problem))
+        }
+        _ => Ok(incoming),
     }
 }
 
-fn from_document(location: &str, snapshot: &Snapshot) -> Result<Incoming> {
+fn from_document(location: &str, snapshot: &Snapshot) -> Result<Found> {
     let document = fetch(location)?;
     let origin = Origin { source: describe(location), engine_commit: None, uncommitted_changes: None };
     Ok(if is_internal(&document.value, snapshot) {
-        Incoming { public: None, internal: Some(document), origin }
+        Found { public: None, internal: Some(document), origin }
     } else {
-        Incoming { public: Some(document), internal: None, origin }
+        Found { public: Some(document), internal: None, origin }
     })
 }
 
-fn from_checkout(dir: &Path, snapshot: &Snapshot) -> Result<Incoming> {
+fn from_checkout(dir: &Path, snapshot: &Snapshot) -> Result<Found> {
     let public = Document::read(&dir.join(API_DOCS).join(PUBLIC_NAME))?;
     // The internal contract is known by what it holds, and the fullest one is the original.
     let mut others = Vec::new();
@@ -93,5 +80,5 @@ fn from_checkout(dir: &Path, snapshot: &Snapshot) -> Result<Incoming> {
     let uncommitted_changes =
         engine_commit.as_ref().and(git(&["status", "--porcelain"])).map(|status| !status.is_empty());
     let origin = Origin { source: "An engine checkout".into(), engine_commit, uncommitted_changes };
-    Ok(Incoming { public: Some(public), internal, origin })
+    Ok(Found { public: Some(public), internal, origin })
 }

@@ -11,6 +11,7 @@ pub(super) const FILE: &str = "CHANGELOG.md";
 /// Whatever was written by hand in those sections is kept, so this can run again and again.
 pub(super) fn with_release(
     text: &str,
+    name: &str,
     released: Option<&Version>,
     version: &Version,
     date: jiff::civil::Date,
@@ -18,10 +19,10 @@ pub(super) fn with_release(
 ) -> String {
     let (preamble, sections) = split(text, "## ");
     let is_released =
-        |title: &str| version_in(title).is_some_and(|version| released.is_some_and(|last| version <= *last));
+        |title: &str| version_in(title).is_some_and(|its| released.map_or(its < *version, |last| its <= *last));
     let (pending, past) = sections.split_at(sections.iter().take_while(|(title, _)| !is_released(title)).count());
 
-    let mut blocks = vec![preamble, format!("## beakr {version} ({date})")];
+    let mut blocks = vec![preamble, format!("## {name} {version} ({date})")];
     let mut by_hand = indexmap::IndexMap::<&str, Vec<String>>::new();
     for (_, body) in pending {
         let (lead, subsections) = split(body, "### ");
@@ -84,6 +85,7 @@ mod tests {
             let generated = [("Breaking API changes", vec!["- Gone.".into()])];
             with_release(
                 text,
+                "beakr",
                 Some(&Version::new(0, 1, 0)),
                 &Version::new(0, 2, 0),
                 jiff::civil::date(2026, 3, 1),

@@ -12,17 +12,16 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{
-    checkout::Checkout,
     diff::{self, Bump, Declared, Report},
     edits::Edits,
-    regen::data_files,
+    project::Project,
+    snapshots::{self, BASE, data_files},
 };
 use crate::{
     Error, Result,
-    snapshot::{Manifest, Snapshot, read_json, read_text},
+    snapshot::{Manifest, read_json, read_text},
 };
 
-const BASE: &str = "release-base";
 const RELEASED: &str = "released.json";
 
 /// `release-base/released.json`.
@@ -35,10 +34,10 @@ struct Released {
 }
 
 /// What the next release has to be.
-#[derive(Debug)]
 pub struct Plan<'a> {
-    checkout: &'a Checkout,
-    /// The workspace's version.
+    project: &'a dyn Project,
+    name: String,
+    /// The project's version.
     pub current: Version,
     /// The last release, and what has changed since. There is none before the first.
     pub since: Option<(Version, Report)>,
@@ -48,26 +47,38 @@ pub struct Plan<'a> {
 }
 
 impl<'a> Plan<'a> {
-    /// Compares the checkout with its released base.
-    pub fn of(checkout: &'a Checkout) -> Result<Self> {
-        let now = checkout.contract(&Snapshot::load(&checkout.snapshot)?)?;
-        let current = versions::current(&checkout.root)?;
-        let base = checkout.snapshot.join(BASE);
+    /// Compares the project with its released base.
+    pub fn of(project: &'a dyn Project) -> Result<Self> {
+        let now = project.current()?;
+        let current = versions::current(project.root())?;
+        let base = project.snapshot().join(BASE);
         let mut since = None;
         if base.join(RELEASED).exists() {
             let released: Released = read_json(&base.join(RELEASED))?;
-            let mut then = checkout.contract(&Snapshot::load_unverified(&base)?)?;
+            let mut then = project.released(&base)?;
             then.declared = Some(Declared { items: released.declared, faults: BTreeSet::new() });
             let version = released.version.parse().map_err(|cause| Error::at(RELEASED, cause))?;
             since = Some((version, diff::compare(&then, &now)));
         }
         let required =
             since.as_ref().map_or_else(|| current.clone(), |(released, report)| bumped(released, report.bump));
-        Ok(Self { checkout, current, since, required, declared: now.declared.unwrap_or_default() })
+        Ok(Self {
+            project,
+            name: project.name()?,
+            current,
+            since,
+            required,
+            declared: now.declared.unwrap_or_default(),
+        })
     }
 
     fn released(&self) -> Option<&Version> {
         self.since.as_ref().map(|(version, _)| version)
+    }
+
+    fn changelog(&self) -> Result<String> {
+        let path = self.project.root().join(changelog::FILE);
+        if path.exists() { read_text(&path) } else { Ok("# Changelog".into()) }
     }
 
     fn bump(&self) -> String {
@@ -82,7 +93,7 @@ impl<'a> Plan<'a> {
     pub fn to_json(&self) -> Value {
         let changes = self.since.as_ref().map_or(&[][..], |(_, report)| &report.changes);
         json!({
-            "package": "beakr",
+            "package": self.name,
             "bump": self.bump(),
             "current": self.current.to_string(),
             "released": self.released().map(Version::to_string),
@@ -103,19 +114,20 @@ impl<'a> Plan<'a> {
                 "is released, and the contract has not changed. To fix: pass --bump patch to release other changes";
             return Err(Error::at(&version, problem));
         }
-        let (root, mut edits) = (&self.checkout.root, Edits::default());
+        let (root, mut edits) = (self.project.root(), Edits::default());
         versions::set(root, &version)?.into_iter().for_each(|(path, text)| edits.write(path, text));
         let path = root.join(changelog::FILE);
-        let notes = changelog::with_release(&read_text(&path)?, self.released(), &version, date, &self.sections());
+        let notes =
+            changelog::with_release(&self.changelog()?, &self.name, self.released(), &version, date, &self.sections());
         edits.write(path, notes);
         Ok((version, edits.apply()?))
     }
 
     /// Fails unless the versions agree, are high enough and have their notes. A `tag` must name this version.
     pub fn check(&self, tag: Option<&str>) -> Result<()> {
-        let Self { checkout: Checkout { root, .. }, current, required, .. } = self;
+        let (root, Self { current, required, .. }) = (self.project.root(), self);
         if let Some(tag) = tag.filter(|tag| *tag != format!("v{current}")) {
-            return Err(Error::at(tag, format!("is not the workspace's version. To fix: tag v{current}")));
+            return Err(Error::at(tag, format!("is not the project's version. To fix: tag v{current}")));
         }
         let mut faults: Vec<_> = self.declared.faults.iter().cloned().collect();
         for path in versions::set(root, current)?.into_iter().map(|(path, _)| path) {
@@ -127,8 +139,7 @@ impl<'a> Plan<'a> {
         if current < required {
             faults.push(format!("a {} change needs at least version {required}, not {current}", self.bump()));
         } else if tag.is_some() || self.released().is_some_and(|released| released < current) {
-            let text = read_text(&root.join(changelog::FILE))?;
-            match changelog::notes(&text, current) {
+            match changelog::notes(&self.changelog()?, current) {
                 None => faults.push(format!("{} has no section for {current}", changelog::FILE)),
                 Some(notes) => {
                     let bullets = self.sections().into_iter().flat_map(|(_, bullets)| bullets);
@@ -146,20 +157,20 @@ impl<'a> Plan<'a> {
         ))
     }
 
-    /// The changelog's section for the workspace's version.
+    /// The changelog's section for the project's version.
     pub fn notes(&self) -> Result<String> {
-        changelog::notes(&read_text(&self.checkout.root.join(changelog::FILE))?, &self.current)
+        changelog::notes(&self.changelog()?, &self.current)
             .ok_or_else(|| Error::at(changelog::FILE, format!("has no section for {}", self.current)))
     }
 
     /// Makes the snapshot, as it stands, the base of the next release.
     pub fn record(&self) -> Result<()> {
         self.check(Some(&format!("v{}", self.current)))?;
-        let dir = &self.checkout.snapshot;
+        let dir = self.project.snapshot();
         let origin = Manifest::read(dir)?.origin;
         let mut files = data_files(dir)?;
         files.retain(|name, _| !name.starts_with(BASE));
-        files.extend(files.clone().into_iter().map(|(name, bytes)| (format!("{BASE}/{name}"), bytes)));
+        files.extend(self.project.to_release()?.into_iter().map(|(name, bytes)| (format!("{BASE}/{name}"), bytes)));
         let released = Released {
             version: self.current.to_string(),
             engine_commit: origin.engine_commit.clone(),
@@ -167,7 +178,7 @@ impl<'a> Plan<'a> {
         };
         files.insert(format!("{BASE}/{RELEASED}"), format!("{:#}\n", json!(released)).into());
         let mut edits = Edits::default();
-        edits.replace_snapshot(dir, files, origin)?;
+        snapshots::replace(&mut edits, dir, files, origin)?;
         edits.apply().map(drop)
     }
 }

@@ -1,4 +1,4 @@
-//! Every place where the workspace's version is written.
+//! Every place where a project's version is written.
 
 use std::path::{Path, PathBuf};
 
@@ -8,6 +8,7 @@ use toml_edit::{DocumentMut, Item};
 
 use crate::{
     Error, Result,
+    maintain::package::vendor::{FOLDER, RUNTIMES},
     snapshot::{read_json, read_text},
 };
 
@@ -16,42 +17,56 @@ const PLUGIN: &str = "cli/plugin/.claude-plugin/plugin.json";
 pub(super) fn current(root: &Path) -> Result<Version> {
     let path = root.join("Cargo.toml");
     let manifest = parse(&path)?;
-    let version = manifest.get("workspace").and_then(|workspace| workspace.get("package")?.get("version")?.as_str());
-    version
-        .unwrap_or_default()
-        .parse()
-        .map_err(|cause| Error::at(path.display(), format!("workspace.package.version: {cause}")))
+    let of = |holder: Option<&Item>| Some(holder?.get("package")?.get("version")?.as_str()?.to_owned());
+    let version = of(Some(manifest.as_item())).or_else(|| of(manifest.get("workspace")));
+    let version = version.ok_or_else(|| Error::at(path.display(), "has no version of its own. To fix: give it one"))?;
+    version.parse().map_err(|cause| Error::at(path.display(), format!("version: {cause}")))
 }
 
 /// The new text of each file that does not already have `version` throughout.
 pub(super) fn set(root: &Path, version: &Version) -> Result<Vec<(PathBuf, String)>> {
     let version = version.to_string();
-    let (manifest_path, lock_path) = (root.join("Cargo.toml"), root.join("Cargo.lock"));
-    let (mut manifest, mut lock) = (parse(&manifest_path)?, parse(&lock_path)?);
-
-    let workspace = &mut manifest["workspace"];
-    let mut manifest_changed = replace(&mut workspace["package"], &version);
-    let dependencies = workspace.get_mut("dependencies").and_then(Item::as_table_like_mut);
-    for (_, dependency) in dependencies.into_iter().flat_map(|all| all.iter_mut()) {
-        manifest_changed |= dependency.get("path").is_some() && replace(dependency, &version);
+    let copies = RUNTIMES.iter().map(|runtime| root.join(FOLDER).join(runtime.folder).join("Cargo.toml"));
+    let (mut files, mut names) = (Vec::new(), Vec::new());
+    for path in [root.join("Cargo.toml")].into_iter().chain(copies.filter(|path| path.exists())) {
+        let mut manifest = parse(&path)?;
+        names.extend(manifest.get("package").and_then(|package| package.get("name")?.as_str()).map(String::from));
+        if set_in_manifest(&mut manifest, &version) {
+            files.push((path, manifest.to_string()));
+        }
     }
-
-    // Only the workspace's own packages have no source.
-    let mut lock_changed = false;
-    let packages = lock.get_mut("package").and_then(Item::as_array_of_tables_mut);
-    for package in packages.into_iter().flat_map(|all| all.iter_mut()).filter(|package| !package.contains_key("source"))
-    {
-        lock_changed |= package.get("version").and_then(Item::as_str) != Some(&version);
-        package["version"] = toml_edit::value(&version);
+    // A member of another workspace shares that one's lock file, which Cargo brings up to date.
+    if let Some(path) = Some(root.join("Cargo.lock")).filter(|path| path.exists()) {
+        let (mut lock, mut changed) = (parse(&path)?, false);
+        let packages = lock.get_mut("package").and_then(Item::as_array_of_tables_mut);
+        for package in packages.into_iter().flat_map(|all| all.iter_mut()).filter(|it| !it.contains_key("source")) {
+            if names.is_empty() || names.iter().any(|name| package["name"].as_str() == Some(name)) {
+                changed |= package.get("version").and_then(Item::as_str) != Some(&version);
+                package["version"] = toml_edit::value(&version);
+            }
+        }
+        files.extend(changed.then(|| (path, lock.to_string())));
     }
-    let files = [(manifest_changed, manifest_path, manifest), (lock_changed, lock_path, lock)];
-    let files = files.into_iter().filter(|(changed, ..)| *changed).map(|(_, path, file)| (path, file.to_string()));
-    Ok(files.chain(plugin(root, &version)?).collect())
+    files.extend(plugin(root, &version)?);
+    Ok(files)
 }
 
-/// The plugin's manifest, if it has another version. Claude Code finds updates by that number.
+/// A workspace with no package of its own moves as a whole. A crate moves with its copies of the runtimes.
+fn set_in_manifest(manifest: &mut DocumentMut, version: &str) -> bool {
+    let is_whole = !manifest.contains_key("package");
+    let holder = if is_whole { &mut manifest["workspace"] } else { manifest.as_item_mut() };
+    let mut changed = replace(&mut holder["package"], version);
+    let dependencies = holder.as_table_like_mut().and_then(|it| it.get_mut("dependencies")?.as_table_like_mut());
+    for (name, dependency) in dependencies.into_iter().flat_map(|all| all.iter_mut()) {
+        let is_copy = RUNTIMES.iter().any(|runtime| name == runtime.name) && dependency.get("package").is_some();
+        changed |= (is_whole || is_copy) && dependency.get("path").is_some() && replace(dependency, version);
+    }
+    changed
+}
+
+/// The plugin's manifest, if there is one with another version. Claude Code finds updates by that number.
 fn plugin(root: &Path, version: &str) -> Result<Option<(PathBuf, String)>> {
-    let path = root.join(PLUGIN);
+    let Some(path) = Some(root.join(PLUGIN)).filter(|path| path.exists()) else { return Ok(None) };
     let mut manifest: Value = read_json(&path)?;
     let changed = manifest["version"] != version;
     manifest["version"] = version.into();
