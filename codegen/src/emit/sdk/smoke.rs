@@ -106,6 +106,8 @@ fn sample<'a>(api: &'a Api, shape: &'a Shape, inside: &mut Vec<&'a str>) -> Opti
             _ => "sample",
         }),
         Kind::List(item) => (inside.len() < 2).then(|| sample(api, item, inside)).flatten().into_iter().collect(),
+        // An argument is not left empty, since a path cannot hold that.
+        Kind::Map(value) if inside.is_empty() => sample(api, value, inside).map(|it| ("key", it)).into_iter().collect(),
         Kind::Map(_) => json!({}),
         Kind::Named(named) if inside.contains(&&**named) || inside.len() > MAX_DEPTH => return None,
         Kind::Named(named) => {
@@ -121,7 +123,8 @@ fn definition<'a>(api: &'a Api, definition: &'a Definition, inside: &mut Vec<&'a
     match definition {
         Definition::Enum(variants) => Some(variants.first().map_or("sample", |variant| &variant.value).into()),
         Definition::Struct { fields, .. } => {
-            let required = fields.iter().filter(|field| field.required);
+            let only = fields.first().filter(|_| inside.len() == 1 && fields.iter().all(|field| !field.required));
+            let required = fields.iter().filter(|field| field.required).chain(only);
             let values = required.filter_map(|field| Some((field.name.clone(), sample(api, &field.shape, inside)?)));
             Some(Map::from_iter(values).into())
         }
