@@ -2,8 +2,7 @@
 
 use std::{
     collections::BTreeMap,
-    fs,
-    io::{self, Write},
+    fs, io,
     path::{Path, PathBuf},
 };
 
@@ -62,10 +61,9 @@ impl Edits {
 fn put(path: &Path, content: Option<&[u8]>) -> io::Result<()> {
     let (Some(content), Some(dir)) = (content, path.parent()) else { return fs::remove_file(path) };
     fs::create_dir_all(dir)?;
-    // Made as any other file is, because a temporary one would be private to its owner.
-    let mut staged = tempfile::Builder::new().make_in(dir, |path| fs::File::create_new(path))?;
-    staged.write_all(content)?;
-    staged.persist(path).map(drop).map_err(|failure| failure.error)
+    // The name is fixed, so that a rerun takes up what a kill left.
+    let staged = dir.join(format!(".{}.tmp", path.file_name().unwrap_or_default().to_string_lossy()));
+    fs::write(&staged, content).and_then(|()| fs::rename(&staged, path)).inspect_err(|_| _ = fs::remove_file(&staged))
 }
 
 /// Every file below `dir`, in order. A folder that does not exist has none.

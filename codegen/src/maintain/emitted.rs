@@ -17,7 +17,7 @@ use super::{
     fetch::{describe, fetch, is_url},
     package::{declared, manifest::Manifest as Cargo, owned},
     project::{Incoming, Project, Refresh},
-    snapshots::{self, DataFiles, data_files},
+    snapshots::{self, BASE, DataFiles, data_files},
     source::{Fetched, Reading, Source},
     standalone::{self, Package, Written},
 };
@@ -76,7 +76,7 @@ impl Emitted {
 
     /// Whether the snapshot holds only what is written before its manifest.
     fn is_interrupted(&self) -> bool {
-        let is_early = |name: &str| name == ".gitattributes" || name.starts_with(".tmp");
+        let is_early = |name: &str| name == ".gitattributes" || name.ends_with(".tmp");
         fs::read_dir(&self.snapshot)
             .into_iter()
             .flatten()
@@ -124,7 +124,8 @@ impl Emitted {
 
     /// An address, or a path from the crate, so that no folder of this machine is committed.
     fn origin(&self, location: &str) -> Result<Origin> {
-        let source = if is_url(location) { describe(location) } else { self.relative(Path::new(location))? };
+        let left_out = if location.contains('?') { "?" } else { "" };
+        let source = if is_url(location) { describe(location) + left_out } else { self.relative(Path::new(location))? };
         Ok(Origin { source, engine_commit: None, uncommitted_changes: None })
     }
 
@@ -174,13 +175,13 @@ impl Emitted {
     }
 
     fn contract(&self, reading: Reading) -> Result<Contract> {
-        let program = Cargo::read(&self.root)?.and_then(|cargo| cargo.program().map(String::from));
+        let (cargo, name) = (Cargo::read(&self.root)?, self.name()?);
+        let (program, library) = (cargo.as_ref().and_then(Cargo::program), cargo.as_ref().and_then(Cargo::library));
+        let mut declared = declared::of(&reading.api, program, &self.root);
+        declared.items.extend(library.map(|library| format!("library `{library}`")));
+        declared.items.insert(format!("variable `{}_BASE_URL`", standalone::env_prefix(&name, program)));
         let documents = vec![read::upgraded(&reading.document)?.into_owned()];
-        Ok(Contract {
-            declared: Some(declared::of(&reading.api, program.as_deref(), &self.root)),
-            api: reading.api,
-            documents,
-        })
+        Ok(Contract { declared: Some(declared), api: reading.api, documents })
     }
 }
 
@@ -203,7 +204,11 @@ impl Project for Emitted {
     }
 
     fn pin(&self) -> Result<()> {
-        Manifest::of(&self.snapshot, Manifest::read(&self.snapshot)?.origin)?.write(&self.snapshot)?;
+        let Manifest { origin, files } = Manifest::read(&self.snapshot)?;
+        if let Some(lost) = files.keys().find(|name| name.starts_with(BASE) && !self.snapshot.join(name).exists()) {
+            return Err(Error::at(lost, "is missing, and the next release is compared with it. To fix: restore it"));
+        }
+        Manifest::of(&self.snapshot, origin)?.write(&self.snapshot)?;
         self.emit(&Source::default(), Package::default()).map(drop)
     }
 
@@ -233,10 +238,13 @@ impl Project for Emitted {
             return Err(Error::at("--internal", "is only for Beakr's own contract"));
         }
         let (kept, earlier) = (self.source()?, Manifest::read(&self.snapshot)?.origin.source);
+        if incoming.location.is_none() && earlier.ends_with('?') {
+            return Err(Error::at(earlier, "had a query, which is not stored. To fix: give the whole URL"));
+        }
         let earlier = if is_url(&earlier) { earlier } else { self.root.join(earlier).to_string_lossy().into() };
         let source = Source { contract: incoming.location.clone().unwrap_or(earlier), ..kept.clone() };
         let (fetched, origin) = (source.fetch(&fetch)?, self.origin(&source.contract)?);
-        let old = kept.reading(self.stored(&self.snapshot)?, &self.root)?;
+        let old = kept.reading(self.verified()?, &self.root)?;
         let new = source.reading(fetched.clone(), &self.root)?;
         let is_shared = |operation: &crate::model::Operation| old.api.operation(&operation.route()).is_some();
         if old.api.title != new.api.title && !new.api.operations.iter().any(is_shared) {

@@ -77,7 +77,7 @@ pub(super) fn write(api: &Api, package: Package<'_>, dir: &Path) -> Result<Writt
     let features = if is_split { Features::of(api) } else { Features::default() };
     let name = manifest.name().unwrap_or(&derived).to_owned();
     let library = manifest.library().unwrap_or_else(|| name.replace('-', "_"));
-    let prefix = program.as_ref().map_or_else(|| env_prefix(&name), |name| name.to_uppercase().replace('-', "_"));
+    let prefix = env_prefix(&name, program.as_deref());
 
     let mut api = api.clone();
     if program.is_some() {
@@ -164,8 +164,8 @@ fn sources_behind(features: &Features, api: &Api, prefix: &str) -> Result<Files>
 }
 
 /// The start of the environment variables of a crate or program: `SHOP` for `shop` and for `shop-sdk`.
-pub fn env_prefix(name: &str) -> String {
-    name.strip_suffix("-sdk").unwrap_or(name).to_uppercase().replace('-', "_")
+pub fn env_prefix(name: &str, program: Option<&str>) -> String {
+    program.or(name.strip_suffix("-sdk")).unwrap_or(name).to_uppercase().replace('-', "_")
 }
 
 /// The crate's name where none is given.

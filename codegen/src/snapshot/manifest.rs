@@ -36,7 +36,8 @@ impl Manifest {
 
     /// Reads the manifest of `dir`.
     pub fn read(dir: &Path) -> Result<Self> {
-        super::read_json(&dir.join(Self::FILE))
+        let advice = "To fix: restore it; after a merge, take either side's and run `beakr-codegen pin`";
+        super::read_json(&dir.join(Self::FILE)).map_err(|fault| Error::at("the snapshot", format!("{fault}. {advice}")))
     }
 
     /// Describes the files that are in `dir` now.
@@ -93,7 +94,7 @@ fn hash_tree(dir: &Path, prefix: &str, files: &mut BTreeMap<String, String>) -> 
     for entry in fs::read_dir(dir).map_err(|cause| Error::at(dir.display(), cause))? {
         let path = entry.map_err(|cause| Error::at(dir.display(), cause))?.path();
         let name = format!("{prefix}{}", path.file_name().unwrap_or_default().to_string_lossy());
-        if NOT_DATA.split(' ').any(|other| other == name) {
+        if NOT_DATA.split(' ').any(|other| other == name) || name.ends_with(".tmp") {
             continue;
         } else if path.is_dir() {
             hash_tree(&path, &format!("{name}/"), files)?;

@@ -70,13 +70,69 @@ fn an_edit_by_hand_stops_every_gate() {
         for gate in ["verify", "release plan", "release check", "release apply --bump patch", "release record"] {
             assert_has(&scratch.fails(gate), said);
         }
-        if file.contains("release-base") {
+        if file.starts_with("snapshots") {
             assert_has(&scratch.fails("snapshot refresh"), said);
+            scratch.ok("pin");
         } else {
-            scratch.ok("snapshot refresh");
-            scratch.ok("verify");
+            scratch.ok("emit");
         }
+        scratch.ok("verify");
+        fs::remove_dir_all(scratch.path("snapshots/release-base")).unwrap();
+        assert_has(&scratch.fails("pin"), "is missing");
     }
+}
+
+#[test]
+fn what_the_crate_changes_in_rust_or_in_its_variables_is_major_though_the_document_is_the_same() {
+    let scratch = released("");
+    scratch.ok("emit --cli things");
+    assert_eq!(bump(&scratch), "minor");
+    scratch.ok("emit --cli thingsctl");
+    assert_eq!(bump(&scratch), "major");
+
+    let scratch = released("");
+    scratch.replace("Cargo.toml", "[lib]", "[lib]\nname = 'things'");
+    scratch.ok("emit");
+    assert_eq!(bump(&scratch), "major");
+}
+
+#[test]
+fn a_candidate_may_hold_what_its_release_may_and_is_no_base() {
+    let scratch = released("");
+    scratch.write("api.json", things(50).to_string());
+    scratch.ok("snapshot refresh");
+    scratch.replace("Cargo.toml", "0.1.0", "0.2.0-rc.1");
+    scratch.ok("emit");
+    assert_has(&scratch.ok("release apply"), "The next release is 0.2.0-rc.1.");
+    assert_has(&scratch.ok("release record"), "not recorded");
+    assert_eq!(bump(&scratch), "major");
+}
+
+#[test]
+#[ignore = "needs git"]
+fn a_change_after_a_tag_waits_until_that_release_is_recorded() {
+    let scratch = released("");
+    let git = |line: &str| {
+        let mut git = std::process::Command::new("git");
+        git.args(["-c", "user.name=A", "-c", "user.email=a@example.com"]).args(line.split(' '));
+        assert!(git.env("GIT_CONFIG_GLOBAL", "none").current_dir(scratch.path("")).output().unwrap().status.success());
+    };
+    let refresh = |most| {
+        scratch.write("api.json", things(most).to_string());
+        scratch.ok("snapshot refresh");
+    };
+    refresh(200);
+    scratch.ok("release apply");
+    ["init", "add --all", "commit --message Release", "tag v0.2.0"].into_iter().for_each(git);
+    scratch.ok("release check --tag v0.2.0");
+    refresh(100);
+    for verb in ["release plan", "release apply", "release check", "release record"] {
+        assert_has(&scratch.fails(verb), "v0.2.0: is tagged and not recorded");
+    }
+    refresh(200);
+    scratch.ok("release record");
+    refresh(100);
+    assert_eq!(bump(&scratch), "major");
 }
 
 #[test]

@@ -15,6 +15,8 @@ pub struct Narrowing {
     pub since: Option<String>,
     /// Only what was last changed before this RFC 3339 time.
     pub before: Option<String>,
+    /// The folder in which to cache the [`Installation`], which says what a search can be narrowed by.
+    pub cache: Option<std::path::PathBuf>,
 }
 
 impl Narrowing {
@@ -26,7 +28,7 @@ impl Narrowing {
         if inputs.is_empty() {
             return Ok(call);
         }
-        let (installation, operation) = (Installation::load(beakr, None).await, *call.operation());
+        let (installation, operation) = (Installation::load(beakr, self.cache.as_deref()).await, *call.operation());
         if let Some((name, _)) = inputs.iter().find(|(name, _)| !installation.lists(&operation, name)) {
             let by = if *name == "path_prefix" { "path" } else { "date" };
             let error = Error::http(404, format!("This Beakr installation cannot narrow this search by {by}."));

@@ -1,6 +1,6 @@
 //! Which tools are listed, and whether every host can read their schemas.
 
-use std::{net::TcpListener, path::Path};
+use std::net::TcpListener;
 
 use beakr_tests::{Answer, ID, KEY, contract};
 use serde_json::{Value, json};

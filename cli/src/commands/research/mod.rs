@@ -14,7 +14,7 @@ use crate::{Context, View, args, progress, prose};
 
 pub async fn run(cx: &Context, args: args::Research) -> Result<View> {
     let beakr = cx.beakr().await?;
-    let narrowing = search::narrowing(args.path, args.since, args.until)?;
+    let narrowing = search::narrowing(cx, args.path, args.since, args.until)?;
     // A newer service answers quickly unless it is told not to.
     let is_quick = args.call.get("quick") == Some(&true.into());
     let call = narrowing.apply(beakr, args.call.with("quick", is_quick)).await?;

@@ -19,7 +19,7 @@ use crate::{Context, View, args, commands::kb::pages, output::cells, prose};
 pub async fn run(cx: &Context, args: args::Search) -> Result<View> {
     let mut wanted = Search::new(not_blank(args.query)?);
     (wanted.project_id, wanted.limit) = (args.project, args.limit as usize);
-    wanted.narrowing = narrowing(args.path, args.since, args.until)?;
+    wanted.narrowing = narrowing(cx, args.path, args.since, args.until)?;
     let hits = search::search(cx.beakr().await?, &wanted).await?;
     let skipped = hits.skipped.as_ref().map(|(half, _)| half);
     let data = json!({"pages": hits.pages, "documents": hits.documents, "has_more": hits.has_more, "skipped": skipped,
@@ -36,7 +36,12 @@ pub async fn run(cx: &Context, args: args::Search) -> Result<View> {
 }
 
 /// The flags `--path`, `--since` and `--until`. A day begins and ends in the user's time zone.
-pub(super) fn narrowing(path: Option<String>, since: Option<String>, until: Option<String>) -> Result<Narrowing> {
+pub(super) fn narrowing(
+    cx: &Context,
+    path: Option<String>,
+    since: Option<String>,
+    until: Option<String>,
+) -> Result<Narrowing> {
     let midnight = |flag: &str, day: String, ends: bool| {
         let time = day.trim().parse().and_then(|day: Date| if ends { day.tomorrow() } else { Ok(day) });
         let time =
@@ -44,7 +49,7 @@ pub(super) fn narrowing(path: Option<String>, since: Option<String>, until: Opti
         time.map_err(|_| Error::usage(format!("--{flag} is not a day: \"{day}\".")).with_fix("write it as 2026-05-04"))
     };
     let mut narrowing = Narrowing::default();
-    narrowing.path = path;
+    (narrowing.path, narrowing.cache) = (path, cx.cache().ok());
     narrowing.since = since.map(|day| midnight("since", day, false)).transpose()?;
     narrowing.before = until.map(|day| midnight("until", day, true)).transpose()?;
     Ok(narrowing)

@@ -24,7 +24,7 @@ use beakr_codegen::{
         standalone::{self, Package},
     },
     run::{self, Linked, Refreshed, Target},
-    snapshot::{ALLOWLIST, Manifest},
+    snapshot::{ALLOWLIST, Manifest, NAMES},
 };
 use clap::Parser;
 
@@ -161,10 +161,8 @@ fn release(project: &dyn Project, command: ReleaseCommand) -> Result<()> {
             say(format_args!("Version {} covers every change.", plan.current));
         }
         ReleaseCommand::Notes => say(plan.notes()?),
-        ReleaseCommand::Record => {
-            plan.record()?;
-            say(format_args!("Recorded {} as released.", plan.current));
-        }
+        ReleaseCommand::Record if plan.record()? => say(format_args!("Recorded {} as released.", plan.current)),
+        ReleaseCommand::Record => say("A pre-release is not recorded, so the last release stays the base."),
     }
     Ok(())
 }
@@ -172,8 +170,12 @@ fn release(project: &dyn Project, command: ReleaseCommand) -> Result<()> {
 fn emit(snapshot: Option<PathBuf>, checkout: Option<&Checkout>, arguments: Emit) -> Result<()> {
     let Emit { source, out, cli, name, runtime, member } = arguments;
     let around = || Some(snapshot_folder(snapshot).filter(|dir| Emitted::holds(dir))?.parent()?.into());
-    let out =
-        out.or_else(around).ok_or_else(|| Error::at("this folder", "is in no emitted crate. To fix: give --out"))?;
+    // One that has no snapshot yet is known by its other files.
+    let here = || ["src/api.rs", NAMES].iter().all(|file| Path::new(file).exists()).then(|| ".".into());
+    let out = out
+        .or_else(here)
+        .or_else(around)
+        .ok_or_else(|| Error::at("this folder", "is in no emitted crate. To fix: give --out"))?;
     // The members of a workspace share one runtime, where there is one to share.
     let runtime = runtime.or_else(|| Some(checkout.filter(|_| member)?.root.join("sdk/runtime")));
     let package = Package { name: name.as_deref(), runtime: runtime.as_deref(), member, program: cli.as_deref() };

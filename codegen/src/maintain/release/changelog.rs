@@ -27,8 +27,12 @@ pub(super) fn with_release(
     for (_, body) in pending {
         let (lead, subsections) = split(body, "### ");
         blocks.push(lead);
-        for (title, body) in subsections.into_iter().filter(|(title, body)| !is_generated(title) && !body.is_empty()) {
-            by_hand.entry(title).or_default().push(body);
+        for (title, body) in subsections {
+            let own = || Vec::from_iter(body.lines().filter(|line| !names_a_rule(line))).join("\n").trim().to_owned();
+            let (title, body) = if is_generated(title) { ("Notes", own()) } else { (title, body.clone()) };
+            if !body.is_empty() {
+                by_hand.entry(title).or_default().push(body);
+            }
         }
     }
     let subsections =
@@ -50,6 +54,12 @@ pub(super) fn notes(text: &str, version: &Version) -> Option<String> {
 
 fn is_generated(title: &str) -> bool {
     [Bump::Major, Bump::Minor, Bump::Patch].iter().any(|bump| bump.heading() == title)
+}
+
+/// Whether `line` is a generated bullet, which ends in the id of its rule.
+fn names_a_rule(line: &str) -> bool {
+    let id = line.trim_end().strip_suffix(')').and_then(|line| line.rsplit_once(" (")).map(|(_, id)| id);
+    id.is_some_and(|id| id.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'-'))
 }
 
 fn version_in(title: &str) -> Option<Version> {
@@ -79,10 +89,10 @@ mod tests {
         let past = "## beakr 0.1.0 (2026-01-01)\n\n### API wording\n\n- Old.\n";
         let before = format!(
             "# Changelog\n\n## Unreleased\n\n### CLI and SDK\n\n- Later.\n```\n## not a heading\n```\n\n\
-             ## beakr 0.1.1 (2026-02-01)\n\n### CLI and SDK\n\n- Earlier.\n\n### API wording\n\n- Stale.\n\n{past}"
+             ## beakr 0.1.1 (2026-02-01)\n\n### CLI and SDK\n\n- Earlier.\n\n### API wording\n\n- Stale. (wording-changed)\n- Mine.\n\n{past}"
         );
         let apply = |text: &str| {
-            let generated = [("Breaking API changes", vec!["- Gone.".into()])];
+            let generated = [("Breaking API changes", vec!["- Gone. (field-removed)".into()])];
             with_release(
                 text,
                 "beakr",
@@ -94,7 +104,7 @@ mod tests {
         };
         let after = format!(
             "# Changelog\n\n## beakr 0.2.0 (2026-03-01)\n\n### CLI and SDK\n\n- Later.\n```\n## not a heading\n```\n\
-             - Earlier.\n\n### Breaking API changes\n\n- Gone.\n\n{past}"
+             - Earlier.\n\n### Notes\n\n- Mine.\n\n### Breaking API changes\n\n- Gone. (field-removed)\n\n{past}"
         );
         assert_eq!(apply(&before), after);
         assert_eq!(apply(&after), after);

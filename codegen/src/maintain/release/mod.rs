@@ -3,6 +3,7 @@
 //! `release-base/` in the snapshot is a copy of the snapshot as it was last released.
 
 mod changelog;
+mod tags;
 mod versions;
 
 use std::{collections::BTreeSet, fmt, path::PathBuf};
@@ -60,6 +61,7 @@ impl<'a> Plan<'a> {
             let version = released.version.parse().map_err(|cause| Error::at(RELEASED, cause))?;
             since = Some((version, diff::compare(&then, &now)));
         }
+        tags::check(project, since.as_ref().map(|(version, _)| version))?;
         let required =
             since.as_ref().map_or_else(|| current.clone(), |(released, report)| bumped(released, report.bump));
         Ok(Self {
@@ -74,6 +76,12 @@ impl<'a> Plan<'a> {
 
     fn released(&self) -> Option<&Version> {
         self.since.as_ref().map(|(version, _)| version)
+    }
+
+    /// A candidate, such as 2.0.0-rc.1, may hold whatever its release may.
+    fn covers(&self, least: &Version) -> bool {
+        let Version { major, minor, patch, .. } = self.current;
+        self.current >= *least || (Version::new(major, minor, patch) >= *least && Some(&self.current) > self.released())
     }
 
     fn changelog(&self) -> Result<String> {
@@ -108,7 +116,8 @@ impl<'a> Plan<'a> {
     /// `at_least` is for changes that the contract does not show, such as a fix in hand-written code.
     pub fn apply(&self, at_least: Bump, date: jiff::civil::Date) -> Result<(Version, Vec<PathBuf>)> {
         let asked = self.released().map(|released| bumped(released, at_least));
-        let version = asked.into_iter().fold(self.required.clone().max(self.current.clone()), Version::max);
+        let least = asked.into_iter().fold(self.required.clone(), Version::max);
+        let version = if self.covers(&least) { self.current.clone() } else { least };
         if self.released() == Some(&version) {
             let problem =
                 "is released, and the contract has not changed. To fix: pass --bump patch to release other changes";
@@ -136,7 +145,7 @@ impl<'a> Plan<'a> {
                 path.strip_prefix(root).unwrap_or(&path).display()
             ));
         }
-        if current < required {
+        if !self.covers(required) {
             faults.push(format!("a {} change needs at least version {required}, not {current}", self.bump()));
         } else if tag.is_some() || self.released().is_some_and(|released| released < current) {
             match changelog::notes(&self.changelog()?, current) {
@@ -163,9 +172,14 @@ impl<'a> Plan<'a> {
             .ok_or_else(|| Error::at(changelog::FILE, format!("has no section for {}", self.current)))
     }
 
-    /// Makes the snapshot, as it stands, the base of the next release.
-    pub fn record(&self) -> Result<()> {
+    /// Makes the snapshot, as it stands, the base of the next release, and says whether it did.
+    ///
+    /// A pre-release is no base, since the next version has to suit those who never took it.
+    pub fn record(&self) -> Result<bool> {
         self.check(Some(&format!("v{}", self.current)))?;
+        if !self.current.pre.is_empty() {
+            return Ok(false);
+        }
         let dir = self.project.snapshot();
         let origin = Manifest::read(dir)?.origin;
         let mut files = data_files(dir)?;
@@ -179,7 +193,7 @@ impl<'a> Plan<'a> {
         files.insert(format!("{BASE}/{RELEASED}"), format!("{:#}\n", json!(released)).into());
         let mut edits = Edits::default();
         snapshots::replace(&mut edits, dir, files, origin)?;
-        edits.apply().map(drop)
+        edits.apply().map(|_| true)
     }
 }
 

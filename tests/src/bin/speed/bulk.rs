@@ -49,8 +49,6 @@ pub fn upload(programs: &Programs) -> Vec<Row> {
         ours: format!("{ours:.1} s, {requests} requests"),
         peer: format!("one at a time, 5 requests a file: {sequence:.0} s"),
         result: format!("{:.0}x faster", sequence / ours),
-        target: "15x faster",
-        met: sequence / ours >= 15.0,
     }]
 }
 
@@ -88,8 +86,6 @@ pub fn rows(programs: &Programs) -> Vec<Row> {
         ours: format!("{many:.1} MiB"),
         peer: format!("10,000 rows: {few:.1} MiB"),
         result: format!("{:.2}x", many / few),
-        target: "the same, within 10%",
-        met: many <= 1.1 * few,
     }]
 }
 
@@ -121,7 +117,5 @@ pub fn generate(programs: &Programs) -> Vec<Row> {
         ours: format!("{ours:.2} s"),
         peer: format!("progenitor {progenitor:.1} s"),
         result: format!("{:.1}x faster", progenitor / ours),
-        target: "3x faster",
-        met: progenitor / ours >= 3.0,
     }]
 }

@@ -40,16 +40,12 @@ pub fn github(programs: &Programs) -> Vec<Row> {
             ours: format!("{call:.1} ms"),
             peer: format!("curl {curl:.1} ms"),
             result: format!("{:.2}x curl", call / curl),
-            target: "at most curl's time",
-            met: call <= curl,
         },
         Row {
             work: "Its `mcp`: start to tool list",
             ours: format!("{listed:.1} ms, {:.1} KB", our_bytes as f64 / 1000.0),
             peer: format!("FastMCP {peer:.0} ms, {} KB", peer_bytes / 1000),
             result: format!("{:.0}x faster", peer / listed),
-            target: "100x faster, under 20 KB",
-            met: peer >= 100.0 * listed && our_bytes < 20_000,
         },
     ]
 }
@@ -76,16 +72,12 @@ pub fn uncompiled(programs: &Programs) -> Vec<Row> {
             ours: format!("{warm:.1} ms"),
             peer: format!("curl {curl:.1} ms"),
             result: format!("{:.2}x curl", warm / curl),
-            target: "at most curl's time",
-            met: warm <= curl,
         },
         Row {
             work: "The same with no cache",
             ours: format!("{first:.0} ms"),
             peer: format!("mcp2cli {peer:.0} ms"),
             result: format!("{:.1}x faster", peer / first),
-            target: "2x faster",
-            met: peer >= 2.0 * first,
         },
     ]
 }

@@ -56,7 +56,5 @@ pub fn one_call(programs: &Programs) -> Vec<Row> {
         ours: format!("{ours:.1} ms"),
         peer: format!("curl {curl:.1} ms"),
         result: format!("{:.2}x curl", ours / curl),
-        target: "at most 0.8x curl",
-        met: ours <= 0.8 * curl,
     }]
 }

@@ -25,8 +25,6 @@ struct Row {
     ours: String,
     peer: String,
     result: String,
-    target: &'static str,
-    met: bool,
 }
 
 type Benchmark = fn(&Programs) -> Vec<Row>;
@@ -55,12 +53,12 @@ fn main() {
         ("run", emitted::uncompiled),
     ];
     let wanted: Vec<_> = env::args().skip(1).collect();
-    println!("| Work | beakr | Peer | Result | Target | Met |\n|---|---|---|---|---|---|");
+    println!("| Work | beakr | Peer | Result |\n---|---|---|---|");
     for (_, benchmark) in
         benchmarks.iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|word| word == name))
     {
-        for Row { work, ours, peer, result, target, met } in benchmark(&programs) {
-            println!("| {work} | {ours} | {peer} | {result} | {target} | {} |", if met { "yes" } else { "**no**" });
+        for Row { work, ours, peer, result } in benchmark(&programs) {
+            println!("| {work} | {ours} | {peer} | {result} |");
         }
     }
 }

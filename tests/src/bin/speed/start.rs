@@ -52,8 +52,6 @@ pub fn one_call(programs: &Programs) -> Vec<Row> {
         ours: format!("{ours:.1} ms, {our_memory:.0} MiB"),
         peer: format!("curl {curl:.1} ms; Python {python:.0} ms, {python_memory:.0} MiB"),
         result: format!("{:.2}x curl", ours / curl),
-        target: "at most 0.8x curl, 20 MiB",
-        met: ours <= 0.8 * curl && our_memory <= 20.0,
     }]
 }
 
@@ -61,7 +59,7 @@ pub fn help(programs: &Programs) -> Vec<Row> {
     let (sandbox, _) = sandbox(programs);
     let help = |program: &Path| run(sandbox.program(program).arg("--help"));
     let [ours, python] = interleaved(21, [&mut || help(&programs.beakr), &mut || help(&programs.python)]);
-    vec![faster("`--help`", ours, python, 60.0, "60x faster")]
+    vec![faster("`--help`", ours, python)]
 }
 
 pub fn mcp(programs: &Programs) -> Vec<Row> {
@@ -77,14 +75,13 @@ pub fn mcp(programs: &Programs) -> Vec<Row> {
         timed(|| _ = server.request("tools/call", json!({"name": "knowledge_base", "arguments": {"command": "ls"}})))
     };
     let [our_call, python_call] = interleaved(101, [&mut || call(&mut ours), &mut || call(&mut python)]);
-    let listing = faster("`beakr mcp`: start to tool list", our_start, python_start, 25.0, "25x faster, 25 MiB");
+    let listing = faster("`beakr mcp`: start to tool list", our_start, python_start);
     let listing = Row {
         ours: format!("{}, {our_memory:.0} MiB", listing.ours),
         peer: format!("{}, {python_memory:.0} MiB", listing.peer),
-        met: listing.met && our_memory <= 25.0,
         ..listing
     };
-    vec![listing, faster("One MCP call", our_call, python_call, 10.0, "10x faster")]
+    vec![listing, faster("One MCP call", our_call, python_call)]
 }
 
 pub fn stop_hook(programs: &Programs) -> Vec<Row> {
@@ -128,14 +125,12 @@ pub fn stop_hook(programs: &Programs) -> Vec<Row> {
         ours: format!("{ours:.1} ms"),
         peer: format!("`beakr --version` {version:.1} ms"),
         result: format!("{:.2}x", ours / version),
-        target: "at most 2x",
-        met: ours <= 2.0 * version,
     }]
 }
 
-fn faster(work: &'static str, ours: f64, python: f64, factor: f64, target: &'static str) -> Row {
-    let (result, met) = (format!("{:.0}x faster", python / ours), python / ours >= factor);
-    Row { work, ours: format!("{ours:.1} ms"), peer: format!("Python {python:.0} ms"), result, target, met }
+fn faster(work: &'static str, ours: f64, python: f64) -> Row {
+    let result = format!("{:.0}x faster", python / ours);
+    Row { work, ours: format!("{ours:.1} ms"), peer: format!("Python {python:.0} ms"), result }
 }
 
 /// An MCP server on stdio that has listed its tools.

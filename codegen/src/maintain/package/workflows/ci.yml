@@ -15,6 +15,8 @@ jobs:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v5
+        with:
+          fetch-depth: 0 # The gates read the tags.
       # @INSTALL@
       - run: beakr-codegen verify
       - run: beakr-codegen reference --check

@@ -21,6 +21,8 @@ jobs:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v5
+        with:
+          fetch-depth: 0 # The gates read the tags.
       # @INSTALL@
       - name: Take the document, from CONTRACT_URL or from where the snapshot came
         env:
