@@ -64,7 +64,7 @@ impl Checkout {
         Ok(Contract {
             declared: Some(self.declared(&api)),
             api,
-            documents: vec![snapshot.public, snapshot.undocumented],
+            documents: vec![snapshot.document()?, snapshot.undocumented],
         })
     }
 

@@ -42,6 +42,8 @@ pub struct Source {
 pub struct Reading {
     /// The model. Its warnings include those about files and overlays.
     pub api: Api,
+    /// The document, with its other files and its overlays.
+    pub document: Value,
     names: Names,
     names_file: PathBuf,
 }
@@ -82,7 +84,7 @@ impl Source {
             Error::at(&place, format!("{fault}{earlier}"))
         })?;
         api.warnings.splice(..0, warnings);
-        Ok(Reading { api, names, names_file })
+        Ok(Reading { api, document, names, names_file })
     }
 }
 

@@ -66,13 +66,18 @@ impl Snapshot {
 
     /// The model of both documents, with the derived facts applied.
     pub fn api(&self) -> Result<Api> {
-        let mut document = self.merged()?;
-        self.overlay.apply(&mut document);
-        let mut api = read::faultless_api(&document, &self.names)?;
+        let mut api = read::faultless_api(&self.document()?, &self.names)?;
         self.facts.apply(&mut api);
         self.doors.apply(&mut api)?;
         api.classify_types();
         Ok(api)
+    }
+
+    /// The one document that the model is read from.
+    pub fn document(&self) -> Result<Value> {
+        let mut document = self.merged()?;
+        self.overlay.apply(&mut document);
+        Ok(document)
     }
 
     /// The public document plus each allowlisted operation that it does not already have.

@@ -2,6 +2,7 @@
 
 mod diff_command;
 mod diff_rules;
+mod diff_truth;
 mod emit;
 mod features;
 mod paging;

@@ -2,7 +2,7 @@
 
 use beakr_codegen::{
     maintain::{
-        diff::{self, Bump, Contract},
+        diff::{self, Bump, Contract, Report},
         standalone,
     },
     model::Api,
@@ -136,8 +136,12 @@ fn model(document: &Value) -> Api {
 }
 
 fn bump(old: &Value, new: &Value) -> Bump {
+    compare(old, new).bump
+}
+
+fn compare(old: &Value, new: &Value) -> Report {
     let [old, new] = [old, new].map(|document| Contract::of(document.clone(), &Names::default()).unwrap());
-    diff::compare(&old, &new).bump
+    diff::compare(&old, &new)
 }
 
 proptest! {
@@ -146,7 +150,8 @@ proptest! {
     #[test]
     fn both_spellings_lower_to_one_model([old, new] in documents()) {
         prop_assert_eq!(model(&old), model(&new));
-        prop_assert!(bump(&old, &new) <= Bump::Patch);
+        let report = compare(&old, &new);
+prop_assert!(report.bump <= Bump::Patch, "{report}");
     }
 
     #[test]

@@ -2,7 +2,11 @@
 
 use std::{ffi::OsString, path::PathBuf};
 
-use beakr_codegen::maintain::{diff::Bump, regen::Source, source};
+use beakr_codegen::maintain::{
+    diff::{Bump, Sides},
+    regen::Source,
+    source,
+};
 use clap::{Args, Parser, Subcommand};
 
 /// Runs any OpenAPI document as a program, writes a crate for it, and maintains a contract snapshot.
@@ -77,13 +81,14 @@ pub enum SnapshotCommand {
 
 #[derive(Args)]
 pub struct Diff {
-    /// The earlier document, or snapshot folder.
-    pub old: PathBuf,
-    /// The later one.
-    pub new: PathBuf,
+    #[command(flatten)]
+    pub sides: Sides,
     /// Print JSON rather than Markdown.
     #[arg(long)]
     pub json: bool,
+    /// Print GitHub's annotations rather than Markdown.
+    #[arg(long, conflicts_with = "json")]
+    pub github: bool,
     /// Exit with code 1 if the changes need this bump or a greater one.
     #[arg(long, value_name = "BUMP")]
     pub fail_on: Option<Bump>,

@@ -126,10 +126,17 @@ fn refresh(checkout: &Checkout, command: SnapshotCommand) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn compare(checkout: Option<&Checkout>, Diff { old, new, json, fail_on }: Diff) -> Result<ExitCode> {
-    let [old, new] = diff::sides::read([&old, &new], checkout)?;
+fn compare(checkout: Option<&Checkout>, Diff { sides, json, github, fail_on }: Diff) -> Result<ExitCode> {
+    let [old, new] = sides.read(checkout)?;
+    // What could not be read or applied in both was not compared.
+    warn(if new.declared.is_none() { &new.api.warnings } else { &[] });
     let report = diff::compare(&old, &new);
-    say(if json { format!("{:#}", serde_json::json!(report)) } else { report.to_string() });
+    if github {
+        let text = fs::read_to_string(&sides.new).ok();
+        say(report.annotations(text.as_deref().map(|text| (sides.new.trim_start_matches("./"), text))));
+    } else {
+        say(if json { format!("{:#}", serde_json::json!(report)) } else { report.to_string() });
+    }
     let fails = fail_on.is_some_and(|limit| report.bump >= limit && report.bump != Bump::None);
     Ok(if fails { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }

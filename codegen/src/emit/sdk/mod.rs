@@ -19,7 +19,7 @@ use quote::quote;
 
 pub use client::root;
 #[cfg(feature = "cli")]
-pub(crate) use models::field_type;
+pub(crate) use models::{field_type, has_builder};
 pub use types::whole_type;
 
 use super::{Files, descriptor_path, docs, name};

@@ -88,11 +88,18 @@ impl Holder {
 #[cfg(feature = "cli")]
 pub(crate) fn field_type(api: &Api, owner: &Type, field: &Field) -> String {
     let bare = bare_type(api, &field.shape).to_string().replace(' ', "");
+    let bare = if contains(api, &field.shape, &owner.name) { format!("Box<{bare}>") } else { bare };
     match Holder::of(api, owner, field) {
         Holder::Plain | Holder::Defaulted => bare,
         Holder::OrNull | Holder::OrAbsent => format!("Option<{bare}>"),
         Holder::ThreeState => format!("rt::Nullable<{bare}>"),
     }
+}
+
+/// Whether the model has a `builder()`.
+#[cfg(feature = "cli")]
+pub(crate) fn has_builder(api: &Api, owner: &Type) -> bool {
+    constructors::confusable(api, owner).is_some()
 }
 
 fn structure(

@@ -15,9 +15,9 @@ use crate::{
 pub struct Contract {
     /// Its model.
     pub api: Api,
-    /// Its documents, for the differences that the model does not hold.
+    /// Its documents as OpenAPI 3, in which the wire is compared. An operation is looked for in each in turn.
     pub documents: Vec<Value>,
-    /// What this project builds on it, if it is this project's contract.
+    /// The commands and tools that are built on it, if it belongs to a project.
     pub declared: Option<Declared>,
 }
 

@@ -1,20 +1,28 @@
 //! What changed between two contracts, and which version bump that needs.
 //!
-//! `walk` pairs the operations of two models, then their inputs, replies and fields, through
-//! references, unions and cycles. Each file under `rules/` judges one aspect of a pair.
+//! The wire is compared in the documents, since the model holds only what code is generated from. `walk` pairs the
+//! operations, `exchange` their parameters, bodies and replies, and `graph` the schemas that those reach. What only Rust
+//! code and commands see is compared in the models. Each file under `rules/` judges one aspect of a pair.
 
+mod annotations;
 mod contract;
+mod document;
+mod exchange;
+mod findings;
+mod graph;
 mod members;
 mod patterns;
 mod report;
 mod rules;
-pub mod sides;
+mod schema;
+mod sides;
 mod walk;
 
 pub use report::{Bump, Change, Report};
 pub use rules::{Rule, all as rules};
 
 pub use contract::{Contract, Declared};
+pub use sides::Sides;
 
 /// Every change from `old` to `new`.
 pub fn compare(old: &Contract, new: &Contract) -> Report {

@@ -31,6 +31,13 @@ pub(super) fn includes(wider: &str, narrower: &str) -> Option<bool> {
     Some(true)
 }
 
+/// Whether `pattern` is found in `text`; `None` if that cannot be told.
+pub(super) fn matches(pattern: &str, text: &str) -> Option<bool> {
+    let dfa = automaton(pattern)?;
+    let first = dfa.start_state(&start::Config::new().anchored(Anchored::Yes)).ok()?;
+    Some(dfa.is_match_state(dfa.next_eoi_state(text.bytes().fold(first, |state, byte| dfa.next_state(state, byte)))))
+}
+
 /// Accepts the texts in which `pattern` is found, which is what JSON Schema asks.
 fn automaton(pattern: &str) -> Option<dense::DFA<Vec<u32>>> {
     let (mut translated, mut characters) = (String::new(), pattern.chars());

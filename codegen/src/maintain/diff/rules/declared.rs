@@ -1,6 +1,6 @@
 //! The declared commands and tools, which are promised even where they call undocumented operations.
 
-use super::{Place, Rule};
+use super::{Place, Rule, Sink};
 use crate::maintain::diff::{Bump, Change, Contract, report::code};
 
 const BROKEN: Rule = Rule::always("declaration-broken", Bump::Major);

@@ -1,20 +1,17 @@
-//! What the server assumes for a value that is absent.
+//! What is assumed for a value that is absent. A request that stays the same must go on meaning the same.
 
-use serde_json::Value;
+use super::{Rule, Sink};
+use crate::maintain::diff::{Bump, document::canonical, findings::Findings, report::code, schema::Schema};
 
-use super::{Place, Rule};
-use crate::{
-    maintain::diff::{Bump, report::code},
-    model::Shape,
-};
+const ADDED: Rule = Rule::breaks_requests("default-added");
+const CHANGED: Rule = Rule::always("default-changed", Bump::Major);
+pub(super) const RULES: &[Rule] = &[ADDED, CHANGED];
 
-const CHANGED: Rule = Rule::always("default-changed", Bump::Minor);
-pub(super) const RULES: &[Rule] = &[CHANGED];
-
-pub fn check(place: &mut Place, old: &Shape, new: &Shape) {
-    let number = |shape: &Shape| shape.default.as_ref().and_then(Value::as_f64);
-    if old.default != new.default && (number(old).is_none() || number(old) != number(new)) {
-        let describe = |shape: &Shape| shape.default.as_ref().map_or_else(|| "unstated".into(), code);
-        place.report(CHANGED, format!("The default was {} and is now {}.", describe(old), describe(new)));
+pub fn check(findings: &mut Findings, old: &Schema, new: &Schema) {
+    let [was, is] = [old, new].map(|schema| schema.first("default").map(canonical));
+    if was != is && !findings.view.present {
+        let rule = if was.is_none() { ADDED } else { CHANGED };
+        let [was, is] = [was, is].map(|default| default.map_or_else(|| "unstated".into(), code));
+        findings.report(rule, format!("The default was {was} and is now {is}."));
     }
 }

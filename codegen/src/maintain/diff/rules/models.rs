@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use super::{Direction, Place, Rule, wording};
+use super::{Direction, Place, Rule, Sink, methods::spell};
 use crate::{
-    emit::sdk::{field_type, whole_type},
+    emit::sdk::{field_type, has_builder},
     maintain::diff::{Bump, report::code},
-    model::{Api, Definition, Shape, Type},
+    model::{Api, Definition, Type},
 };
 
 const ADDED: Rule = Rule::always("model-added", Bump::Minor);
@@ -20,71 +20,82 @@ pub fn added(place: &mut Place, name: &str) {
     place.report(ADDED, format!("The Rust type `models::{name}` is new."));
 }
 
+fn removed(place: &mut Place, name: &str) {
+    place.report(REMOVED, format!("The Rust type `models::{name}` is gone or has another name."));
+}
+
+fn item_removed(place: &mut Place, name: &str, ident: &str) {
+    place.report(ITEM_REMOVED, format!("`models::{name}::{ident}` is gone or means something else."));
+}
+
 /// Constructors are held to their arguments only where `names.toml` has `pinned` them.
-pub fn check(place: &mut Place, api: &Api, old: &Type, new: Option<&Type>, pinned: bool) {
+pub fn check(place: &mut Place, (old_api, old): (&Api, &Type), (new_api, new): (&Api, Option<&Type>), pinned: bool) {
     let name = &old.name;
-    let Some(new) = new else {
-        return place.report(REMOVED, format!("The Rust type `models::{name}` is gone or has another name."));
-    };
-    wording::check(place, "description", &old.docs, &new.docs);
+    let Some(new) = new else { return removed(place, name) };
     if let (Definition::Struct { arguments: was, .. }, Definition::Struct { arguments: is, .. }) =
         (&old.definition, &new.definition)
-        && pinned
-        && was != is
     {
-        place.report(CONSTRUCTOR, format!("`new` took `({})` and now takes `({})`.", was.join(", "), is.join(", ")));
+        if pinned && was != is {
+            let message = format!("`new` took `({})` and now takes `({})`.", was.join(", "), is.join(", "));
+            place.report(CONSTRUCTOR, message);
+        } else if was == is && has_builder(old_api, old) && !has_builder(new_api, new) {
+            item_removed(place, name, "builder");
+        }
     }
     let now = items(&new.definition);
     for (key @ (ident, _), was) in items(&old.definition) {
         place.go(Direction::Reply, format!("{name}.{ident}"));
-        match (was, now.get(&key)) {
-            (_, None) => {
-                place.report(ITEM_REMOVED, format!("`models::{name}::{ident}` is gone or means something else."))
-            }
-            (Some(was), Some(Some(is))) => retyped(place, api, was, is),
-            _ => {}
+        match now.get(&key) {
+            Some(&is) => retyped(place, held(old_api, old, was), held(new_api, new, is)),
+            None => item_removed(place, name, ident),
         }
     }
 }
 
-/// Reports each field of a reply's model that gains or loses its `Option`, which every reader of it sees.
-pub fn options(place: &mut Place, api: &Api, old: &Type, new: &Type) {
-    let name = &old.name;
-    if let (Definition::Struct { fields: before, .. }, Definition::Struct { fields: after, .. }) =
-        (&old.definition, &new.definition)
-    {
-        for (was, is) in before.iter().filter_map(|was| Some((was, after.iter().find(|is| is.name == was.name)?))) {
-            place.go(Direction::Reply, format!("{name}.{}", was.ident));
-            let (was, is) = (field_type(api, old, was), field_type(api, new, is));
-            if was != is && bare(&was) == bare(&is) {
-                place.report(RETYPED, format!("The Rust type was {} and is now {}.", code(was), code(is)));
+/// Reports the new items of a model that no operation uses, since nothing else will.
+pub fn grown(place: &mut Place, old: &Type, new: &Type) {
+    let before = items(&old.definition);
+    for (ident, _) in items(&new.definition).into_keys().filter(|key| !before.contains_key(key)) {
+        place.go(Direction::Reply, format!("{}.{ident}", new.name));
+        place.report(ADDED, format!("`models::{}::{ident}` is new.", new.name));
+    }
+}
+
+/// The enums of whole numbers.
+pub fn numbers(place: &mut Place, old: &Api, new: &Api) {
+    for (name, was) in &old.integer_enums {
+        place.go(Direction::Reply, name.clone());
+        match new.integer_enums.get(name) {
+            Some(is) => {
+                let lost = was.variants.iter().filter(|variant| !is.variants.contains(variant));
+                lost.for_each(|(ident, _)| item_removed(place, name, ident));
             }
+            None => removed(place, name),
         }
     }
 }
 
-/// A type less what says that it may be absent.
-fn bare(spelled: &str) -> String {
-    spelled.replace("rt::Nullable<", "").replace("Option<", "").replace('>', "")
-}
-
-/// Reports a value whose Rust type differs by more than an `Option`, which a setter does not show.
-pub fn retyped(place: &mut Place, api: &Api, old: &Shape, new: &Shape) {
-    if old.kind == new.kind && old.limits.format == new.limits.format && old.integer_enum == new.integer_enum {
-        return;
-    }
-    let spell = |shape| whole_type(api, shape).to_string().replace(' ', "");
-    let (was, is) = (spell(old), spell(new));
-    if bare(&was) != bare(&is) {
+pub fn retyped(place: &mut Place, was: String, is: String) {
+    if was != is {
         place.report(RETYPED, format!("The Rust type was {} and is now {}.", code(was), code(is)));
     }
 }
 
-/// The fields or variants by Rust name and wire name, with the shape of those that hold a value.
-fn items(definition: &Definition) -> BTreeMap<(&str, &str), Option<&Shape>> {
-    match definition {
-        Definition::Struct { fields, .. } => fields.iter().map(|f| ((&*f.ident, &*f.name), Some(&f.shape))).collect(),
-        Definition::Enum(variants) => variants.iter().map(|v| ((&*v.ident, &*v.value), None)).collect(),
-        Definition::Union { members, .. } => members.iter().map(|m| ((&*m.ident, ""), Some(&m.shape))).collect(),
+/// The place of each field or variant, by Rust name and wire name.
+fn items(definition: &Definition) -> BTreeMap<(&str, &str), usize> {
+    let names: Vec<_> = match definition {
+        Definition::Struct { fields, .. } => fields.iter().map(|it| (&*it.ident, &*it.name)).collect(),
+        Definition::Enum(variants) => variants.iter().map(|it| (&*it.ident, &*it.value)).collect(),
+        Definition::Union { members, .. } => members.iter().map(|it| (&*it.ident, "")).collect(),
+    };
+    names.into_iter().zip(0..).collect()
+}
+
+/// The Rust type that the field or variant at `index` holds.
+fn held(api: &Api, owner: &Type, index: usize) -> String {
+    match &owner.definition {
+        Definition::Struct { fields, .. } => field_type(api, owner, &fields[index]),
+        Definition::Union { members, .. } => spell(api, &members[index].shape),
+        Definition::Enum(_) => "()".into(),
     }
 }

@@ -1,6 +1,6 @@
 //! Operations that come, go, or behave differently.
 
-use super::{Direction, Place, Rule, input_path, wording};
+use super::{Place, Rule, Sink, wording};
 use crate::{
     maintain::diff::Bump,
     model::{Audience, Operation, Traits},
@@ -11,8 +11,9 @@ const REMOVED: Rule = Rule::always("operation-removed", Bump::Major);
 const DOCUMENTED: Rule = Rule::always("operation-documented", Bump::Minor);
 const UNDOCUMENTED: Rule = Rule::always("operation-undocumented", Bump::Major);
 const BEHAVIOUR: Rule = Rule::always("behaviour-changed", Bump::Minor);
-const STYLE: Rule = Rule::always("parameter-style-changed", Bump::Major);
-pub(super) const RULES: &[Rule] = &[ADDED, REMOVED, DOCUMENTED, UNDOCUMENTED, BEHAVIOUR, STYLE];
+const HOOK_ADDED: Rule = Rule::always("webhook-added", Bump::Minor);
+const HOOK_REMOVED: Rule = Rule::always("webhook-removed", Bump::Major);
+pub(super) const RULES: &[Rule] = &[ADDED, REMOVED, DOCUMENTED, UNDOCUMENTED, BEHAVIOUR, HOOK_ADDED, HOOK_REMOVED];
 
 pub fn presence(place: &mut Place, old: Option<&Operation>, new: Option<&Operation>) {
     let public = |operation: &Operation| operation.audience == Audience::Public;
@@ -21,8 +22,17 @@ pub fn presence(place: &mut Place, old: Option<&Operation>, new: Option<&Operati
         (Some(_), None) => place.report(REMOVED, "The operation is gone."),
         (Some(false), Some(true)) => place.report(DOCUMENTED, "The operation is now documented."),
         (Some(true), Some(false)) => {
-            place.report(UNDOCUMENTED, "The operation is no longer documented, so its method needs `private-api`.");
+            place.report(UNDOCUMENTED, "The operation is no longer documented, so its method is not public.");
         }
+        _ => {}
+    }
+}
+
+/// A webhook or a callback, by whether each side has it.
+pub fn hook(sink: &mut impl Sink, old: bool, new: bool) {
+    match (old, new) {
+        (false, true) => sink.report(HOOK_ADDED, "The server may now make this call."),
+        (true, false) => sink.report(HOOK_REMOVED, "The server no longer makes this call."),
         _ => {}
     }
 }
@@ -47,12 +57,4 @@ pub fn check(place: &mut Place, old: &Operation, new: &Operation) {
     if old.traits.timeout != new.traits.timeout {
         place.report(BEHAVIOUR, "The operation has another time limit.");
     }
-    for was in &old.inputs {
-        let path = input_path(was);
-        if new.inputs.iter().any(|is| is.location != was.location && input_path(is) == path) {
-            place.go(Direction::Request, path);
-            place.report(STYLE, "The parameter is written differently in the query.");
-        }
-    }
-    place.go(Direction::Request, String::new());
 }

@@ -1,4 +1,4 @@
-//! Whatever the model leaves out, such as titles and examples. Order never counts.
+//! What is left when no rule has found a change: titles, examples, spellings, and what nothing uses. Order never counts.
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 

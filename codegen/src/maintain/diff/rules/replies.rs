@@ -1,29 +1,60 @@
-//! The statuses and media types with which an operation succeeds.
+//! The statuses with which an operation succeeds and fails, and the media types, headers and links of each.
 
-use super::{Direction, Place, Rule};
-use crate::{
-    maintain::diff::{Bump, report::code},
-    model::{Reply, Shape},
+use super::{Rule, Sink, bodies, parameters, undecided};
+use crate::maintain::diff::{
+    Bump,
+    document::{Node, items, side_by_side},
+    findings::Findings,
+    report::code,
 };
 
 const ADDED: Rule = Rule::always("reply-added", Bump::Minor);
 const REMOVED: Rule = Rule::always("reply-removed", Bump::Major);
-pub(super) const RULES: &[Rule] = &[ADDED, REMOVED];
+const ERROR_ADDED: Rule = Rule::always("error-added", Bump::Minor);
+/// The failure may live on under another status, past the code that handled it.
+const ERROR_REMOVED: Rule = Rule::always("error-removed", Bump::Major);
+pub(super) const RULES: &[Rule] = &[ADDED, REMOVED, ERROR_ADDED, ERROR_REMOVED];
 
-/// Returns the old and new body of each reply that both sides have.
-pub fn check<'a>(place: &mut Place, old: &'a [Reply], new: &'a [Reply]) -> Vec<(&'a Shape, &'a Shape)> {
-    place.go(Direction::Reply, "reply".into());
-    let twin = |reply: &Reply, among: &'a [Reply]| {
-        among.iter().find(|other| (&other.status, &other.media_type) == (&reply.status, &reply.media_type))
+pub fn check<'a>(findings: &mut Findings<'a>, old: Node<'a>, new: Node<'a>) {
+    let statuses = |operation: Node<'a>| {
+        let listed = operation.get("responses").entries().filter(|(key, _)| !key.starts_with("x-"));
+        listed.map(|(status, reply)| (status.to_lowercase().replace("xx", "XX"), reply))
     };
-    let describe = |reply: &Reply| {
-        format!("{} with {}", reply.status, reply.media_type.as_ref().map_or_else(|| "no body".into(), code))
-    };
-    for lost in old.iter().filter(|reply| twin(reply, new).is_none()) {
-        place.report(REMOVED, format!("It no longer answers {}.", describe(lost)));
+    let succeeds = statuses(old).any(|(status, _)| status.starts_with('2'));
+    for (status, was, is) in side_by_side(statuses(old), statuses(new)) {
+        let fails = status.starts_with(['4', '5']) || status == "default" && succeeds;
+        let path = if fails { format!("error({status})") } else { "reply".into() };
+        let rules = if fails { [ERROR_ADDED, ERROR_REMOVED] } else { [ADDED, REMOVED] };
+        let presence = |findings: &mut Findings, is_new: bool, what: String| match is_new {
+            true => findings.go(&path).report(rules[0], format!("It may now answer {what}.")),
+            false => findings.go(&path).report(rules[1], format!("It no longer answers {what}.")),
+        };
+        let (Some(was), Some(is)) = (was, is) else {
+            presence(findings, was.is_none(), code(&status));
+            continue;
+        };
+        for (name, was, is) in side_by_side(bodies::media_types(was), bodies::media_types(is)) {
+            match was.zip(is) {
+                Some((was, is)) => bodies::media(findings, &path, was, is),
+                None => presence(findings, was.is_none(), format!("{} with {}", code(&status), code(name))),
+            }
+        }
+        parameters::headers(findings, &path, was, is);
+        undecided::rest(findings.go(&path), was, is, &["content", "headers", "links"]);
+        for (name, was, is) in side_by_side(was.get("links").entries(), is.get("links").entries()) {
+            match was.zip(is) {
+                Some((was, is)) => undecided::rest(findings.go(format!("{path}(link {name})")), was, is, &[]),
+                None => presence(findings, was.is_none(), format!("{} with the link {}", code(&status), code(name))),
+            }
+        }
     }
-    for gained in new.iter().filter(|reply| twin(reply, old).is_none()) {
-        place.report(ADDED, format!("It may now answer {}.", describe(gained)));
+    let codes =
+        |it: Node<'a>| items(&it.value["x-beakr-errors"]).filter_map(|error| Some((error["code"].as_str()?, ())));
+    for (name, was, is) in side_by_side(codes(old), codes(new)) {
+        match (was, is) {
+            (None, _) => findings.go("").report(ERROR_ADDED, format!("It may now fail with {}.", code(name))),
+            (_, None) => findings.go("").report(ERROR_REMOVED, format!("It no longer lists {}.", code(name))),
+            _ => {}
+        }
     }
-    old.iter().filter_map(|reply| Some((&reply.shape, &twin(reply, new)?.shape))).collect()
 }

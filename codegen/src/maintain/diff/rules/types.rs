@@ -1,43 +1,75 @@
 //! The JSON types that a value may have, `null` and the members of unions included.
 
-use super::{Place, Rule};
+use super::{Rule, Sink};
 use crate::maintain::diff::{
     Bump,
-    members::{JsonType, Matched, Members},
+    findings::{Findings, Sense},
+    members::{Matched, Member, noun},
+    schema::{FRACTION, NULL, NUMBER, Types},
 };
 
 const NARROWED: Rule = Rule::breaks_requests("type-narrowed");
 const WIDENED: Rule = Rule::breaks_replies("type-widened");
 const NULL_REMOVED: Rule = Rule::breaks_requests("null-removed");
 const NULL_ADDED: Rule = Rule::breaks_replies("null-added");
-/// A generated union keeps a member that it does not know, as an enum keeps a value.
-const MEMBER_ADDED: Rule = Rule::always("member-added", Bump::Minor);
-pub(super) const RULES: &[Rule] = &[NARROWED, WIDENED, NULL_REMOVED, NULL_ADDED, MEMBER_ADDED];
+pub(super) const MEMBER_ADDED: Rule = Rule::breaks_replies("member-added");
+pub(super) const OVERLAP: Rule = Rule::breaks_requests("members-overlap");
+/// What two members took fits one of them, as every reply did before.
+const APART: Rule = Rule::always("members-apart", Bump::Minor).widening();
+pub(super) const RULES: &[Rule] = &[NARROWED, WIDENED, NULL_REMOVED, NULL_ADDED, MEMBER_ADDED, OVERLAP, APART];
 
-pub fn check(place: &mut Place, old: &Members, new: &Members, matched: &Matched) {
-    match (old.has(JsonType::Any), new.has(JsonType::Any)) {
-        (true, true) => return,
-        (true, false) => return place.report(NARROWED, "It can no longer be any value."),
-        (false, true) => return place.report(WIDENED, "It can now be any value."),
-        (false, false) => {}
-    }
-    match (old.nullable, new.nullable) {
-        (true, false) => place.report(NULL_REMOVED, "It can no longer be null."),
-        (false, true) => place.report(NULL_ADDED, "It can now be null."),
-        _ => {}
-    }
-    for lost in &matched.lost {
-        place.report(NARROWED, format!("It can no longer be {}.", lost.describe()));
-    }
-    for gained in &matched.gained {
-        let rule = if old.all.len() > 1 && old.has(gained.json_type()) { MEMBER_ADDED } else { WIDENED };
-        place.report(rule, format!("It can now be {}.", gained.describe()));
-    }
-    for (was, is) in &matched.kept {
-        match (was.json_type(), is.json_type()) {
-            (JsonType::Number, JsonType::Integer) => place.report(NARROWED, "It must now be a whole number."),
-            (JsonType::Integer, JsonType::Number) => place.report(WIDENED, "It can now be a fraction."),
+/// `sides` has each JSON type with its old and new members.
+pub fn check(findings: &mut Findings, sides: &[(Types, Vec<Member>, Vec<Member>)]) {
+    let (mut lost, mut gained) = (Vec::new(), Vec::new());
+    for (kind, old, new) in sides {
+        match (*kind, old.is_empty(), new.is_empty()) {
+            (NULL, false, true) => findings.report(NULL_REMOVED, "It can no longer be null."),
+            (NULL, true, false) => findings.report(NULL_ADDED, "It can now be null."),
+            (_, false, true) => lost.push(noun(*kind)),
+            (_, true, false) => gained.push(noun(*kind)),
             _ => {}
         }
     }
+    for (rule, kinds, when) in [(NARROWED, lost, "no longer"), (WIDENED, gained, "now")] {
+        if !kinds.is_empty() {
+            findings.report(rule, format!("Its type can {when} be {}.", kinds.join(" or ")));
+        }
+    }
+}
+
+/// The members of one JSON type. `free` says of each side whether it allows all values of the type.
+pub fn members(findings: &mut Findings, matched: &Matched, free: [bool; 2]) {
+    for lost in matched.lost.iter().filter(|_| !free[1]) {
+        findings.report(NARROWED, format!("It can no longer be {}.", lost.describe()));
+    }
+    for gained in matched.gained.iter().filter(|gained| !free[0] || gained.rivals > 0) {
+        findings.sense = if gained.rivals > 0 { Sense::Exclusive } else { Sense::Plain };
+        findings.report(MEMBER_ADDED, format!("It can now be {}.", gained.describe()));
+    }
+    findings.sense = Sense::Plain;
+    for (was, is) in &matched.kept {
+        if is.rivals > was.rivals {
+            findings.report(OVERLAP, "A value may now fit two members of a `oneOf`, which refuses it.");
+        } else if is.rivals < was.rivals {
+            findings.report(APART, "Fewer members of a `oneOf` may share a value.");
+        }
+    }
+}
+
+pub fn fractions(findings: &mut Findings, old: &Member, new: &Member) {
+    // Listed values speak for themselves.
+    match (old.types & FRACTION, new.types & FRACTION) {
+        _ if old.kind != NUMBER => {}
+        (FRACTION, 0) if old.values.as_ref().is_none_or(has_fraction) => {
+            findings.report(NARROWED, "It must now be a whole number.")
+        }
+        (0, FRACTION) if new.values.as_ref().is_none_or(has_fraction) => {
+            findings.report(WIDENED, "It can now be a fraction.")
+        }
+        _ => {}
+    }
+}
+
+fn has_fraction(values: &std::collections::BTreeSet<String>) -> bool {
+    values.iter().any(|value| value.contains('.'))
 }

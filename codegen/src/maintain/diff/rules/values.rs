@@ -1,39 +1,56 @@
-//! `enum` and `const`. Generated enums keep unknown values, so a new one breaks no reader.
+//! `enum` and `const`, and `x-extensible-enum`, which warns readers that more values will come.
 
 use std::collections::BTreeSet;
 
-use serde_json::Value;
-
-use super::{Place, Rule};
-use crate::{
-    maintain::diff::{Bump, members::Member, report::code},
-    model::Definition,
+use super::{Rule, Sink};
+use crate::maintain::diff::{
+    Bump,
+    document::{canonical, items},
+    members::Member,
+    report::code,
 };
 
-const ADDED: Rule = Rule::always("value-added", Bump::Minor);
-const REMOVED: Rule = Rule::breaks_requests("value-removed");
+const ADDED: Rule = Rule::breaks_replies("value-added");
+pub(super) const REMOVED: Rule = Rule::breaks_requests("value-removed");
 const RESTRICTED: Rule = Rule::breaks_requests("values-restricted");
-const FREED: Rule = Rule::always("values-freed", Bump::Minor);
-pub(super) const RULES: &[Rule] = &[ADDED, REMOVED, RESTRICTED, FREED];
+const FREED: Rule = Rule::breaks_replies("values-freed");
+const EXTENDED: Rule = Rule::always("values-extended", Bump::Minor).widening();
+pub(super) const RULES: &[Rule] = &[ADDED, REMOVED, RESTRICTED, FREED, EXTENDED];
 
-pub fn check(place: &mut Place, old: Member, new: Member) {
-    let (old, new) = (listed(old), listed(new));
-    match (old.is_empty(), new.is_empty()) {
-        (true, true) => {}
-        (true, false) => place.report(RESTRICTED, format!("It must now be {}.", Vec::from_iter(new).join(" or "))),
-        (false, true) => place.report(FREED, "It is no longer limited to listed values."),
-        (false, false) => {
-            old.difference(&new).for_each(|value| place.report(REMOVED, format!("It can no longer be {value}.")));
-            new.difference(&old).for_each(|value| place.report(ADDED, format!("It can now be {value}.")));
-        }
+const EXTENSIBLE: &str = "x-extensible-enum";
+
+pub fn check(sink: &mut impl Sink, old: &Member, new: &Member) {
+    let is_open = |member: &Member| member.schema.first(EXTENSIBLE).is_some_and(|mark| mark != false);
+    let (added, freed) = if is_open(old) { (EXTENDED, EXTENDED) } else { (ADDED, FREED) };
+    compare(sink, old.values.as_ref(), new.values.as_ref(), [added, freed]);
+    if old.values.is_some() && new.values.is_some() && !is_open(old) && is_open(new) {
+        sink.report(FREED, "More values may now come.");
+    }
+    let known = |member: &Member| {
+        let list = member.schema.first(EXTENSIBLE).filter(|list| list.is_array())?;
+        Some(BTreeSet::from_iter(items(list).map(|known| canonical(known.get("value").unwrap_or(known)))))
+    };
+    if known(old).or(known(new)).is_some() {
+        let [was, is] = [old, new].map(|member| known(member).or(member.values.clone()));
+        compare(sink, was.as_ref(), is.as_ref(), [EXTENDED; 2]);
     }
 }
 
-fn listed(member: Member) -> BTreeSet<String> {
-    // `1` and `1.0` are one value.
-    let spell = |value: &Value| value.as_f64().filter(|_| value.is_f64()).map_or_else(|| code(value), code);
-    match member.definition() {
-        Some(Definition::Enum(variants)) => variants.iter().map(|variant| code(&variant.value)).collect(),
-        _ => member.shape.limits.values.iter().map(spell).collect(),
+fn compare(
+    sink: &mut impl Sink,
+    old: Option<&BTreeSet<String>>,
+    new: Option<&BTreeSet<String>>,
+    [added, freed]: [Rule; 2],
+) {
+    match (old, new) {
+        (None, None) => {}
+        (None, Some(new)) => {
+            sink.report(RESTRICTED, format!("It must now be {}.", Vec::from_iter(new.iter().map(code)).join(" or ")))
+        }
+        (Some(_), None) => sink.report(freed, "It is no longer limited to listed values."),
+        (Some(old), Some(new)) => {
+            old.difference(new).for_each(|value| sink.report(REMOVED, format!("It can no longer be {}.", code(value))));
+            new.difference(old).for_each(|value| sink.report(added, format!("It can now be {}.", code(value))));
+        }
     }
 }
