@@ -114,9 +114,10 @@ fn request(rng: &mut Rng, depth: usize) -> Value {
             ]),
         ),
         1 | 2 => (0..rng.usize(..5)).map(|_| request(rng, depth - 1)).collect(),
-        _ => Value::from_iter(
-            ["a", "b", "y", "z"].into_iter().filter_map(|key| rng.bool().then(|| (key, request(rng, depth - 1)))),
-        ),
+        _ => {
+            let keys = Vec::from_iter(["a", "b", "y", "z"].into_iter().filter(|_| rng.bool()));
+            keys.into_iter().map(|key| (key, request(rng, depth - 1))).collect()
+        }
     }
 }
 

@@ -1,10 +1,11 @@
 //! What changed between two contracts, and which version bump that needs.
 //!
 //! The wire is compared in the documents, since the model holds only what code is generated from. `walk` pairs the
-//! operations, `exchange` their parameters, bodies and replies, and `graph` the schemas that those reach. What only Rust
+//! operations, `calls` their parameters, bodies and replies, and `graph` the schemas that those reach. What only Rust
 //! code and commands see is compared in the models. Each file under `rules/` judges one aspect of a pair.
 
 mod annotations;
+mod calls;
 mod contract;
 mod document;
 mod exchange;

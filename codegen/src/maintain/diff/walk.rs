@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::{
-    Change, Contract,
+    Change, Contract, calls,
     document::{Document, Node, side_by_side},
-    exchange::{self, Exchange},
+    exchange::Exchange,
     findings::{Findings, View},
     graph::Graph,
     rules::{self, Direction, Place},
@@ -38,7 +38,7 @@ pub(super) fn contracts(old: &Contract, new: &Contract) -> Vec<Change> {
         let exchanges = Exchange::find(&before, was).zip(Exchange::find(&after, is));
         rules::access::check(place, was, is, exchanges);
         if let Some((was, is)) = exchanges.filter(|_| differs) {
-            exchange::compare(&mut graph, place, was, is, false);
+            calls::compare(&mut graph, place, was, is, false);
         }
     }
     if differs && let Some((before, after)) = before.first().map(Node::root).zip(after.first().map(Node::root)) {
@@ -48,7 +48,7 @@ pub(super) fn contracts(old: &Contract, new: &Contract) -> Vec<Change> {
         for (name, was, is) in side_by_side(Exchange::webhooks(before), Exchange::webhooks(after)) {
             let place = &mut Place::new(&mut changes, Some(name), true);
             rules::operations::hook(place, was.is_some(), is.is_some());
-            was.zip(is).into_iter().for_each(|(was, is)| exchange::compare(&mut graph, place, was, is, true));
+            was.zip(is).into_iter().for_each(|(was, is)| calls::compare(&mut graph, place, was, is, true));
         }
     }
     models(&old.api, &new.api, ours, &mut changes);

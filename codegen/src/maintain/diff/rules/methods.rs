@@ -1,8 +1,10 @@
 //! What the wire does not show of an operation: its Rust method, its setters and its command.
 
-use super::{Direction, Place, Rule, Sink, input_path, models};
+use super::{
+    Direction, Place, Rule, Sink, input_path,
+    models::{self, spell},
+};
 use crate::{
-    emit::sdk::whole_type,
     maintain::diff::{Bump, report::code},
     model::{Api, Audience, Input, Location, Operation, Output, Paging, Shape},
 };
@@ -102,8 +104,4 @@ fn identity(operation: &Operation, input: &Input) -> Result<usize, (String, Stri
 fn arguments(operation: &Operation) -> Vec<Result<usize, (String, String)>> {
     let input = |ident: &String| operation.inputs.iter().find(|input| input.field.ident == *ident);
     operation.arguments.iter().filter_map(input).map(|input| identity(operation, input)).collect()
-}
-
-pub(super) fn spell(api: &Api, shape: &Shape) -> String {
-    whole_type(api, shape).to_string().replace(' ', "")
 }

@@ -11,6 +11,7 @@ pub(super) mod formats;
 pub(super) mod lifecycle;
 pub(super) mod limits;
 pub(super) mod lists;
+mod media;
 pub(super) mod methods;
 pub(super) mod models;
 pub(super) mod objects;
@@ -39,6 +40,7 @@ pub fn all() -> Vec<Rule> {
         access::RULES,
         parameters::RULES,
         bodies::RULES,
+        media::RULES,
         replies::RULES,
         fields::RULES,
         objects::RULES,

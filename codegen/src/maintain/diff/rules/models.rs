@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use super::{Direction, Place, Rule, Sink, methods::spell};
+use super::{Direction, Place, Rule, Sink};
 use crate::{
-    emit::sdk::{field_type, has_builder},
+    emit::sdk::{field_type, has_builder, whole_type},
     maintain::diff::{Bump, report::code},
-    model::{Api, Definition, Type},
+    model::{Api, Definition, Shape, Type},
 };
 
 const ADDED: Rule = Rule::always("model-added", Bump::Minor);
@@ -73,6 +73,10 @@ pub fn numbers(place: &mut Place, old: &Api, new: &Api) {
             None => removed(place, name),
         }
     }
+}
+
+pub fn spell(api: &Api, shape: &Shape) -> String {
+    whole_type(api, shape).to_string().replace(' ', "")
 }
 
 pub fn retyped(place: &mut Place, was: String, is: String) {

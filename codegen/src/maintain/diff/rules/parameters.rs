@@ -1,6 +1,6 @@
 //! Parameters and headers: which exist, and how each is written.
 
-use super::{Rule, Sink, bodies, fields, lifecycle, undecided, wording};
+use super::{Rule, Sink, fields, lifecycle, media, undecided, wording};
 use crate::maintain::diff::{
     Bump,
     document::{Node, side_by_side},
@@ -61,7 +61,9 @@ fn pair<'a>(findings: &mut Findings<'a>, path: &str, old: Option<Node<'a>>, new:
     lifecycle::check(findings, &Schema::of(old), &Schema::of(new));
     wording::of(findings, &Schema::of(old), &Schema::of(new));
     undecided::rest(findings, old, new, &[&OF_A_PARAMETER[..], &OF_A_STYLE].concat());
-    bodies::content(findings, path, old, new);
+    for (was, is) in media::kept(findings, old, new) {
+        media::schemas(findings, path, was, is, &[]);
+    }
 }
 
 pub fn style(findings: &mut Findings, old: Node, new: Node, usual: &str) {

@@ -1,6 +1,6 @@
 //! The statuses with which an operation succeeds and fails, and the media types, headers and links of each.
 
-use super::{Rule, Sink, bodies, parameters, undecided};
+use super::{Rule, Sink, bodies, media, parameters, undecided};
 use crate::maintain::diff::{
     Bump,
     document::{Node, items, side_by_side},
@@ -33,9 +33,9 @@ pub fn check<'a>(findings: &mut Findings<'a>, old: Node<'a>, new: Node<'a>) {
             presence(findings, was.is_none(), code(&status));
             continue;
         };
-        for (name, was, is) in side_by_side(bodies::media_types(was), bodies::media_types(is)) {
+        for (name, was, is) in side_by_side(media::types(was), media::types(is)) {
             match was.zip(is) {
-                Some((was, is)) => bodies::media(findings, &path, was, is),
+                Some((was, is)) => bodies::one_type(findings, &path, was, is),
                 None => presence(findings, was.is_none(), format!("{} with {}", code(&status), code(name))),
             }
         }
