@@ -49,7 +49,7 @@ pub(crate) struct Fetched {
 pub struct Reading {
     /// The model. Its warnings include those about files and overlays.
     pub api: Api,
-    /// The document that gave it, with its overlays applied.
+    /// The document, with its other files and its overlays.
     pub document: Value,
     names: Names,
     names_file: PathBuf,

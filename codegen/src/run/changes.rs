@@ -1,25 +1,26 @@
 //! What a new contract changes for someone who types the program's commands.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
+
+use beakr_model::catalog::schema;
 
 use crate::{
     emit::cli::{Cli, Command},
-    maintain::diff::{self, Bump, Contract},
     model::Api,
 };
 
 /// One sentence for each change.
-pub(super) fn between(old: (Api, Cli), new: (Api, Cli)) -> Vec<String> {
-    let [(old, old_cli), (new, new_cli)] =
-        [old, new].map(|(api, cli)| (Contract { api, documents: Vec::new(), declared: None }, cli));
-    let changed = diff::compare(&old, &new).changes.into_iter().filter(|change| change.bump != Bump::None);
-    let changed: BTreeSet<_> = changed.filter_map(|change| change.operation).collect();
-    let (before, after) = (commands(&old.api, &old_cli), commands(&new.api, &new_cli));
+pub(super) fn between((old, old_cli): (Api, Cli), (new, new_cli): (Api, Cli)) -> Vec<String> {
+    let (before, after) = (commands(&old, &old_cli), commands(&new, &new_cli));
+    let values = |api: &Api, command: &Command| {
+        let operation = api.operation(command.operation.as_ref()?)?;
+        Some((schema::inputs(api, operation), api.reply_fields(operation)))
+    };
 
     let address = |api: &Api| api.servers.first().cloned().unwrap_or("not given".into());
-    let (was, is) = (address(&old.api), address(&new.api));
+    let (was, is) = (address(&old), address(&new));
     let mut lines = Vec::from_iter((was != is).then(|| format!("The API's address was {was}, and is now {is}.")));
-    if old.api.schemes != new.api.schemes {
+    if old.schemes != new.schemes {
         lines.push("The ways to sign in have changed; `auth status` lists them.".into());
     }
     lines.extend(before.keys().filter(|path| !after.contains_key(*path)).map(|path| format!("`{path}` is gone.")));
@@ -41,7 +42,7 @@ pub(super) fn between(old: (Api, Cli), new: (Api, Cli)) -> Vec<String> {
             parts.iter().filter(|it| !it.1.is_empty()).map(|(verb, it)| format!("{verb} {it}")).collect();
         if !parts.is_empty() {
             lines.push(format!("`{path}` {}.", parts.join("; ")));
-        } else if command.operation.as_ref().is_some_and(|id| changed.contains(id)) {
+        } else if values(&old, old_command) != values(&new, command) {
             lines.push(format!("`{path}` has changed in the values that it takes or gives."));
         }
     }

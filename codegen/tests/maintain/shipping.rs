@@ -94,6 +94,14 @@ fn what_the_crate_changes_in_rust_or_in_its_variables_is_major_though_the_docume
     scratch.replace("Cargo.toml", "[lib]", "[lib]\nname = 'things'");
     scratch.ok("emit");
     assert_eq!(bump(&scratch), "major");
+
+    let scratch = Scratch::empty();
+    let id = json!({"name": "id", "in": "query", "schema": {"type": "string", "format": "uuid"}});
+    scratch.write("api.json", document(json!({"parameters": [id]}), json!({})).to_string());
+    ["emit --contract api.json --out .", "release apply", "release record"].iter().for_each(|it| _ = scratch.ok(it));
+    scratch.write("names.toml", format!("text = ['uuid']\n{}", scratch.read("names.toml")));
+    scratch.ok("emit");
+    assert_eq!(bump(&scratch), "major");
 }
 
 #[test]

@@ -21,7 +21,7 @@ use quote::quote;
 
 pub use client::root;
 #[cfg(feature = "cli")]
-pub(crate) use models::field_type;
+pub(crate) use models::{field_type, has_builder};
 #[cfg(feature = "cli")]
 pub(crate) use smoke::smoke;
 pub use types::whole_type;
