@@ -125,6 +125,7 @@ if [ "${1:-}" = --isolated ]; then
   export NO_PROXY=127.0.0.1 no_proxy=127.0.0.1
   scratch=$(mktemp -d)
   export XDG_CACHE_HOME=$scratch/cache XDG_STATE_HOME=$scratch/state
+  export SHOP_NO_KEYRING=1 PREFECT_NO_KEYRING=1 GITEA_NO_KEYRING=1 MEILISEARCH_NO_KEYRING=1
   trap 'kill "${server:-}" && wait; rm -rf "$scratch"' EXIT
   "$2"
   exit

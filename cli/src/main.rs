@@ -6,7 +6,8 @@ mod commands;
 
 use std::process::ExitCode;
 
-use app::{Context, browser, progress, prose, resolve};
+use app::{Context, progress, prose, resolve};
+use beakr_cli_runtime::browser;
 use beakr_cli_runtime::{View, command, input, output};
 
 fn main() -> ExitCode {

@@ -174,6 +174,7 @@ def main(program: str, url: str) -> None:
     for name in [name for name in os.environ if name.startswith("SHOP_")]:
         del os.environ[name]
     os.environ.update(SHOP_HOME=os.getcwd(), SHOP_BASE_URL=url, SHOP_APIKEYHEADER="k1", SHOP_APIKEYQUERY="q1")
+    os.environ["SHOP_NO_KEYRING"] = "1"
     commands = Commands(program)
     commands.run("auth", "login", "--username", "ana", piped=b"secret\n")
     for item in commands.rows("GET /items"):

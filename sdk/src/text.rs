@@ -1,7 +1,9 @@
 //! Makes text from users and servers safe to show or send.
 
-use std::{borrow::Cow, sync::LazyLock};
+use std::sync::LazyLock;
 
+#[doc(hidden)]
+pub use beakr_runtime::text::decode;
 pub use beakr_runtime::text::{clip, near_matches, one_line, printable};
 use regex_lite::{Captures, Regex};
 
@@ -19,13 +21,6 @@ pub fn mask(text: &str) -> String {
         }
     };
     SECRET.replace_all(text, hide).into()
-}
-
-/// Decodes a file as people save it: UTF-8, or whatever its byte order mark says.
-#[doc(hidden)]
-pub fn decode(bytes: &[u8]) -> Option<Cow<'_, str>> {
-    let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
-    (!malformed).then_some(text)
 }
 
 /// The form that an agent, run or session name takes in a header.

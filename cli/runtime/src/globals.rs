@@ -8,6 +8,8 @@ use clap::{ArgMatches, builder::PossibleValuesParser, value_parser};
 use crate::Program;
 
 pub(crate) const UNCHECKED: &str = "--unchecked";
+/// It came after many operations had a flag of this name, so a command that has one keeps it.
+pub(crate) const ACCOUNT: &str = "--account";
 
 /// The format of standard output.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -107,9 +109,12 @@ impl Globals {
         ];
         let own = program.switches.iter().map(move |own| switch(own.flag, own.help));
         let own = own.chain(program.options.iter().map(move |own| option(own.flag, "VALUE", own.help)));
+        let is_taken = program.switches.iter().chain(program.options).any(|own| own.flag == ACCOUNT);
+        let account = (!is_taken).then(|| option(ACCOUNT, "NAME", "Use this saved address and its credentials"));
         common
             .into_iter()
             .chain(own)
+            .chain(account)
             .chain(sending)
             .chain(standalone.into_iter().filter(|_| program.api.is_empty()))
             .map(move |arg| if top { arg.help_heading("Global options") } else { arg })
@@ -149,6 +154,9 @@ impl Globals {
         self.verbose |= matches.get_flag("--verbose");
         self.api_url = text("--api-url").or(self.api_url.take());
         self.options.extend(program.options.iter().filter_map(|own| Some((own.flag, text(own.flag)?))));
+        if let Ok(Some(name)) = matches.try_get_one::<String>(ACCOUNT) {
+            self.options.insert(ACCOUNT, name.clone());
+        }
         for own in program.switches {
             if matches.get_flag(own.flag) && !self.has(own.flag) {
                 self.switches.push(own.flag);

@@ -6,6 +6,7 @@
 //! needs no code of its own.
 
 mod app;
+pub mod browser;
 mod builtin;
 mod candidates;
 pub mod command;

@@ -14,7 +14,10 @@ use clap::{
 };
 use serde_json::Value;
 
-use crate::{Arg, Command, Gaps, Globals, Kind, Node, Program, candidates, globals::UNCHECKED};
+use crate::{
+    Arg, Command, Gaps, Globals, Kind, Node, Program, candidates,
+    globals::{ACCOUNT, UNCHECKED},
+};
 
 /// A command with its arguments as they were typed.
 #[derive(Debug)]
@@ -98,7 +101,12 @@ fn node(
     let built =
         if command.details.is_empty() { built } else { built.about(format!("{about}\n\n{}", command.details.trim())) };
     let built = if examples.is_empty() { built } else { built.after_help(format!("Examples:{examples}")) };
-    if passes_through(command) { built.disable_help_flag(true) } else { built.args(Globals::args(program, false)) }
+    let has_account = command
+        .args
+        .iter()
+        .any(|arg| !arg.positional && arg.aliases.iter().chain([&arg.flag]).any(|flag| *flag == &ACCOUNT[2..]));
+    let globals = Globals::args(program, false).filter(|global| !has_account || global.get_id() != ACCOUNT);
+    if passes_through(command) { built.disable_help_flag(true) } else { built.args(globals) }
 }
 
 fn passes_through(command: &Command) -> bool {

@@ -1,7 +1,6 @@
 //! The application that the runtime is given, and what the commands of every group share.
 
 mod attendant;
-pub mod browser;
 mod context;
 pub mod editor;
 pub mod engine;

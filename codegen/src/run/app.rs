@@ -82,13 +82,8 @@ impl Handlers for Invocation {
     fn flow(&self, path: &str, _: Option<Call>) -> Running<'_, View> {
         let cx = &self.standard;
         match path {
-            "auth login" => {
-                Box::pin(async { cx.login(cx.arg("scheme")?, cx.arg("username")?, cx.arg("client_id")?).await })
-            }
-            "auth logout" => Box::pin(async { cx.logout(cx.arg("scheme")?) }),
-            "auth status" => Box::pin(async { cx.status() }),
             "mcp" => Box::pin(async { serve(cx, forever(Catalog::read(self.catalog, VERSION))).await.map(View::from) }),
-            _ => unreachable!("{path} has no flow"),
+            _ => Box::pin(cx.auth()),
         }
     }
 

@@ -1,5 +1,6 @@
 //! Makes a small program, both compiled on the runtimes alone and linked, and runs it against a server on loopback.
 
+mod sign_in;
 mod uncompiled;
 mod wire;
 
@@ -137,6 +138,7 @@ impl Shelf {
             .env_clear()
             .env("HOME", root())
             .env(format!("{}_HOME", name.display()), self.home.path())
+            .env(format!("{}_NO_KEYRING", name.display()), "1")
             .env(format!("{}_BASE_URL", name.display()), &self.address);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap()
     }

@@ -39,6 +39,7 @@ impl Person {
     fn command(&self, line: &str) -> Command {
         let mut command = Command::new(CODEGEN);
         command.args(line.split(' ')).current_dir(&self.0).env_clear().env("HOME", self.0.path());
+        command.env("SHOP_NO_KEYRING", "1");
         command
     }
 

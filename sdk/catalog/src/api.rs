@@ -45,6 +45,36 @@ pub struct Scheme {
     pub name: &'static str,
     /// How its credential travels.
     pub kind: SchemeKind,
+    /// How a person gets one, if the contract says.
+    pub sign_in: Option<&'static SignIn>,
+}
+
+/// The OAuth flows in which a person signs in.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct SignIn {
+    /// The authorization-code flow.
+    pub browser: Option<Flow>,
+    /// The device-authorization flow.
+    pub device: Option<Flow>,
+    /// The address of an OpenID Connect configuration, which names the flows instead.
+    pub discovery: Option<&'static str>,
+    /// The client to sign in with, from `x-client-id`.
+    pub client_id: Option<&'static str>,
+    /// The only address that the browser may come back to, from `x-redirect-uri`.
+    pub redirect_uri: Option<&'static str>,
+    /// The scopes that the operations need.
+    pub scopes: &'static [&'static str],
+}
+
+/// The addresses of one flow, as the contract writes them.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Flow {
+    /// Where it starts.
+    pub start: &'static str,
+    /// Where tokens are granted.
+    pub token: &'static str,
+    /// Where they are refreshed, if that is elsewhere.
+    pub refresh: Option<&'static str>,
 }
 
 impl Scheme {

@@ -12,7 +12,7 @@ mod load;
 mod reader;
 mod types;
 
-pub use api::{Api, Scheme, SchemeKind};
+pub use api::{Api, Flow, Scheme, SchemeKind, SignIn};
 pub use described::{Described, Routed};
 pub use descriptor::{Body, Field, Kind, Location, Operation, Output, PageStyle, Paging, Security, Shape};
 pub use lines::{Writer, reference};

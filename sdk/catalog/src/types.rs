@@ -1,10 +1,14 @@
 //! The fields that the records of operations have.
 
-use crate::{Api, Body, Field, Kind, Location, Operation, Output, PageStyle, Paging, Scheme, SchemeKind, Shape};
+use crate::{
+    Api, Body, Field, Flow, Kind, Location, Operation, Output, PageStyle, Paging, Scheme, SchemeKind, Shape, SignIn,
+};
 
 crate::load_structs! {
     Api { title, servers, schemes, default_security; user_agent: Api::BLANK.user_agent }
-    Scheme { name, kind }
+    Scheme { name, kind, sign_in }
+    SignIn { browser, device, discovery, client_id, redirect_uri, scopes }
+    Flow { start, token, refresh }
     Operation {
         id, method, path, summary, description, scope, security, oauth_scopes, server, accept, inputs, selector, body,
         output, paging, timeout, reads, destructive, replays, mints, anonymous, private, stream, reserved, reply_fields

@@ -12,8 +12,9 @@ use url::Url;
 
 use crate::{
     Api, BoxFuture, Call, Credential, Error, ErrorKind, Middleware, Output, Pool, Reply, Response, Result, Service,
+    TokenProvider,
     exchange::Exchange,
-    keyring::Keyring,
+    keyring::{Keyring, Source},
     number,
     oauth::Issuer,
     reply::Deadline,
@@ -94,7 +95,14 @@ impl Client {
     /// Holds `credential` for the operations that take the security scheme of this name.
     #[must_use]
     pub fn with_credential(mut self, scheme: &str, credential: Credential) -> Self {
-        self.keyring.insert(scheme, credential);
+        self.keyring.insert(scheme, Source::Given(credential));
+        self
+    }
+
+    /// Asks `provider` for the token of each request that takes the security scheme of this name.
+    #[must_use]
+    pub fn with_token_provider(mut self, scheme: &str, provider: impl TokenProvider) -> Self {
+        self.keyring.insert(scheme, Source::Provider(Box::new(provider)));
         self
     }
 
@@ -103,7 +111,9 @@ impl Client {
     #[must_use]
     pub fn with_variables(mut self, prefix: &str) -> Self {
         for scheme in self.api.schemes {
-            Credential::from_env(scheme, prefix).into_iter().for_each(|found| self.keyring.insert(scheme.name, found));
+            if let Some(found) = Credential::from_env(scheme, prefix) {
+                self.keyring.insert(scheme.name, Source::Given(found));
+            }
         }
         self.keyring.prefix = Some(prefix.into());
         Arc::make_mut(&mut self.servers).fall_back_on(&std::env::var(format!("{prefix}_SERVERS")).unwrap_or_default());
@@ -206,6 +216,11 @@ impl Client {
         self.keyring.prove(self.issuer(), &[scheme], "", &mut HeaderMap::new()).await.map(drop)
     }
 
+    /// Where an OAuth address of the contract is for this client: one on the contract's own server moves with it.
+    pub fn oauth_address(&self, address: &str) -> Result<Url> {
+        self.issuer().locate(address)
+    }
+
     /// Sends `call` and reads the whole reply.
     pub async fn execute(&self, call: &Call) -> Result<Reply> {
         match self.send(call, false).await? {
@@ -305,7 +320,7 @@ impl Client {
             };
             if error.status() == Some(StatusCode::UNAUTHORIZED.as_u16()) && !renewed && !operation.anonymous {
                 renewed = true;
-                if proof.discard().await || self.service.renew(&headers).await? {
+                if proof.discard().await? || self.service.renew(&headers).await? {
                     continue;
                 }
             }

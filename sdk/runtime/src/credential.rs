@@ -2,7 +2,25 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Scheme, SchemeKind, Secret};
+use crate::{BoxFuture, Result, Scheme, SchemeKind, Secret};
+
+/// A source of bearer tokens, for those that expire and can be minted again.
+pub trait TokenProvider: Send + Sync + 'static {
+    /// The token to send now. It is asked for before every request, so cache it.
+    fn token(&self) -> BoxFuture<'_, Result<Secret>>;
+
+    /// Called once when the server rejects a token. Return `true` if [`token`](Self::token) now
+    /// has another, and the request is sent again.
+    fn renew<'a>(&'a self, _rejected: &'a Secret) -> BoxFuture<'a, Result<bool>> {
+        Box::pin(async { Ok(false) })
+    }
+}
+
+impl TokenProvider for Secret {
+    fn token(&self) -> BoxFuture<'_, Result<Secret>> {
+        Box::pin(async { Ok(self.clone()) })
+    }
+}
 
 /// The credential for one [`Scheme`]. `Debug` hides its secret, and `Serialize` does not.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -64,6 +82,9 @@ impl Credential {
         let read = |suffix: &str| std::env::var(format!("{name}{suffix}")).ok().filter(|value| !value.is_empty());
         let user = || Some(Credential::password(read("_USERNAME")?, read("_PASSWORD").unwrap_or_default()));
         let client = || Some(Credential::client(read("_CLIENT_ID")?, read("_CLIENT_SECRET")?));
-        read("").map(|text| Self::read(scheme, &text)).or_else(user).or_else(client)
+        // Where only people sign in, the pair names the client that they do it with.
+        let is_for_people =
+            scheme.sign_in.is_some() && matches!(scheme.kind, SchemeKind::OAuth2 { client_credentials: None, .. });
+        read("").map(|text| Self::read(scheme, &text)).or_else(user).or_else(|| client().filter(|_| !is_for_people))
     }
 }

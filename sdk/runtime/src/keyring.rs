@@ -7,7 +7,7 @@ use reqwest::header::{HeaderMap, HeaderName};
 use tokio::sync::Mutex;
 
 use crate::{
-    Api, Credential, Error, ErrorKind, Operation, Result, Scheme, SchemeKind, Secret,
+    Api, Credential, Error, ErrorKind, Operation, Result, Scheme, SchemeKind, Secret, TokenProvider,
     encode::{add_cookie, secret_header},
     oauth::{Grant, Issuer},
 };
@@ -21,9 +21,14 @@ pub(crate) struct Keyring {
 
 struct Held {
     scheme: String,
-    credential: Credential,
+    source: Source,
     /// By their scopes. The lock is kept during a grant, so that parallel calls ask once.
     grants: Mutex<HashMap<&'static str, Grant>>,
+}
+
+pub(crate) enum Source {
+    Given(Credential),
+    Provider(Box<dyn TokenProvider>),
 }
 
 /// What proves the caller in one request, besides its headers.
@@ -34,19 +39,24 @@ pub(crate) struct Proof {
 }
 
 impl Proof {
-    /// Forgets the granted tokens that the server has rejected, and says whether there were any.
-    pub async fn discard(&self) -> bool {
+    /// Gives up the granted tokens that the server has rejected, and says whether others can be had.
+    pub async fn discard(&self) -> Result<bool> {
+        let mut renewed = false;
         for (held, token) in &self.granted {
             held.grants.lock().await.retain(|_, grant| grant.token != *token);
+            renewed |= match &held.source {
+                Source::Given(_) => true,
+                Source::Provider(provider) => provider.renew(token).await?,
+            };
         }
-        !self.granted.is_empty()
+        Ok(renewed)
     }
 }
 
 impl Keyring {
-    pub fn insert(&mut self, scheme: &str, credential: Credential) {
+    pub fn insert(&mut self, scheme: &str, source: Source) {
         self.held.retain(|held| held.scheme != scheme);
-        self.held.push(Arc::new(Held { scheme: scheme.into(), credential, grants: Mutex::default() }));
+        self.held.push(Arc::new(Held { scheme: scheme.into(), source, grants: Mutex::default() }));
     }
 
     pub fn has(&self, scheme: &str) -> bool {
@@ -79,7 +89,15 @@ impl Keyring {
         }
         let mut proof = Proof::default();
         for (scheme, held) in schemes.iter().filter_map(|name| issuer.api.scheme(name).zip(self.get(name))) {
-            let (name, value) = match (scheme.kind, &held.credential) {
+            let credential = match &held.source {
+                Source::Given(credential) => credential.clone(),
+                Source::Provider(provider) => {
+                    let token = provider.token().await?;
+                    proof.granted.push((held.clone(), token.clone()));
+                    Credential::Token(token)
+                }
+            };
+            let (name, value) = match (scheme.kind, &credential) {
                 (SchemeKind::Query(name), Credential::Token(key)) => {
                     proof.query.push((name, key.clone()));
                     continue;
@@ -95,7 +113,7 @@ impl Keyring {
                 (SchemeKind::Basic, Credential::Token(key)) => basic(key.expose(), ""),
                 (SchemeKind::OAuth2 { password: Some(address), .. }, Credential::Password { .. })
                 | (SchemeKind::OAuth2 { client_credentials: Some(address), .. }, Credential::Client { .. }) => {
-                    let token = held.token(issuer, address, scopes).await?;
+                    let token = held.token(issuer, address, &credential, scopes).await?;
                     proof.granted.push((held.clone(), token.clone()));
                     bearer(&token)
                 }
@@ -122,12 +140,18 @@ impl Keyring {
 }
 
 impl Held {
-    async fn token(&self, issuer: Issuer<'_>, address: &str, scopes: &'static str) -> Result<Secret> {
+    async fn token(
+        &self,
+        issuer: Issuer<'_>,
+        address: &str,
+        credential: &Credential,
+        scopes: &'static str,
+    ) -> Result<Secret> {
         let mut grants = self.grants.lock().await;
         if let Some(grant) = grants.get(scopes).filter(|grant| grant.is_fresh()) {
             return Ok(grant.token.clone());
         }
-        let grant = issuer.grant(address, &self.credential, scopes).await?;
+        let grant = issuer.grant(address, credential, scopes).await?;
         grants.insert(scopes, grant.clone());
         Ok(grant.token)
     }

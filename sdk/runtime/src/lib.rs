@@ -15,6 +15,8 @@ mod encode;
 mod error;
 mod events;
 mod exchange;
+#[cfg(feature = "sign-in")]
+pub mod files;
 mod items;
 #[cfg(feature = "jq")]
 #[doc(hidden)]
@@ -43,6 +45,8 @@ mod rows;
 pub mod server;
 mod servers;
 mod service;
+#[cfg(feature = "sign-in")]
+pub mod sign_in;
 pub mod template;
 pub mod text;
 mod time;
@@ -59,7 +63,7 @@ pub use beakr_catalog::{
 pub use call::{Call, Part};
 pub use check::{Check, Formats};
 pub use client::{Client, Writes};
-pub use credential::Credential;
+pub use credential::{Credential, TokenProvider};
 pub use error::{Error, ErrorKind, Result};
 pub use events::{Event, Events};
 pub use media::MediaTypes;

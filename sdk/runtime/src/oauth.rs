@@ -2,7 +2,11 @@
 
 use std::time::{Duration, Instant};
 
-use reqwest::header::{ACCEPT, USER_AGENT};
+use reqwest::{
+    RequestBuilder,
+    header::{ACCEPT, USER_AGENT},
+};
+use serde_json::Value;
 use url::{Url, form_urlencoded::byte_serialize};
 
 use crate::{Api, Credential, Error, ErrorKind, Pool, Reply, Result, Secret, text};
@@ -57,15 +61,15 @@ impl Issuer<'_> {
         let Some(token) = body["access_token"].as_str().filter(|_| reply.status().is_success()) else {
             return Err(refusal(&reply));
         };
-        let seconds = body["expires_in"].as_f64().or_else(|| body["expires_in"].as_str()?.parse().ok());
-        let ends = seconds.and_then(|seconds| Instant::now().checked_add(Duration::try_from_secs_f64(seconds).ok()?));
+        let ends = seconds(&body["expires_in"])
+            .and_then(|seconds| Instant::now().checked_add(Duration::try_from_secs_f64(seconds).ok()?));
         Ok(Grant { token: token.into(), ends })
     }
 
     /// An address below one of the contract's servers moves with the client, so that a password for a test
     /// installation never goes to the real one.
-    fn locate(self, address: &str) -> Result<Url> {
-        let unusable = |why: &str| Error::usage(format!("The contract's token address {address:?} {why}."));
+    pub fn locate(self, address: &str) -> Result<Url> {
+        let unusable = |why: &str| Error::usage(format!("The contract's OAuth address {address:?} {why}."));
         let base = Url::parse(&format!("{}/", self.base_url.as_str().trim_end_matches('/')));
         let within = |server: &&str| {
             let origin = Url::parse(server).ok()?.origin().ascii_serialization();
@@ -86,11 +90,21 @@ impl Issuer<'_> {
             .header(ACCEPT, "application/json")
             .header(USER_AGENT, self.api.user_agent);
         if let Some((id, secret)) = basic {
-            let encoded = |text: &str| byte_serialize(text.as_bytes()).collect::<String>();
-            request = request.basic_auth(encoded(id), Some(encoded(secret)));
+            request = as_client(request, id, secret);
         }
         self.pool.send(request, self.timeout).await?.read().await
     }
+}
+
+/// Names a client in the `Authorization` header, where OAuth wants both parts form-encoded first.
+pub(crate) fn as_client(request: RequestBuilder, id: &str, secret: &str) -> RequestBuilder {
+    let encoded = |text: &str| byte_serialize(text.as_bytes()).collect::<String>();
+    request.basic_auth(encoded(id), Some(encoded(secret)))
+}
+
+/// A lifetime, which some issuers write as text.
+pub(crate) fn seconds(value: &Value) -> Option<f64> {
+    value.as_f64().or_else(|| value.as_str()?.parse().ok())
 }
 
 fn refusal(reply: &Reply) -> Error {

@@ -5,7 +5,10 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::{LOCAL_IDENTITY, home, origin};
-use crate::{Error, ErrorKind, Result, files, runtime::Object};
+use crate::{
+    Error, ErrorKind, Result, files,
+    runtime::{Object, files::resolve},
+};
 
 /// The one key that a file may hold with no project.
 const SESSION_LISTS: &str = "session_scope";
@@ -54,8 +57,8 @@ impl Binding {
 
     /// The nearest directory with a binding file. The user's home is passed over: its `.beakr` is the state folder.
     pub fn nearest_directory(directory: &Path) -> Option<PathBuf> {
-        let user = home::user_home().ok().map(|user| home::resolve(&user));
-        let start = home::resolve(&std::path::absolute(directory).ok()?);
+        let user = home::user_home().ok().map(|user| resolve(&user));
+        let start = resolve(&std::path::absolute(directory).ok()?);
         start.ancestors().find(|above| Some(*above) != user.as_deref() && file_in(above).exists()).map(Into::into)
     }
 

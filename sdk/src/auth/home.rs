@@ -5,7 +5,7 @@ use std::{
     path::{self, Path, PathBuf},
 };
 
-use crate::{Error, Result};
+use crate::{Error, Result, runtime::files::resolve};
 
 /// The state folder: `BEAKR_HOME`, else `~/.beakr`. It is made by the first write.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -50,10 +50,4 @@ impl Home {
 #[doc(hidden)]
 pub fn user_home() -> Result<PathBuf> {
     env::home_dir().ok_or_else(|| Error::usage("There is no home directory.").with_fix("set HOME or BEAKR_HOME"))
-}
-
-/// Resolves links as far as `path` exists, so that the answer is the same once the rest is made.
-pub(super) fn resolve(path: &Path) -> PathBuf {
-    let found = path.ancestors().find_map(|base| Some((base.canonicalize().ok()?, path.strip_prefix(base).ok()?)));
-    found.map_or_else(|| path.into(), |(base, rest)| base.components().chain(rest.components()).collect())
 }

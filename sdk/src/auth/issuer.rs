@@ -1,44 +1,36 @@
 //! Finds the OAuth issuer that an installation signs people in with.
 
-use serde::Deserialize;
+use beakr_runtime::sign_in::{self, Endpoints, OAuthClient};
 use serde_json::Value;
 use url::Url;
 
-use super::{
-    Login,
-    tokens::{self, ISSUER_TIMEOUT, Tokens},
-};
-use crate::{Beakr, Error, ErrorKind, Result, Secret, runtime::Pool};
+use super::{Login, names::NAMES};
+use crate::{Beakr, Result, Secret};
 
 const DISCOVERY_PATHS: [&str; 2] = [".well-known/oauth-authorization-server", ".well-known/openid-configuration"];
 
 /// An installation's sign-in service. Start with [`browser`](Self::browser) or [`device`](Self::device).
 #[derive(Debug, Clone)]
 pub struct Issuer {
-    pub(super) pool: Pool,
-    pub(super) client_id: String,
-    pub(super) scope: String,
-    pub(super) endpoints: Endpoints,
-    api: Url,
-    address: String,
+    issuer: sign_in::Issuer,
+    /// The login to be, with no tokens yet.
+    login: Login,
 }
 
-#[derive(Debug, Clone, Deserialize)]
-pub(super) struct Endpoints {
-    pub authorization_endpoint: String,
-    pub token_endpoint: String,
-    pub device_authorization_endpoint: Option<String>,
-    pub code_challenge_methods_supported: Option<Vec<String>>,
-    revocation_endpoint: Option<String>,
-    issuer: Option<String>,
-}
+/// A sign-in that waits for someone to visit [`url`](Self::url).
+#[derive(Debug)]
+pub struct BrowserSignIn(sign_in::BrowserSignIn, Login);
+
+/// A sign-in that waits for someone to enter [`user_code`](Self::user_code) at [`url`](Self::url).
+#[derive(Debug)]
+pub struct DeviceSignIn(sign_in::DeviceSignIn, Login);
 
 impl Issuer {
     /// Asks the API for its issuer, and the issuer for its endpoints. `beakr` needs no credential.
     ///
     /// An installation that takes only API keys fails with the code `issuer_unavailable`.
     pub async fn discover(beakr: &Beakr) -> Result<Self> {
-        let keys_only = || unavailable(format!("{} has no browser sign-in.", beakr.base_url()));
+        let keys_only = || NAMES.unavailable(format!("{} has no browser sign-in.", beakr.base_url()));
         // Read untyped, as older servers leave out fields that the contract now requires.
         let config: Value = match beakr.account().auth_config().raw().await {
             Ok(reply) => reply.json()?,
@@ -54,74 +46,72 @@ impl Issuer {
         let wanted = listed.chain(text("scopes").unwrap_or_default().split_whitespace());
         let scopes: Vec<_> = ["offline_access"].into_iter().chain(wanted.filter(|s| *s != "offline_access")).collect();
 
-        let (pool, api) = (beakr.transport().pool().clone(), beakr.transport().base_url().clone());
-        let endpoints = endpoints(&pool, &api, address.trim_end_matches('/')).await?;
-        let optional = [&endpoints.device_authorization_endpoint, &endpoints.revocation_endpoint];
-        for endpoint in optional.into_iter().flatten().chain([&endpoints.token_endpoint]) {
-            secure(&api, endpoint)?;
-        }
-        Ok(Self { pool, client_id: client_id.into(), scope: scopes.join(" "), endpoints, api, address: address.into() })
+        let (api, endpoints) = (beakr.transport(), endpoints(beakr, address).await?);
+        let login = Login {
+            issuer: endpoints.issuer.clone().unwrap_or_else(|| address.into()),
+            ..Login::api_key(api.base_url().as_str().trim_end_matches('/'), Secret::default())
+        };
+        let client = OAuthClient { id: client_id.into(), secret: None };
+        Ok(Self { issuer: sign_in::Issuer::new(api, NAMES, endpoints, client, scopes.join(" "))?, login })
+    }
+
+    /// Starts to listen on a free loopback port for the browser's return.
+    pub async fn browser(self) -> Result<BrowserSignIn> {
+        Ok(BrowserSignIn(self.issuer.browser(None).await?, self.login))
+    }
+
+    /// Asks for a one-time code. An issuer without the grant fails with the code `device_grant_unsupported`.
+    pub async fn device(self) -> Result<DeviceSignIn> {
+        Ok(DeviceSignIn(self.issuer.device().await?, self.login))
     }
 
     /// Ends a sign-in at its issuer. `false` means that there was nothing to revoke, or no way to.
     /// `beakr` is a client of the API that was signed in to.
     pub async fn revoke(beakr: &Beakr, login: &Login) -> Result<bool> {
-        let token = login.refresh_token.expose();
-        let Some(client_id) = login.oauth_client_id.as_deref().filter(|_| !token.is_empty()) else { return Ok(false) };
-        let endpoint = match &login.revocation_endpoint {
+        let mut tokens = login.to_tokens();
+        if tokens.revocation_endpoint.is_none() && tokens.client.is_some() && !tokens.refresh_token.expose().is_empty()
+        {
             // From the login's own issuer, which may no longer be the one that the API names.
-            None => {
-                let (pool, api) = (beakr.transport().pool(), beakr.transport().base_url());
-                endpoints(pool, api, login.issuer.trim_end_matches('/')).await?.revocation_endpoint
-            }
-            stored => stored.clone(),
-        };
-        let Some(endpoint) = endpoint else { return Ok(false) };
-        let form = [("token", token), ("token_type_hint", "refresh_token"), ("client_id", client_id)];
-        tokens::post(beakr.transport().pool(), &endpoint, &form).await.map(|_| true)
-    }
-
-    /// An address from the issuer that is fit to send a person or a token to.
-    pub(super) fn secure(&self, address: &str) -> Result<Url> {
-        secure(&self.api, address)
-    }
-
-    /// Trades a grant for a login.
-    pub(super) async fn redeem(&self, grant: &[(&str, &str)]) -> Result<Login> {
-        let form = [grant, &[("client_id", &self.client_id)]].concat();
-        let tokens: Tokens = tokens::post(&self.pool, &self.endpoints.token_endpoint, &form).await?.json()?;
-        Ok(tokens.replace(Login {
-            issuer: self.endpoints.issuer.clone().unwrap_or_else(|| self.address.clone()),
-            token_endpoint: Some(self.endpoints.token_endpoint.clone()),
-            oauth_client_id: Some(self.client_id.clone()),
-            revocation_endpoint: self.endpoints.revocation_endpoint.clone(),
-            ..Login::api_key(self.api.as_str().trim_end_matches('/'), Secret::default())
-        }))
-    }
-}
-
-async fn endpoints(pool: &Pool, api: &Url, issuer: &str) -> Result<Endpoints> {
-    for path in DISCOVERY_PATHS {
-        let reply = pool.fetch(secure(api, &format!("{issuer}/{path}"))?, ISSUER_TIMEOUT).await?.read().await?;
-        if let Some(endpoints) = reply.json().ok().filter(|_| reply.status().is_success()) {
-            return Ok(endpoints);
+            tokens.revocation_endpoint = endpoints(beakr, &login.issuer).await?.revocation_endpoint;
         }
+        tokens.revoke(beakr.transport().pool(), &NAMES).await
     }
-    Err(unavailable(format!("The sign-in service at {issuer} does not say where its endpoints are.")))
 }
 
-/// Plain HTTP passes only on this machine, or where the API itself is reached that way.
-fn secure(api: &Url, address: &str) -> Result<Url> {
-    let fit = |url: &Url| match url.scheme() {
-        "http" => Pool::is_loopback(url) || api.scheme() == "http",
-        scheme => scheme == "https",
-    };
-    let unfit = || unavailable(format!("The sign-in service gave the address {address:?}, which is not HTTPS."));
-    Url::parse(address).ok().filter(fit).ok_or_else(unfit)
+impl BrowserSignIn {
+    /// The page to open, in a browser on this machine.
+    pub fn url(&self) -> &str {
+        self.0.url()
+    }
+
+    /// Waits up to five minutes for the person to approve. The login is not yet saved.
+    pub async fn finish(self) -> Result<Login> {
+        Ok(self.1.holding(self.0.finish().await?))
+    }
 }
 
-pub(super) fn unavailable(message: String) -> Error {
-    Error::new(ErrorKind::Auth, message)
-        .with_code("issuer_unavailable")
-        .with_fix("create an API key in the web app, then run `beakr auth login --with-api-key`")
+impl DeviceSignIn {
+    /// The page to open, on any device.
+    pub fn url(&self) -> &str {
+        self.0.url()
+    }
+
+    /// The code to enter or confirm there.
+    pub fn user_code(&self) -> &str {
+        self.0.user_code()
+    }
+
+    /// Waits until the code is approved, denied or too old. The login is not yet saved.
+    pub async fn finish(self) -> Result<Login> {
+        Ok(self.1.holding(self.0.finish().await?))
+    }
+}
+
+async fn endpoints(beakr: &Beakr, issuer: &str) -> Result<Endpoints> {
+    let issuer = issuer.trim_end_matches('/');
+    let found =
+        Endpoints::discover(beakr.transport(), &NAMES, &DISCOVERY_PATHS.map(|path| format!("{issuer}/{path}"))).await?;
+    found.ok_or_else(|| {
+        NAMES.unavailable(format!("The sign-in service at {issuer} does not say where its endpoints are."))
+    })
 }

@@ -1,12 +1,13 @@
 //! One saved login: a sign-in's tokens, or an API key.
 
+use beakr_runtime::sign_in::{OAuthClient, Tokens};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::Secret;
 
 const API_KEY_ISSUER: &str = "api_key";
-const REFRESH_MARGIN_SECONDS: f64 = 60.0;
+const UNCERTAIN: &str = "uncertain";
 
 /// What is saved for one API. Times are seconds since the epoch.
 // Add no field: the Python client discards a login that has a key it does not know.
@@ -61,12 +62,35 @@ impl Login {
         self.issuer == API_KEY_ISSUER
     }
 
-    pub(super) fn is_due(&self) -> bool {
-        self.expires_within(REFRESH_MARGIN_SECONDS)
+    pub(super) fn to_tokens(&self) -> Tokens {
+        Tokens {
+            access_token: self.access_token.clone(),
+            refresh_token: self.refresh_token.clone(),
+            expires_at: self.expires_at,
+            refresh_expires_at: self.refresh_expires_at,
+            client: self.oauth_client_id.clone().map(|id| OAuthClient { id, secret: None }),
+            token_endpoint: self.token_endpoint.clone(),
+            revocation_endpoint: self.revocation_endpoint.clone(),
+            uncertain: self.refresh_state.as_deref() == Some(UNCERTAIN),
+            ..Tokens::default()
+        }
     }
 
-    pub(super) fn expires_within(&self, seconds: f64) -> bool {
-        self.expires_at.is_some_and(|at| at - seconds <= super::since_epoch().as_secs_f64())
+    /// This login with other tokens. The organization and user stay unless the issuer named them anew.
+    pub(super) fn holding(self, mut tokens: Tokens) -> Self {
+        Self {
+            access_token: tokens.access_token,
+            refresh_token: tokens.refresh_token,
+            expires_at: tokens.expires_at,
+            refresh_expires_at: tokens.refresh_expires_at,
+            oauth_client_id: tokens.client.map(|client| client.id),
+            token_endpoint: tokens.token_endpoint,
+            revocation_endpoint: tokens.revocation_endpoint,
+            refresh_state: tokens.uncertain.then(|| UNCERTAIN.into()),
+            org_id: tokens.others.get("org_id").and_then(Value::as_str).map(Into::into).or(self.org_id),
+            user: tokens.others.remove("user").filter(|user| !user.is_null()).unwrap_or(self.user),
+            ..self
+        }
     }
 }
 

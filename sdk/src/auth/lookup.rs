@@ -1,6 +1,6 @@
 //! Finds the credential when a request first needs it, and keeps a sign-in fresh.
 
-use super::{Credential, Login, Settings, service_account, tokens};
+use super::{Credential, Login, Settings, service_account};
 use crate::{BoxFuture, Error, ErrorKind, Result, Secret, TokenProvider};
 
 impl Settings {
@@ -23,10 +23,9 @@ impl Settings {
     /// [`credential`](Self::credential), refreshed first if it is a sign-in that is about to expire.
     pub async fn fresh_credential(&self) -> Result<Credential> {
         match self.credential().await? {
-            Credential::SignIn(login) if login.is_due() => match self.refresh(&login).await {
-                Err(error) if error.is_transient() && !login.expires_within(0.0) => Ok(Credential::SignIn(login)),
-                refreshed => refreshed,
-            },
+            Credential::SignIn(login) if login.to_tokens().is_due() => {
+                self.keep(self.store().fresh(&self.pool, self.identity(), *login).await).await
+            }
             credential => Ok(credential),
         }
     }
@@ -71,10 +70,8 @@ impl Settings {
             .with_fix(fix))
     }
 
-    async fn refresh(&self, stale: &Login) -> Result<Credential> {
-        // A task of its own, because a caller that gives up half-way would lose the rotated token.
-        let work = tokens::refresh(self.store().clone(), self.pool.clone(), self.identity().into(), stale.clone());
-        let refreshed = tokio::spawn(work).await.map_err(super::interrupted)?.map(Credential::from);
+    async fn keep(&self, refreshed: Result<Login>) -> Result<Credential> {
+        let refreshed = refreshed.map(Credential::from);
         *self.found.lock().await = refreshed.as_ref().ok().cloned();
         refreshed
     }
@@ -95,7 +92,7 @@ impl TokenProvider for Settings {
             *self.found.lock().await = None;
             match self.credential().await? {
                 Credential::SignIn(login) if login.access_token == *rejected => {
-                    self.refresh(&login).await.map(|_| true)
+                    self.keep(self.store().refresh(&self.pool, self.identity(), &login).await).await.map(|_| true)
                 }
                 credential => Ok(credential.token() != Some(rejected)),
             }

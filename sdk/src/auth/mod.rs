@@ -7,43 +7,38 @@
 mod accounts;
 mod address;
 mod binding;
-mod browser;
 mod client;
 mod config;
 mod credential;
-mod device;
 mod home;
 mod issuer;
-mod keychain;
 mod login;
 mod lookup;
-mod process;
+mod names;
 mod service_account;
 
 mod settings;
 mod signing;
 mod store;
-mod tokens;
 
 pub use accounts::Account;
 pub use binding::Binding;
-pub use browser::BrowserSignIn;
 pub use config::Config;
 pub(crate) use credential::SESSION_TOKEN_PREFIX;
 pub use credential::{Credential, EXPORTED_SESSION, Source};
-pub use device::DeviceSignIn;
 pub use home::{Home, user_home};
-pub use issuer::Issuer;
+pub use issuer::{BrowserSignIn, DeviceSignIn, Issuer};
 pub use login::Login;
 pub use settings::{DEFAULT_APP_URL, Overrides, Settings};
 pub use signing::SignedOut;
-pub use store::{Cleared, LockedStore, Place, Store};
+pub use store::{LockedStore, Store};
 
 use crate::{Beakr, Result};
 use address::parse_address;
 pub use address::{LOCAL_IDENTITY, origin, sha256};
-use process::{interrupted, since_epoch, unblock};
-pub use process::{switch, variable};
+pub use beakr_runtime::sign_in::{Cleared, Place};
+#[doc(hidden)]
+pub use beakr_runtime::sign_in::{switch, variable};
 
 impl Beakr {
     /// A client set up as the `beakr` command would be. The credential is looked for on first use.

@@ -1,16 +1,20 @@
 //! The application of an API that needs no code: its address and credentials follow from its contract.
 
+mod accounts;
 mod auth;
+mod login;
+mod oauth;
 mod saved;
 
 use std::{env, ops::Deref, path::PathBuf, sync::OnceLock};
 
-use beakr_runtime::{Anonymous, Api, Bearer, Client, Credential, Error, Result, Scheme, SchemeKind};
+use beakr_runtime::{Anonymous, Api, Bearer, Client, Credential, Error, Result, Scheme, SchemeKind, sign_in::Place};
 
+use self::saved::Login;
 use crate::Context;
 
 /// Many contracts declare no scheme, and their servers take a bearer token.
-const UNDECLARED: &[Scheme] = &[Scheme { name: "token", kind: SchemeKind::Bearer }];
+const UNDECLARED: &[Scheme] = &[Scheme { name: "token", kind: SchemeKind::Bearer, sign_in: None }];
 
 /// One invocation of such a program.
 pub struct Standard {
@@ -36,16 +40,29 @@ impl Standard {
     /// The client, with the credentials of the environment over those that were saved for its address.
     pub fn client(&self) -> Result<&Client> {
         let make = || {
-            let client = self.anonymous()?.with_variables(&self.program.prefix());
-            let held = self.credentials(&client)?.into_iter().filter_map(|(scheme, held)| Some((scheme, held?.0)));
-            Ok(held.fold(client, |client, (scheme, credential)| self.give(client, scheme, credential)))
+            let mut client = self.anonymous()?;
+            if self.takes_variables()? {
+                client = client.with_variables(&self.program.prefix());
+            }
+            for (scheme, held) in self.credentials(&client)? {
+                client = match held {
+                    None => client,
+                    Some((Login::Given(credential), _)) => self.give(client, scheme, credential),
+                    Some((login, _)) => {
+                        let key = saved::key(client.base_url().as_str(), scheme.name);
+                        let provider = self.logins()?.provider(client.pool(), key, login);
+                        client.with_token_provider(scheme.name, provider)
+                    }
+                };
+            }
+            Ok(client)
         };
         self.client.get_or_init(make).as_ref().map_err(Clone::clone)
     }
 
     /// A client with no credential.
     pub fn anonymous(&self) -> Result<Client> {
-        let given = self.globals.api_url.clone().or_else(|| self.program.variable("BASE_URL"));
+        let given = self.address()?;
         let address = given.as_deref().or(self.api.servers.first().copied()).ok_or_else(|| {
             Error::usage("The API's document gives no address.")
                 .with_fix(format!("set {}_BASE_URL, or pass --api-url", self.program.prefix()))
@@ -74,13 +91,27 @@ impl Standard {
 
     /// Each scheme, with its credential and where that came from.
     fn credentials(&self, client: &Client) -> Result<Vec<(&'static Scheme, Option<Held>)>> {
-        let mut saved =
-            self.home().map_or(Ok(Default::default()), |home| saved::read(&home, client.base_url().as_str()))?;
-        let find = |scheme: &'static Scheme| {
-            let from_env = Credential::from_env(scheme, &self.program.prefix()).map(|found| (found, "environment"));
-            (scheme, from_env.or_else(|| Some((saved.remove(scheme.name)?, "saved"))))
-        };
-        Ok(self.schemes().iter().map(find).collect())
+        let mut all = Vec::new();
+        for scheme in self.schemes() {
+            all.push((scheme, self.in_variables(scheme)?.map(|found| (Login::Given(found), None))));
+        }
+        if self.home().is_ok() && all.iter().any(|(_, held)| held.is_none()) {
+            let logins = self.logins()?;
+            let mut saved = logins.all()?;
+            for (scheme, held) in all.iter_mut().filter(|(_, held)| held.is_none()) {
+                let found = saved.remove(&saved::key(client.base_url().as_str(), scheme.name));
+                *held = found.map(|(login, place)| (login, Some(place)));
+            }
+            // Without this, a reply meant for a stranger would pass for the person's own.
+            if all.iter().all(|(_, held)| held.is_none()) && logins.may_be_hidden() {
+                self.out.warn("The keychain is locked or does not answer, so no credential in it is used.");
+            }
+        }
+        Ok(all)
+    }
+
+    fn in_variables(&self, scheme: &Scheme) -> Result<Option<Credential>> {
+        Ok(self.takes_variables()?.then(|| Credential::from_env(scheme, &self.program.prefix())).flatten())
     }
 
     fn give(&self, client: Client, scheme: &Scheme, credential: Credential) -> Client {
@@ -92,4 +123,5 @@ impl Standard {
     }
 }
 
-type Held = (Credential, &'static str);
+/// A login, and where it is kept unless it is from the environment.
+type Held = (Login, Option<Place>);

@@ -1,11 +1,8 @@
 //! `auth login` and `auth dev`.
 
-use std::io::Write;
-
 use beakr_sdk::{
     Beakr, DEFAULT_BASE_URL, DevIdentity, Error, ErrorKind, Result, Secret,
     auth::{self, Issuer, Login, Place, Settings},
-    text,
 };
 use serde_json::{Value, json};
 
@@ -84,26 +81,16 @@ pub async fn sign_in(cx: &Context, settings: &Settings, method: Method, make_def
 }
 
 async fn obtain(beakr: &Beakr, method: Method) -> Result<Login> {
-    // Even under --quiet: without these lines there is no way to go on.
-    let instruct = |words: String| _ = writeln!(std::io::stderr(), "{}", text::printable(&words));
     match method {
         Method::Key(key) => Ok(Login::api_key(beakr.base_url(), key)),
         Method::Browser { open } => {
             let pending = Issuer::discover(beakr).await?.browser().await?;
-            let lead = match open && browser::open(pending.url()) {
-                true => "Finish signing in with your browser. If it did not open, go to:",
-                false => "To sign in, open this in a browser on this machine (from another, use --device):",
-            };
-            instruct(format!("{lead}\n  {}", pending.url()));
+            browser::show_link(pending.url(), open);
             pending.finish().await
         }
         Method::Device => {
             let pending = Issuer::discover(beakr).await?.device().await?;
-            instruct(format!(
-                "To sign in, confirm the code {} on any device, at:\n  {}",
-                pending.user_code(),
-                pending.url()
-            ));
+            browser::show_code(pending.user_code(), pending.url());
             pending.finish().await
         }
     }

@@ -9,7 +9,7 @@ use crate::model::{Api, Audience, Definition, Field, Kind, Location, Operation, 
 /// The API, each operation, and each named type that a request can hold. `private` lists undocumented routes too.
 pub fn operations(api: &Api, private: bool) -> Writer {
     let mut catalog = Writer::default();
-    let schemes = Vec::from_iter(api.schemes.iter().map(|(name, it)| json!({"name": name, "kind": scheme(it)})));
+    let schemes = Vec::from_iter(api.schemes.iter().map(|(name, it)| scheme(name, it)));
     let about =
         json!({"title": api.title, "servers": api.servers, "schemes": schemes, "default_security": api.security});
     catalog.add(keys::API, &about);
@@ -117,17 +117,19 @@ pub fn output_name(output: &Output) -> &'static str {
     }
 }
 
-fn scheme(scheme: &Scheme) -> Value {
-    match scheme {
+fn scheme(name: &str, scheme: &Scheme) -> Value {
+    let kind = match scheme {
         Scheme::Bearer => json!("Bearer"),
         Scheme::Basic => json!("Basic"),
         Scheme::Header(name) => json!({"Header": name}),
         Scheme::Query(name) => json!({"Query": name}),
         Scheme::Cookie(name) => json!({"Cookie": name}),
-        Scheme::OAuth2 { client_credentials, password } => {
+        Scheme::OAuth2 { client_credentials, password, .. } => {
             json!({"OAuth2": {"client_credentials": client_credentials, "password": password}})
         }
-    }
+    };
+    let sign_in = if let Scheme::OAuth2 { sign_in, .. } = scheme { sign_in.as_ref() } else { None };
+    sparse(json!({"name": name, "kind": kind, "sign_in": sign_in}))
 }
 
 fn location(location: &Location) -> Value {

@@ -12,7 +12,7 @@ use std::collections::{BTreeMap, BTreeSet};
 pub use audience::Audience;
 pub use operation::{Body, Input, Location, Operation, Output, Reply, Traits};
 pub use paging::{PageStyle, Paging};
-pub use security::{Scheme, Security};
+pub use security::{Flow, Scheme, Security, SignIn};
 pub use types::{Definition, Field, IntegerEnum, Kind, Limits, Member, Shape, Type, Variant};
 
 /// The operations and types of a contract.

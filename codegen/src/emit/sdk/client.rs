@@ -104,7 +104,7 @@ fn credentials(scheme: &str, kind: &Scheme, scope: &mut Scope) -> Vec<TokenStrea
         Scheme::Header(name) => vec![("", format!("a key in the header `{name}`"), key)],
         Scheme::Query(name) => vec![("", format!("a key in the query parameter `{name}`"), key)],
         Scheme::Cookie(name) => vec![("", format!("a key in the cookie `{name}`"), key)],
-        Scheme::OAuth2 { client_credentials, password } => {
+        Scheme::OAuth2 { client_credentials, password, .. } => {
             let mut ways = vec![("", "an access token".into(), token)];
             ways.extend(password.as_ref().map(|_| ("_login", "a token that it gets for this user".into(), user)));
             ways.extend(

@@ -50,7 +50,10 @@ pub fn declare<'a>(api: &'a Api, name: &str, sdk: &str, dir: &Path) -> Result<(C
 
 /// Whether `command` names a function besides those that every program has.
 pub fn needs_code(command: &cli::Command) -> bool {
-    let is_standard = ["auth login", "auth logout", "auth status", "mcp"].contains(&&*command.path);
+    let is_standard = match command.flow.as_deref() {
+        Some("crate::auth") => command.path.starts_with("auth "),
+        _ => command.path == "mcp",
+    };
     let has_view = command.view.is_some() || command.instead.iter().any(|other| other.view.is_some());
     !is_standard && (command.flow.is_some() || has_view || command.args.iter().any(|arg| arg.resolve.is_some()))
 }

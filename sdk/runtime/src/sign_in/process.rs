@@ -3,13 +3,11 @@
 use crate::{Error, Result};
 
 /// An environment variable, trimmed. One that is blank counts as unset.
-#[doc(hidden)]
 pub fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
 }
 
 /// An environment variable that is on for `1`, `true`, `yes` or `on`, and off for anything else.
-#[doc(hidden)]
 pub fn switch(name: &str) -> Option<bool> {
     variable(name).map(|value| matches!(&*value.to_lowercase(), "1" | "true" | "yes" | "on"))
 }

@@ -24,8 +24,18 @@ impl Keychain for Mutex<Item> {
     }
 }
 
+impl Saved for String {
+    fn tokens(&self) -> Option<Tokens> {
+        None
+    }
+
+    fn with_tokens(self, _: Tokens) -> Self {
+        self
+    }
+}
+
 struct Rig {
-    store: Store,
+    store: Store<String>,
     item: Arc<Mutex<Item>>,
     runtime: tokio::runtime::Runtime,
     _folder: tempfile::TempDir,
@@ -35,7 +45,8 @@ impl Rig {
     /// A keychain that holds the keys `a1` and `b1` for the origins `a` and `b`.
     fn new() -> Self {
         let (folder, item) = (tempfile::tempdir().unwrap(), Arc::<Mutex<Item>>::default());
-        let store = Store { home: Home::at(folder.path()).unwrap(), keychain: item.clone() };
+        let names = Names { program: "", title: "", user_agent: None, again: "", otherwise: "", mask: str::to_owned };
+        let store = Store { folder: folder.path().into(), keychain: item.clone(), names, login: PhantomData };
         let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build().unwrap();
         let rig = Self { store, item, runtime, _folder: folder };
         assert_eq!([rig.save("a", "a1"), rig.save("b", "b1")], [Place::Keyring; 2]);
@@ -43,9 +54,7 @@ impl Rig {
     }
 
     fn save(&self, origin: &str, key: &str) -> Place {
-        self.runtime
-            .block_on(async { self.store.lock().await?.save(origin, Login::api_key(origin, key)).await })
-            .unwrap()
+        self.runtime.block_on(async { self.store.lock().await?.save(origin, key.into()).await }).unwrap()
     }
 
     fn clear(&self, origin: Option<&str>) -> Cleared {
@@ -57,8 +66,7 @@ impl Rig {
     }
 
     fn keys(&self) -> Vec<String> {
-        let logins = self.store.read().unwrap().decoded();
-        logins.values().map(|(login, _)| login.access_token.expose().into()).collect()
+        self.store.all_blocking().unwrap().into_values().map(|(key, _)| key).collect()
     }
 
     fn while_locked<T>(&self, work: impl FnOnce() -> T) -> T {
@@ -76,7 +84,7 @@ fn a_login_saved_while_the_keychain_is_locked_outranks_the_one_inside() {
     assert_eq!(rig.keys(), ["a2", "b1"]);
     assert_eq!(rig.save("c", "c1"), Place::Keyring);
     assert_eq!(rig.keys(), ["a2", "b1", "c1"]);
-    assert!(!rig.store.home.join(FILE).exists() && !rig.store.home.join(BARRIERS).exists());
+    assert!(!rig.store.folder.join(FILE).exists() && !rig.store.folder.join(BARRIERS).exists());
 }
 
 #[test]
@@ -105,5 +113,5 @@ fn the_last_logout_leaves_nothing() {
         ["a", "a", "b"].map(|origin| rig.clear(Some(origin))),
         [Cleared::Cleared, Cleared::Absent, Cleared::Cleared]
     );
-    assert!(rig.item.lock().unwrap().value.is_none() && !rig.store.home.join(FILE).exists());
+    assert!(rig.item.lock().unwrap().value.is_none() && !rig.store.folder.join(FILE).exists());
 }

@@ -4,11 +4,7 @@ use std::time::{Duration, Instant};
 
 use serde::Deserialize;
 
-use super::{
-    Issuer, Login,
-    issuer::unavailable,
-    tokens::{self, refused},
-};
+use super::{Issuer, Tokens};
 use crate::{Result, Secret};
 
 /// The poll interval where the issuer names none, and what `slow_down` adds to it.
@@ -26,7 +22,9 @@ pub struct DeviceSignIn {
 struct Offer {
     device_code: Secret,
     user_code: String,
-    verification_uri: String,
+    verification_uri: Option<String>,
+    /// What a draft of the standard called it. Some issuers send both.
+    verification_url: Option<String>,
     verification_uri_complete: Option<String>,
     interval: Option<f64>,
     expires_in: Option<f64>,
@@ -36,12 +34,12 @@ impl Issuer {
     /// Asks for a one-time code. An issuer without the grant fails with the code `device_grant_unsupported`.
     pub async fn device(self) -> Result<DeviceSignIn> {
         let Some(endpoint) = &self.endpoints.device_authorization_endpoint else {
-            let error = unavailable("The sign-in service does not offer device codes.".into());
+            let error = self.names.unavailable("The sign-in service does not offer device codes.");
             return Err(error.with_code("device_grant_unsupported"));
         };
-        let form = [("client_id", self.client_id.as_str()), ("scope", &self.scope)];
-        let offer: Offer = tokens::post(&self.pool, endpoint, &form).await?.json()?;
-        let url = self.secure(offer.verification_uri_complete.as_ref().unwrap_or(&offer.verification_uri))?.into();
+        let offer: Offer = self.post(endpoint, self.scope().as_slice()).await?.json()?;
+        let pages = [&offer.verification_uri_complete, &offer.verification_uri, &offer.verification_url];
+        let url = self.secure(pages.into_iter().flatten().next().map_or("", String::as_str))?.into();
         Ok(DeviceSignIn { issuer: self, offer, url })
     }
 }
@@ -57,8 +55,8 @@ impl DeviceSignIn {
         &self.offer.user_code
     }
 
-    /// Waits until the code is approved, denied or too old. The login is not yet saved.
-    pub async fn finish(self) -> Result<Login> {
+    /// Waits until the code is approved, denied or too old. The tokens are not yet saved.
+    pub async fn finish(self) -> Result<Tokens> {
         let seconds = |value: f64| Duration::from_secs_f64(value.clamp(0.1, 3600.0));
         let deadline = Instant::now() + seconds(self.offer.expires_in.unwrap_or(900.0));
         let mut interval = self.offer.interval.map_or(STEP, seconds);
@@ -74,6 +72,6 @@ impl DeviceSignIn {
                 outcome => return outcome,
             }
         }
-        Err(refused("expired_token", "The code expired before it was approved."))
+        Err(self.issuer.names.refused("expired_token", "The code expired before it was approved."))
     }
 }

@@ -9,22 +9,25 @@ mod tests;
 use std::{
     collections::BTreeMap,
     fs::{File, TryLockError},
+    marker::PhantomData,
+    path::{Path, PathBuf},
     sync::Arc,
     time::{Duration, Instant},
 };
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 
 use super::{
-    Config, Home, Login,
+    KeychainItem, Names, Tokens,
     keychain::{Fault, Keychain, Request, SystemKeychain},
-    unblock,
+    process::{since_epoch, unblock},
 };
 use crate::{Error, ErrorKind, Result, files};
 
 const FILE: &str = "credentials";
 const BARRIERS: &str = "credentials.barriers";
+const LOCK: &str = "credentials.lock";
 const LOCK_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// Where a login is kept.
@@ -51,17 +54,37 @@ pub enum Cleared {
     Absent,
 }
 
-/// The saved logins, one for each API origin.
+/// A login, in the form in which a program saves it.
+pub trait Saved: Serialize + DeserializeOwned + Clone + Send + Sync + 'static {
+    /// Whether a refresh is noted before it is sent, so that not even a kill leads to a second use of its token.
+    const NOTES_REFRESH: bool = true;
+
+    /// Its tokens, unless it is a credential that is never refreshed.
+    fn tokens(&self) -> Option<Tokens>;
+
+    /// The same login with other tokens.
+    #[must_use]
+    fn with_tokens(self, tokens: Tokens) -> Self;
+
+    /// The origin and login of a store in `folder` that an earlier program wrote in a format of its own.
+    fn from_earlier(_folder: &Path, _stored: &Value) -> Option<(String, Self)> {
+        None
+    }
+}
+
+/// The saved logins, one for each origin: the text that says where a login may be sent.
 #[derive(Clone)]
-pub struct Store {
-    home: Home,
+pub struct Store<L> {
+    folder: PathBuf,
     keychain: Arc<dyn Keychain>,
+    pub(super) names: Names,
+    login: PhantomData<L>,
 }
 
 /// The store, with every other process kept from changing it until this is dropped.
 #[derive(Debug)]
-pub struct LockedStore {
-    store: Store,
+pub struct LockedStore<L> {
+    store: Store<L>,
     _lock: File,
 }
 
@@ -96,32 +119,52 @@ struct State {
     fault: Option<Fault>,
 }
 
-impl Store {
-    /// The store of this state folder. Nothing is read yet.
-    pub fn new(home: Home) -> Self {
-        Self { keychain: Arc::new(SystemKeychain::new(home.clone())), home }
+impl<L: Saved> Store<L> {
+    /// The store of this folder. Nothing is read yet.
+    pub fn new(folder: impl Into<PathBuf>, item: KeychainItem, names: Names) -> Self {
+        Self { folder: folder.into(), keychain: Arc::new(SystemKeychain::new(item)), names, login: PhantomData }
+    }
+
+    /// The file that holds the logins when the keychain does not.
+    pub fn file(&self) -> PathBuf {
+        self.folder.join(FILE)
+    }
+
+    /// Whether anything may have been saved from this folder. It does not open the keychain.
+    pub fn was_used(&self) -> bool {
+        self.folder.join(LOCK).exists() || self.file().exists()
+    }
+
+    /// [`all`](Self::all), on this thread.
+    pub fn all_blocking(&self) -> Result<BTreeMap<String, (L, Place)>> {
+        Ok(self.read()?.decoded())
     }
 
     /// Every login, by origin.
-    pub async fn all(&self) -> Result<BTreeMap<String, (Login, Place)>> {
+    pub async fn all(&self) -> Result<BTreeMap<String, (L, Place)>> {
         let store = self.clone();
-        Ok(unblock(move || store.read()).await?.decoded())
+        unblock(move || store.all_blocking()).await
     }
 
-    /// The login for this [origin](super::origin).
-    pub async fn get(&self, origin: &str) -> Result<Option<(Login, Place)>> {
+    /// The login for this origin.
+    pub async fn get(&self, origin: &str) -> Result<Option<(L, Place)>> {
         Ok(self.all().await?.remove(origin))
     }
 
     /// Whether there is a keychain that is locked or does not answer.
     pub async fn keychain_is_unreachable(&self) -> bool {
-        let keychain = self.keychain.clone();
-        unblock(move || Ok(keychain.ask(Request::Read) == Err(Fault::Unreachable))).await.unwrap_or(true)
+        let store = self.clone();
+        unblock(move || Ok(store.keychain_is_unreachable_blocking())).await.unwrap_or(true)
     }
 
-    /// Waits for the lock that refreshing, signing in and signing out share with the Python client.
-    pub async fn lock(&self) -> Result<LockedStore> {
-        let path = self.home.join("credentials.lock");
+    /// The same, on this thread.
+    pub fn keychain_is_unreachable_blocking(&self) -> bool {
+        self.keychain.ask(Request::Read) == Err(Fault::Unreachable)
+    }
+
+    /// Waits for the lock that refreshing, signing in and signing out share.
+    pub async fn lock(&self) -> Result<LockedStore<L>> {
+        let path = self.folder.join(LOCK);
         let (file, started, mut pause) = (files::open_lock(&path)?, Instant::now(), Duration::from_millis(10));
         loop {
             match file.try_lock() {
@@ -131,7 +174,7 @@ impl Store {
                     let message = format!("Another process has held {} for a minute.", path.display());
                     return Err(Error::new(ErrorKind::Timeout, message)
                         .with_code("refresh_lock_timeout")
-                        .with_fix("stop the beakr process that is stuck, then try again"));
+                        .with_fix(format!("stop the {} process that is stuck, then try again", self.names.program)));
                 }
                 Err(TryLockError::WouldBlock) => tokio::time::sleep(pause).await,
             }
@@ -142,9 +185,9 @@ impl Store {
     fn read(&self) -> Result<State> {
         // The file comes first: a writer deletes it only once the keychain has the newer copy.
         let unreadable = |error: Error| error.with_kind(ErrorKind::Auth).with_fix("delete it, then sign in again");
-        let file = files::read_json(self.home.join(FILE)).map_err(unreadable)?;
+        let file = files::read_json(self.folder.join(FILE)).map_err(unreadable)?;
         let barred: BTreeMap<String, Barrier> =
-            files::read_json(self.home.join(BARRIERS)).map_err(unreadable)?.unwrap_or_default();
+            files::read_json(self.folder.join(BARRIERS)).map_err(unreadable)?.unwrap_or_default();
         let item = self.keychain.ask(Request::Read);
         let fault = item.as_ref().err().copied();
         let item = item.ok().flatten().and_then(|text| serde_json::from_str(&text).ok());
@@ -183,17 +226,12 @@ impl Store {
 
     fn decode(&self, stored: Value) -> Option<Copy> {
         let mut copy = Copy::deserialize(&stored).ok()?;
-        // The first format was one bare login.
-        if stored.get("logins").is_none() && stored.get("access_token").is_some() {
-            let config = Config::load(&self.home).ok()?;
-            let address = stored["base_url"].as_str().unwrap_or(config.api_url());
-            copy.logins.insert(super::origin(address)?, json!(Login::deserialize(&stored).ok()?));
-        }
+        copy.logins.extend(L::from_earlier(&self.folder, &stored).map(|(origin, login)| (origin, json!(login))));
         Some(copy)
     }
 
     /// Saves or drops one origin's login.
-    fn change(&self, mut state: State, origin: &str, login: Option<Login>) -> Result<Place> {
+    fn change(&self, mut state: State, origin: &str, login: Option<L>) -> Result<Place> {
         if state.fault == Some(Fault::Unreachable) {
             state.barred.insert(origin.into(), Barrier::now());
         }
@@ -213,15 +251,15 @@ impl Store {
         if state.fault.is_none() {
             _ = self.keychain.ask(Request::Write(text.clone()));
             if self.keychain.ask(Request::Read).is_ok_and(|back| back.as_ref() == Some(&text)) {
-                files::remove(self.home.join(FILE))?;
-                files::remove(self.home.join(BARRIERS))?;
+                files::remove(self.folder.join(FILE))?;
+                files::remove(self.folder.join(BARRIERS))?;
                 return Ok(Place::Keyring);
             }
         }
-        files::write_private(self.home.join(FILE), text)?;
+        files::write_private(self.folder.join(FILE), text)?;
         match state.fault {
             Some(Fault::Unreachable) => {
-                files::write_private(self.home.join(BARRIERS), json!(state.barred).to_string())?
+                files::write_private(self.folder.join(BARRIERS), json!(state.barred).to_string())?
             }
             Some(Fault::Absent) => {}
             // The item was read, so the file now holds all that it did.
@@ -238,13 +276,13 @@ impl Store {
             answer => answer == Ok(None),
         };
         if gone {
-            files::remove(self.home.join(FILE))?;
+            files::remove(self.folder.join(FILE))?;
         } else {
             let generation = state.generation.saturating_add(1);
             let tombstone = Copy { version: 2, generation, cleared: Some(Barrier::now()), ..Copy::default() };
-            files::write_private(self.home.join(FILE), json!(tombstone).to_string())?;
+            files::write_private(self.folder.join(FILE), json!(tombstone).to_string())?;
         }
-        files::remove(self.home.join(BARRIERS))?;
+        files::remove(self.folder.join(BARRIERS))?;
         Ok(match (gone, state.logins.is_empty()) {
             (false, _) => Cleared::ClearedLocally,
             (true, false) => Cleared::Cleared,
@@ -253,9 +291,9 @@ impl Store {
     }
 }
 
-impl LockedStore {
+impl<L: Saved> LockedStore<L> {
     /// Saves the login for an origin, in place of any other.
-    pub async fn save(&self, origin: &str, login: Login) -> Result<Place> {
+    pub async fn save(&self, origin: &str, login: L) -> Result<Place> {
         let (store, origin) = (self.store.clone(), origin.to_owned());
         unblock(move || store.change(store.read()?, &origin, Some(login))).await
     }
@@ -282,7 +320,7 @@ impl LockedStore {
 }
 
 impl State {
-    fn decoded(self) -> BTreeMap<String, (Login, Place)> {
+    fn decoded<L: Saved>(self) -> BTreeMap<String, (L, Place)> {
         let decode = |(origin, (login, place))| Some((origin, (serde_json::from_value(login).ok()?, place)));
         self.logins.into_iter().filter_map(decode).collect()
     }
@@ -290,13 +328,13 @@ impl State {
 
 impl Barrier {
     fn now() -> Self {
-        let at = super::since_epoch().as_nanos().try_into().unwrap_or(u64::MAX);
+        let at = since_epoch().as_nanos().try_into().unwrap_or(u64::MAX);
         Self { at, nonce: uuid::Uuid::new_v4().simple().to_string() }
     }
 }
 
-impl std::fmt::Debug for Store {
+impl<L> std::fmt::Debug for Store<L> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_tuple("Store").field(&self.home).finish()
+        f.debug_tuple("Store").field(&self.folder).finish()
     }
 }
