@@ -371,7 +371,8 @@ fn each_account_has_its_own_address_and_credentials() {
     shop.variables = vec![("SHOP_LOGIN", "key-of-the-usual-server".into())];
     shop.run("auth switch work", "").unwrap();
     assert_eq!(shop.token("").unwrap(), "at-1");
-    assert_eq!(shop.run("auth accounts --jq .[]|select(.current).address", "").unwrap(), format!("{work}/"));
+    let listed = format!("default\t{DECLARED}\ntwin\t{}/\nwork\t{work}/\tcurrent", shop.address);
+    assert_eq!(shop.run("auth accounts", "").unwrap(), listed);
     shop.run("auth logout", "").unwrap();
     shop.token("").unwrap_err();
     shop.variables.push(("SHOP_ACCOUNT", "twin".into()));

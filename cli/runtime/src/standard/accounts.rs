@@ -7,7 +7,7 @@ use beakr_runtime::{
 use serde_json::json;
 
 use super::{Standard, saved::Logins};
-use crate::{View, globals::ACCOUNT};
+use crate::{View, globals::ACCOUNT, output};
 
 const ADDRESS: &str = "api_url";
 
@@ -17,7 +17,12 @@ impl Standard {
         let current = self.account().ok();
         let rows = self.accounts()?.all()?.into_iter().map(|it| self.describe(&it, current.as_ref() == Some(&it)));
         let rows = rows.collect::<Result<Value>>()?;
-        Ok(View::of(&rows).record(rows, &["name", "address", "current"]))
+        let line = |row: &Value| {
+            let said = ["name", "address"].map(|key| row[key].as_str().unwrap_or_default());
+            output::cells(said.into_iter().chain((row["current"] == true).then_some("current")))
+        };
+        let lines: Vec<_> = rows.as_array().into_iter().flatten().map(line).collect();
+        Ok(View::of(&rows).record(rows, &["name", "address", "current"]).piped(lines))
     }
 
     pub(super) fn switch(&self) -> Result<View> {
