@@ -32,7 +32,7 @@ pub use output::view::View;
 pub use parse::{Invocation, listed_tree, parse};
 pub use program::{Gaps, Program, Switch};
 pub use run::run;
-pub use standard::Standard;
+pub use standard::{Signer, Standard};
 pub use tree::{Arg, Builtin, Column, Command, Instead, Kind, Node, Protects, Role, Rule};
 
 /// Its manifest and sources.

@@ -96,7 +96,7 @@ impl State {
             _ => form["device_code"] == "dc",
         };
         if self.ended {
-            return (400, json!({"error": "invalid_grant"}));
+            return (400, json!({"error": "invalid_grant", "error_description": format!("{form:?}")}));
         }
         self.serial += 1;
         let (serial, seconds) = (self.serial, if std::mem::take(&mut self.brief) { "0" } else { "3600" });
@@ -351,6 +351,10 @@ fn a_running_server_follows_its_own_refreshes_and_those_of_others() {
     assert_eq!(shop.token("").unwrap(), "at-4");
     sends("at-4");
     assert_eq!(shop.state().refreshes(), 3);
+    shop.run("auth login", "key-of-another").unwrap();
+    sends("key-of-another");
+    shop.run("auth logout", "").unwrap();
+    sends("shop auth login");
     drop(input);
     assert!(server.wait().unwrap().success());
 }
@@ -391,4 +395,21 @@ fn what_an_earlier_program_saved_opens_and_outlasts_a_change() {
     shop.token("").unwrap_err();
     assert_eq!(shop.token(&elsewhere).unwrap(), "key-2");
     assert!(!file.exists());
+}
+
+#[test]
+fn a_token_that_the_issuer_repeats_is_not_shown() {
+    let shop = Shop::expired();
+    shop.state().ended = true;
+    let said = shop.token("").unwrap_err();
+    assert!(said.contains("invalid_grant") && said.contains("***") && !said.contains("rt-1"), "{said}");
+}
+
+#[test]
+fn a_variable_does_not_move_an_account_to_another_address() {
+    let (shop, (staging, _state)) = (Shop::with(flows()), issuer());
+    shop.run(&format!("auth login --account staging --api-url {staging}"), "key-staging").unwrap();
+    shop.run("auth switch staging", "").unwrap();
+    assert!(shop.run("auth login", "key-production").unwrap_err().contains("unset SHOP_BASE_URL"));
+    assert_eq!(shop.token("--account staging").unwrap(), "key-staging");
 }

@@ -9,17 +9,22 @@ use crate::{App, Caller, Catalog, Origin};
 /// Serves a catalog that names no handler and no resolver.
 pub struct Plain {
     catalog: &'static Catalog,
-    own: Result<Client>,
+    own: Box<dyn Fn() -> Result<Client> + Send + Sync>,
     anonymous: Result<Client>,
     writes: Writes,
 }
 
 impl Plain {
-    /// Calls over stdio use `own`. One over HTTP uses `anonymous`, with the token that its caller brings.
+    /// Each call over stdio uses what `own` then gives. One over HTTP uses `anonymous`, with the token that its caller brings.
     ///
     /// A host shows little of a server that exits, so a client that could not be made is each call's error.
-    pub fn new(catalog: &'static Catalog, own: Result<Client>, anonymous: Result<Client>, writes: Writes) -> Self {
-        Self { catalog, own, anonymous, writes }
+    pub fn new(
+        catalog: &'static Catalog,
+        own: impl Fn() -> Result<Client> + Send + Sync + 'static,
+        anonymous: Result<Client>,
+        writes: Writes,
+    ) -> Self {
+        Self { catalog, own: Box::new(own), anonymous, writes }
     }
 }
 
@@ -39,7 +44,7 @@ impl App for Plain {
     }
 
     fn caller(self: Arc<Self>, origin: Origin<'_>) -> Result<Box<dyn Caller>> {
-        let client = if origin.headers.is_some() { &self.anonymous } else { &self.own }.clone()?;
+        let client = if origin.headers.is_some() { self.anonymous.clone() } else { (self.own)() }?;
         let schemes = client.api().schemes;
         Ok(Box::new(match origin.token() {
             None => client,

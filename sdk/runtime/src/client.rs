@@ -120,6 +120,13 @@ impl Client {
         self
     }
 
+    /// Says how a person signs in, for the error of a call that was refused and had no credential.
+    #[must_use]
+    pub fn with_sign_in_advice(mut self, advice: &str) -> Self {
+        self.keyring.sign_in = Some(advice.into());
+        self
+    }
+
     /// Sends to `to` each operation whose own server is `from`, or is below it.
     ///
     /// Unless the client has the contract's first address, such an operation is refused without this.

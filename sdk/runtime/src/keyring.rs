@@ -17,6 +17,8 @@ pub(crate) struct Keyring {
     held: Vec<Arc<Held>>,
     /// The start of the environment variables that were read.
     pub prefix: Option<Arc<str>>,
+    /// How a person signs in.
+    pub sign_in: Option<Arc<str>>,
 }
 
 struct Held {
@@ -134,8 +136,14 @@ impl Keyring {
         let ways = api.security(operation).iter().filter(|schemes| !schemes.is_empty());
         let ways: Vec<_> =
             ways.map(|schemes| schemes.iter().filter_map(name).collect::<Vec<_>>().join(" and ")).collect();
-        let verb = if self.prefix.is_some() { "set" } else { "give the client a credential for" };
-        (!ways.is_empty() && self.choose(api, operation).is_empty()).then(|| format!("{verb} {}", ways.join(", or ")))
+        let is_lacking = !ways.is_empty() && self.choose(api, operation).is_empty();
+        let ways = ways.join(", or ");
+        is_lacking.then(|| match (&self.prefix, &self.sign_in) {
+            (Some(_), Some(sign_in)) => format!("set {ways}, or {sign_in}"),
+            (Some(_), None) => format!("set {ways}"),
+            (None, Some(sign_in)) => sign_in.to_string(),
+            (None, None) => format!("give the client a credential for {ways}"),
+        })
     }
 }
 

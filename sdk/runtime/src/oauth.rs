@@ -59,7 +59,7 @@ impl Issuer<'_> {
         };
         let body = reply.value();
         let Some(token) = body["access_token"].as_str().filter(|_| reply.status().is_success()) else {
-            return Err(refusal(&reply));
+            return Err(refusal(&reply, credential));
         };
         let ends = seconds(&body["expires_in"])
             .and_then(|seconds| Instant::now().checked_add(Duration::try_from_secs_f64(seconds).ok()?));
@@ -107,11 +107,21 @@ pub(crate) fn seconds(value: &Value) -> Option<f64> {
     value.as_f64().or_else(|| value.as_str()?.parse().ok())
 }
 
-fn refusal(reply: &Reply) -> Error {
+/// An issuer's `reason`, less any of `secrets` that it repeats, as it was sent or as it was meant.
+pub(crate) fn without<'a>(reason: &str, secrets: impl IntoIterator<Item = &'a str>) -> String {
+    let spellings = secrets.into_iter().filter(|it| !it.is_empty());
+    let spellings = spellings.flat_map(|it| [it.to_owned(), byte_serialize(it.as_bytes()).collect()]);
+    spellings.fold(reason.into(), |reason, secret| reason.replace(&secret, "***"))
+}
+
+fn refusal(reply: &Reply, credential: &Credential) -> Error {
     let (status, body) = (reply.status(), reply.value());
     // Only these fields are shown, as a validation error repeats the form with its password.
     let reason = ["error_description", "error", "detail", "message"].into_iter().find_map(|key| body[key].as_str());
-    let reason = reason.map(|reason| format!(": {}", text::one_line(reason))).unwrap_or_default();
+    let (Credential::Token(secret) | Credential::Password { password: secret, .. } | Credential::Client { secret, .. }) =
+        credential;
+    let reason =
+        reason.map(|reason| format!(": {}", text::one_line(&without(reason, [secret.expose()])))).unwrap_or_default();
     let message = format!("{} gave no token ({status}){reason}", reply.url().path());
     let error = Error::http(status.as_u16(), message).with_code("token_refused");
     if error.is_transient() { error } else { error.with_kind(ErrorKind::Auth).with_fix("check the credential") }

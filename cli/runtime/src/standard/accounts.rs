@@ -1,7 +1,7 @@
 //! Which account an invocation uses, and `auth accounts` and `auth switch`.
 
 use beakr_runtime::{
-    Result, Value, files,
+    Error, Result, Value, files,
     sign_in::{Account, Accounts, Names},
 };
 use serde_json::json;
@@ -59,6 +59,17 @@ impl Standard {
     /// An account that chooses the address sets aside the environment's credentials, which are for another.
     pub(super) fn takes_variables(&self) -> Result<bool> {
         Ok(self.own_address()?.is_none())
+    }
+
+    /// Fails if a login at `address` would move a named account there, although no flag asked for that.
+    pub(super) fn require_own_address(&self, address: &str) -> Result<()> {
+        let account = self.account()?;
+        let Some(own) = saved_address(&account)?.filter(|own| own != address && self.globals.api_url.is_none()) else {
+            return Ok(());
+        };
+        let variable = format!("{}_BASE_URL", self.program.prefix());
+        let error = Error::usage(format!("The account {} is for {own}, and {variable} is {address}.", account.name()));
+        Err(error.with_fix(format!("unset {variable}, choose another account, or move this one with --api-url")))
     }
 
     /// Makes `address` that of the account, if it has a name. That is also what makes a new one exist.

@@ -64,9 +64,10 @@ impl Standard {
         let (client, account) = (self.anonymous()?, self.account().ok());
         let rows = self.credentials(&client)?.into_iter().map(|(scheme, held)| {
             let place = held.as_ref().map(|(_, place)| *place);
+            let is_spent = held.as_ref().and_then(|(login, _)| login.tokens()).is_some_and(|tokens| tokens.uncertain);
             json!({
                 "scheme": scheme.name,
-                "status": place.map_or("none", |place| place.map_or("environment", |_| "saved")),
+                "status": place.map_or("none", |place| place.map_or("environment", |_| if is_spent { "ending" } else { "saved" })),
                 "variable": scheme.variable(&self.program.prefix()),
                 "address": client.base_url().as_str(),
                 "account": account.as_ref().map(|account| account.name()),

@@ -20,6 +20,7 @@ impl Standard {
     pub(super) async fn login(&self) -> Result<View> {
         let named = self.named(self.arg::<Option<String>>("scheme")?.as_deref())?;
         let (client, logins) = (self.anonymous()?, self.logins()?);
+        self.require_own_address(client.base_url().as_str())?;
         self.guard_file(&logins.file())?;
         // A file that cannot be read is better met before a person has approved anything.
         logins.all()?;
@@ -83,7 +84,7 @@ impl Standard {
             _ => Credential::read(scheme, &secret("Token or key")?),
         };
         if !self.api.schemes.is_empty() {
-            self.give(client.clone(), scheme, credential.clone()).sign_in(scheme.name).await?;
+            super::signer::give(client.clone(), scheme, credential.clone()).sign_in(scheme.name).await?;
         }
         Ok((scheme, Login::Given(credential)))
     }

@@ -5,12 +5,14 @@ mod auth;
 mod login;
 mod oauth;
 mod saved;
+mod signer;
 
 use std::{env, ops::Deref, path::PathBuf, sync::OnceLock};
 
-use beakr_runtime::{Anonymous, Api, Bearer, Client, Credential, Error, Result, Scheme, SchemeKind, sign_in::Place};
+use beakr_runtime::{Anonymous, Api, Client, Credential, Error, Result, Scheme, SchemeKind, sign_in::Place};
 
 use self::saved::Login;
+pub use self::signer::Signer;
 use crate::Context;
 
 /// Many contracts declare no scheme, and their servers take a bearer token.
@@ -40,24 +42,36 @@ impl Standard {
     /// The client, with the credentials of the environment over those that were saved for its address.
     pub fn client(&self) -> Result<&Client> {
         let make = || {
-            let mut client = self.anonymous()?;
-            if self.takes_variables()? {
-                client = client.with_variables(&self.program.prefix());
-            }
-            for (scheme, held) in self.credentials(&client)? {
-                client = match held {
-                    None => client,
-                    Some((Login::Given(credential), _)) => self.give(client, scheme, credential),
-                    Some((login, _)) => {
-                        let key = saved::key(client.base_url().as_str(), scheme.name);
-                        let provider = self.logins()?.provider(client.pool(), key, login);
-                        client.with_token_provider(scheme.name, provider)
-                    }
-                };
-            }
+            let signer = self.signer()?;
+            let client = signer.client()?;
+            self.warn_if(signer.is_locked_out());
             Ok(client)
         };
         self.client.get_or_init(make).as_ref().map_err(Clone::clone)
+    }
+
+    /// What makes that client, for a command that runs for long.
+    pub fn signer(&self) -> Result<Signer> {
+        let (mut base, mut open) = (self.anonymous()?, Vec::new());
+        if self.takes_variables()? {
+            base = base.with_variables(&self.program.prefix());
+        }
+        for scheme in self.schemes() {
+            match self.in_variables(scheme)? {
+                Some(credential) => base = signer::give(base, scheme, credential),
+                None => open.push(scheme),
+            }
+        }
+        let base = base.with_sign_in_advice(&format!("run `{} auth login`", self.program.name()));
+        let (is_given, logins) = (open.len() < self.schemes().len(), self.home().is_ok().then(|| self.logins()));
+        Ok(Signer { base, open, is_given, logins: logins.transpose()?, last: Default::default() })
+    }
+
+    /// Without this, a reply meant for a stranger would pass for the person's own.
+    fn warn_if(&self, is_locked_out: bool) {
+        if is_locked_out {
+            self.out.warn("The keychain is locked or does not answer, so no credential in it is used.");
+        }
     }
 
     /// A client with no credential.
@@ -102,24 +116,13 @@ impl Standard {
                 let found = saved.remove(&saved::key(client.base_url().as_str(), scheme.name));
                 *held = found.map(|(login, place)| (login, Some(place)));
             }
-            // Without this, a reply meant for a stranger would pass for the person's own.
-            if all.iter().all(|(_, held)| held.is_none()) && logins.may_be_hidden() {
-                self.out.warn("The keychain is locked or does not answer, so no credential in it is used.");
-            }
+            self.warn_if(all.iter().all(|(_, held)| held.is_none()) && logins.may_be_hidden());
         }
         Ok(all)
     }
 
     fn in_variables(&self, scheme: &Scheme) -> Result<Option<Credential>> {
         Ok(self.takes_variables()?.then(|| Credential::from_env(scheme, &self.program.prefix())).flatten())
-    }
-
-    fn give(&self, client: Client, scheme: &Scheme, credential: Credential) -> Client {
-        match credential {
-            Credential::Token(token) if self.api.schemes.is_empty() => client.with_service(Bearer(token)),
-            _ if self.api.schemes.is_empty() => client,
-            credential => client.with_credential(scheme.name, credential),
-        }
     }
 }
 

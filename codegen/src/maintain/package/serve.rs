@@ -9,7 +9,9 @@ use beakr_runtime::{Error, Result};
 pub async fn serve(cx: &Standard, catalog: &'static Catalog) -> Result<()> {
     let tools = cx.arg::<Option<String>>("tools")?.or_else(|| cx.program.variable("MCP_TOOLS"));
     let tools = Selection::parse(catalog, &tools.unwrap_or_default())?;
-    let server = Arc::new(Plain::new(catalog, cx.client().cloned(), cx.anonymous(), cx.globals.writes()));
+    let signer = cx.signer();
+    let own = move || signer.as_ref().map_err(Clone::clone)?.client();
+    let server = Arc::new(Plain::new(catalog, own, cx.anonymous(), cx.globals.writes()));
     if !cx.arg("http")? {
         return beakr_mcp_runtime::serve_stdio(server, tools).await;
     }

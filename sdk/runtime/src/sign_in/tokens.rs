@@ -12,6 +12,8 @@ use crate::{Error, ErrorKind, Object, Pool, Reply, Result, Secret, backoff, oaut
 
 /// Shorter than the wait for the lock, so that those who queue behind a slow refresh outlast it.
 pub(super) const ISSUER_TIMEOUT: Duration = Duration::from_secs(30);
+/// The fields of a form that an error may repeat.
+const PUBLIC: [&str; 5] = ["client_id", "grant_type", "redirect_uri", "scope", "token_type_hint"];
 const REFRESH_MARGIN_SECONDS: f64 = 60.0;
 
 /// A program, as it is registered with an issuer.
@@ -125,7 +127,10 @@ impl OAuthClient {
             let request = names.user_agent.into_iter().fold(request, |request, name| request.header(USER_AGENT, name));
             let request = request.header(ACCEPT, "application/json").form(&form);
             let reply = pool.send(request, ISSUER_TIMEOUT).await?.read().await?;
-            let Some(error) = refusal(names, &reply) else { return Ok(reply) };
+            let private = form.iter().filter(|(key, _)| !PUBLIC.contains(key)).map(|(_, value)| *value);
+            let Some(error) = refusal(names, &reply, private.chain(self.secret.iter().map(Secret::expose))) else {
+                return Ok(reply);
+            };
             let is_unknown =
                 error.code() == "invalid_client" || (reply.status() == 401 && error.code() != "invalid_grant");
             if reply.status() == 429 && attempt < 2 {
@@ -141,7 +146,7 @@ impl OAuthClient {
     }
 }
 
-fn refusal(names: &Names, reply: &Reply) -> Option<Error> {
+fn refusal<'a>(names: &Names, reply: &Reply, secrets: impl Iterator<Item = &'a str>) -> Option<Error> {
     let (status, body): (_, Value) = (reply.status(), reply.json().unwrap_or_default());
     let code = body["error"].as_str().filter(|code| !code.is_empty());
     // Some issuers refuse with a 200.
@@ -149,7 +154,9 @@ fn refusal(names: &Names, reply: &Reply) -> Option<Error> {
         return None;
     }
     let code = code.unwrap_or("issuer_error");
-    let reason = body["error_description"].as_str().map_or_else(|| status.to_string(), names.mask);
+    let reason = body["error_description"]
+        .as_str()
+        .map_or_else(|| status.to_string(), |reason| (names.mask)(&oauth::without(reason, secrets)));
     let error = Error::http(status.as_u16(), format!("The sign-in service refused ({code}): {reason}")).with_code(code);
     let passing = status == 429 || status.is_server_error();
     Some(if passing { error } else { error.with_kind(ErrorKind::Auth).with_fix(names.again) })
