@@ -80,7 +80,7 @@ fn schema_cases() -> Vec<(Value, Value, Finding, Finding)> {
         (list(none()), list(json!({"prefixItems": [text(json!({"minLength": 1}))]})), tightens("length-tightened"), widens("length-loosened")),
         (list(json!({"contains": {"const": "a"}})), list(json!({"contains": {"const": "a"}, "minContains": 2})), tightens("length-tightened"), widens("length-loosened")),
         (text(none()), text(json!({"contentEncoding": "base64"})), breaks("encoding-changed"), breaks("encoding-changed")),
-        (json!({"anyOf": [text(json!({"pattern": "a"})), text(json!({"pattern": "b"}))]}), json!({"oneOf": [text(json!({"pattern": "a"})), text(json!({"pattern": "b"}))]}), tightens("members-overlap"), safe("members-apart")),
+        (json!({"anyOf": [text(json!({"pattern": "a"})), text(json!({"pattern": "b"}))]}), json!({"oneOf": [text(json!({"pattern": "a"})), text(json!({"pattern": "b"}))]}), tightens("members-overlap"), widens("members-apart")),
         (object(none()), object(json!({"discriminator": {"propertyName": "a"}})), tightens("discriminator-added"), widens("discriminator-removed")),
         (object(json!({"discriminator": {"propertyName": "b"}})), object(json!({"discriminator": {"propertyName": "a"}})), breaks("discriminator-changed"), breaks("discriminator-changed")),
         (text(json!({"x-extensible-enum": ["a"]})), text(json!({"x-extensible-enum": ["a", "b"]})), safe("values-extended"), tightens("value-removed")),

@@ -1,6 +1,7 @@
 //! Tests of the generator and of the maintainer's commands.
 
 mod diff_command;
+mod diff_hidden;
 mod diff_rules;
 mod diff_truth;
 mod emit;

@@ -175,6 +175,6 @@ impl<'a> Node<'a> {
     }
 
     pub fn is(self, key: &str) -> bool {
-        self.value[key] == true
+        self.value[key] == true || self.value[key] == "true"
     }
 }

@@ -1,6 +1,6 @@
 //! What is promised of the future: `deprecated`, `x-sunset` and `x-stability-level`.
 
-use jiff::civil::Date;
+use jiff::{Timestamp, civil::Date, tz::Offset};
 use serde_json::Value;
 
 use super::{Rule, Sink};
@@ -28,7 +28,8 @@ pub fn promises(sink: &mut impl Sink, old: &Schema, new: &Schema) {
     let describe = |value: Option<&Value>| value.map_or_else(|| "unstated".into(), code);
     let (was, is) = (old.first("x-sunset"), new.first("x-sunset"));
     if was != is {
-        let day = |value: &Value| value.as_str()?.get(..10)?.parse::<Date>().ok();
+        let midnight = |text: &str| Offset::UTC.to_timestamp(text.get(..10)?.parse::<Date>().ok()?.into()).ok();
+        let day = |value: &Value| value.as_str().and_then(|text| text.parse::<Timestamp>().ok().or(midnight(text)));
         let is_kept = match (was.map(day), is.map(day)) {
             (_, None) => !new.is("deprecated"),
             (None, Some(is)) => is.is_some(),

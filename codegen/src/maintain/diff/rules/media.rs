@@ -18,6 +18,12 @@ pub fn types(owner: Node<'_>) -> impl Iterator<Item = (String, Node<'_>)> {
     owner.get("content").entries().map(|(name, media)| (name.to_lowercase().replace(' ', ""), media))
 }
 
+/// The range of `owner`, such as `text/*`, that speaks for a media type which it does not list.
+pub fn wider<'a>(owner: Node<'a>, name: &str) -> Option<Node<'a>> {
+    let ranges = [name.split(';').next()?.to_owned(), format!("{}/*", name.split('/').next()?), "*/*".into()];
+    ranges.iter().find_map(|range| types(owner).find(|(listed, _)| listed == range)).map(|(_, media)| media)
+}
+
 /// The media types that both sides have. Reports the rest.
 pub fn kept<'a>(findings: &mut Findings, old: Node<'a>, new: Node<'a>) -> Vec<(Node<'a>, Node<'a>)> {
     let mut kept = Vec::new();
@@ -25,7 +31,10 @@ pub fn kept<'a>(findings: &mut Findings, old: Node<'a>, new: Node<'a>) -> Vec<(N
         match (was, is) {
             (Some(was), Some(is)) => kept.push((was, is)),
             (Some(_), None) => findings.report(REMOVED, format!("It can no longer be {}.", code(name))),
-            _ => findings.report(ADDED, format!("It can now be {}.", code(name))),
+            (None, is) => {
+                kept.extend(wider(old, &name).zip(is));
+                findings.report(ADDED, format!("It can now be {}.", code(name)));
+            }
         }
     }
     kept

@@ -27,6 +27,10 @@ pub fn check<'a>(findings: &mut Findings<'a>, old: Exchange<'a>, new: Exchange<'
             (slot.ok_or_else(|| path(parameter)), parameter)
         })
     };
+    let [before, after] = [old, new].map(|it| Vec::from_iter(it.template.split(['{', '}']).skip(1).step_by(2)));
+    if before.iter().zip(&after).any(|(was, is)| was != is && after.contains(was)) {
+        findings.go("path").report(undecided::UNDECIDED, "Its parameters have traded places, or only their names.");
+    }
     for (_, was, is) in side_by_side(keyed(old), keyed(new)) {
         pair(findings, &is.or(was).map(path).unwrap_or_default(), was, is);
     }

@@ -29,14 +29,20 @@ pub fn check<'a>(findings: &mut Findings<'a>, old: Node<'a>, new: Node<'a>) {
             true => findings.go(&path).report(rules[0], format!("It may now answer {what}.")),
             false => findings.go(&path).report(rules[1], format!("It no longer answers {what}.")),
         };
-        let (Some(was), Some(is)) = (was, is) else {
+        if was.is_none() || is.is_none() {
             presence(findings, was.is_none(), code(&status));
-            continue;
-        };
-        for (name, was, is) in side_by_side(media::types(was), media::types(is)) {
-            match was.zip(is) {
-                Some((was, is)) => bodies::one_type(findings, &path, was, is),
-                None => presence(findings, was.is_none(), format!("{} with {}", code(&status), code(name))),
+        }
+        // A new status takes over from the range, or the default, that spoke for it.
+        let listed = |name: &str| statuses(old).find(|(other, _)| other == name).map(|(_, reply)| reply);
+        let range = || listed(&format!("{}XX", status.get(..1)?));
+        let was = was.or_else(range).or_else(|| listed("default").filter(|_| fails || !succeeds));
+        let (Some(was), Some(is)) = (was, is) else { continue };
+        for (name, before, after) in side_by_side(media::types(was), media::types(is)) {
+            if before.is_none() || after.is_none() {
+                presence(findings, before.is_none(), format!("{} with {}", code(&status), code(&name)));
+            }
+            if let Some((before, after)) = before.or_else(|| media::wider(was, &name)).zip(after) {
+                bodies::one_type(findings, &path, before, after);
             }
         }
         parameters::headers(findings, &path, was, is);

@@ -33,6 +33,12 @@ pub fn check(sink: &mut impl Sink, old: Node, new: Node) {
     for lost in old.iter().filter(|address| !new.contains(address)) {
         sink.report(REMOVED, format!("{} is no longer a server.", code(lost)));
     }
+    // With no server, the paths start at the root of some host.
+    let has_path =
+        |address: &&String| address.rsplit("://").next().is_some_and(|rest| rest.contains('/') && rest != "/");
+    if let Some(first) = new.first().filter(has_path).filter(|_| old.is_empty()) {
+        sink.report(FIRST, format!("The paths now start at {}.", code(first)));
+    }
     for gained in new.iter().filter(|address| !old.contains(address)) {
         sink.report(ADDED, format!("{} is now a server.", code(gained)));
     }

@@ -2,7 +2,6 @@
 
 use super::{Rule, Sink};
 use crate::maintain::diff::{
-    Bump,
     findings::{Findings, Sense},
     members::{Matched, Member, noun},
     schema::{FRACTION, NULL, NUMBER, Types},
@@ -14,8 +13,8 @@ const NULL_REMOVED: Rule = Rule::breaks_requests("null-removed");
 const NULL_ADDED: Rule = Rule::breaks_replies("null-added");
 pub(super) const MEMBER_ADDED: Rule = Rule::breaks_replies("member-added");
 pub(super) const OVERLAP: Rule = Rule::breaks_requests("members-overlap");
-/// What two members took fits one of them, as every reply did before.
-const APART: Rule = Rule::always("members-apart", Bump::Minor).widening();
+/// A `oneOf` that becomes an `anyOf` no longer rules out a value that fits two members.
+const APART: Rule = Rule::breaks_replies("members-apart");
 pub(super) const RULES: &[Rule] = &[NARROWED, WIDENED, NULL_REMOVED, NULL_ADDED, MEMBER_ADDED, OVERLAP, APART];
 
 /// `sides` has each JSON type with its old and new members.
@@ -51,7 +50,7 @@ pub fn members(findings: &mut Findings, matched: &Matched, free: [bool; 2]) {
         if is.rivals > was.rivals {
             findings.report(OVERLAP, "A value may now fit two members of a `oneOf`, which refuses it.");
         } else if is.rivals < was.rivals {
-            findings.report(APART, "Fewer members of a `oneOf` may share a value.");
+            findings.report(APART, "A value that a `oneOf` refused, for fitting two members, may now pass.");
         }
     }
 }
