@@ -7,15 +7,25 @@ use beakr_sdk::{
     models::SourceRecord,
     render::Stale,
     runtime::IndexMap,
+    text,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{Section, letters};
+use super::{
+    Section, letters,
+    standing::Reading,
+    words::{Mark, Words, most_like},
+};
 use crate::{
     Result,
     store::{Db, File, Head, base_name},
 };
+
+/// The mark of evidence that nothing stands behind.
+pub const UNVERIFIED: &str = "unverified";
+/// How much of its words a citation quotes.
+pub const EXCERPT_CHARS: usize = 500;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Citation {
@@ -31,6 +41,9 @@ pub struct Citation {
     pub stance: Option<String>,
     pub excerpt: Option<String>,
     pub url: Option<String>,
+    /// All of the words, of which the excerpt may be only the start.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub words: Option<Mark>,
 }
 
 impl Citation {
@@ -54,6 +67,11 @@ impl Citation {
         self.key.split(':').next().unwrap_or_default()
     }
 
+    /// Whether it is only a key, of something that is not here to be checked.
+    pub fn is_unverified(&self) -> bool {
+        !matches!(self.kind(), "artifact" | "wiki") && self.excerpt.is_none()
+    }
+
     pub fn source_ref(&self) -> String {
         citations::source_ref(&self.key)
     }
@@ -71,31 +89,56 @@ impl Citation {
         }
     }
 
-    /// Whether both record the same words of the same version of one source.
+    /// Whether both record the same words of one source.
     pub fn says_the_same(&self, other: &Self) -> bool {
         // A section that mirrors a file cites its place and quotes nothing.
         let quotes = self.version.is_none() || (self.excerpt.is_some() && other.excerpt.is_some());
-        let said =
-            |c: &Self| (c.source.clone(), c.version.clone(), c.excerpt.clone().filter(|_| quotes), c.stance.clone());
-        said(self) == said(other)
+        let said = |c: &Self| (c.source.clone(), c.excerpt.clone().filter(|_| quotes), c.stance.clone());
+        let is_unchanged = self.words.zip(other.words).is_some_and(|(own, others)| own.says_the_same(&others));
+        said(self) == said(other) && (self.version == other.version || is_unchanged)
     }
 
-    /// Whether the cited file has since changed or gone.
+    pub(super) fn parsed_place(&self) -> Option<Place> {
+        self.place.as_deref().and_then(Place::parse)
+    }
+
+    /// The lines of `reading` that have its words. One from before there were marks goes by its excerpt, if that is whole.
+    pub(super) fn lines_in(&self, reading: &Reading) -> Option<[usize; 2]> {
+        let excerpt =
+            self.excerpt.as_ref().filter(|it| self.place.is_some() && it.chars().count() < EXCERPT_CHARS - 10);
+        let mark = self.words.or_else(|| Words::of(excerpt?).mark([1, usize::MAX]))?;
+        reading.find(&mark, self.parsed_place())
+    }
+
+    /// Whether the cited words have since changed or gone.
     pub fn stale(&self, db: &Db) -> Result<Option<Stale>> {
         let Some(version) = &self.version else { return Ok(None) };
-        Ok(match db.file(&self.source)? {
-            Some(file) => (file.version != *version).then_some(Stale::Changed),
-            None => Some(Stale::Deleted),
-        })
+        let Some(file) = db.file(&self.source)? else { return Ok(Some(Stale::Deleted)) };
+        let holds = file.version == *version || Reading::of(db, &file)?.is_some_and(|it| self.lines_in(&it).is_some());
+        Ok((!holds).then_some(Stale::Changed))
     }
 
-    /// The contract's record of it, saying whether a cited file has since changed or gone.
+    /// The passage of `file` that is most like the cited words, and its reference.
+    fn now(&self, db: &Db, file: &File) -> Result<Option<Value>> {
+        let (Some(reading), Some(place), Some(excerpt)) = (Reading::of(db, file)?, self.parsed_place(), &self.excerpt)
+        else {
+            return Ok(None);
+        };
+        Ok(most_like(&reading.text, excerpt, reading.lines(Some(place))[0]).map(|lines @ [first, last]| {
+            let words = Vec::from_iter(reading.text.lines().take(last).skip(first - 1)).join("\n");
+            let key = citations::file_key(&file.id, Some(reading.place(lines, place)));
+            json!({"excerpt": text::clip(words.trim(), EXCERPT_CHARS), "key": key})
+        }))
+    }
+
+    /// The contract's record of it, saying whether the cited words have since changed or gone.
     pub fn record(&self, db: &Db) -> Result<SourceRecord> {
         let fields = |value: Value| value.as_object().cloned().unwrap_or_default();
+        let is_marked = self.is_unverified() && !self.title.contains(UNVERIFIED);
         let record = model!(SourceRecord {
             source_ref: self.source_ref(),
             citation_key: &self.key,
-            name: &self.title,
+            name: if is_marked { format!("{} [{UNVERIFIED}]", self.title) } else { self.title.clone() },
             source_kind: self.kind(),
             stance?: &self.stance,
             evidence?: self.excerpt.as_ref().map(|excerpt| fields(json!({"excerpt": excerpt}))),
@@ -110,7 +153,8 @@ impl Citation {
             unit_locator?: &self.place,
         });
         let status = match file {
-            Some(file) => json!({"changed_since_cited": file.version != *version}),
+            Some(_) if self.stale(db)?.is_none() => json!({"changed_since_cited": false}),
+            Some(file) => json!({"changed_since_cited": true, "now": self.now(db, &file)?}),
             None => json!({"availability": "deleted"}),
         };
         let name = base_name(&self.title);

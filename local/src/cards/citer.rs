@@ -12,13 +12,12 @@ use beakr_sdk::{
 };
 use serde_json::Value;
 
-use super::{Citation, Page};
+use super::{Citation, Page, citations::EXCERPT_CHARS, standing::Reading};
 use crate::{
     Fault, Result,
     store::{Db, File, Head, Json, Projects},
 };
 
-const EXCERPT_CHARS: usize = 500;
 /// How many words before `:LINE` may belong to a file's name.
 const MAX_NAME_WORDS: usize = 16;
 
@@ -162,9 +161,13 @@ impl<'a> Citer<'a> {
         let mut citation = Citation::of_file(file, place);
         if let Some(place) = place {
             let beyond = || Fault::invalid(format!("{} ends before {place}.", file.path));
-            citation.excerpt =
-                Some(text::clip(self.db.text(file)?.at(place).ok_or_else(beyond)?.trim(), EXCERPT_CHARS));
+            let words = self.db.text(file)?.at(place).ok_or_else(beyond)?;
+            if !words.contains(char::is_alphanumeric) {
+                return Err(Fault::invalid(format!("{} has no words at {place}.", file.path)));
+            }
+            citation.excerpt = Some(text::clip(words.trim(), EXCERPT_CHARS));
         }
+        citation.words = Reading::of(self.db, file)?.and_then(|reading| reading.mark(place));
         Ok(citation)
     }
 

@@ -18,7 +18,11 @@ use beakr_sdk::{
     text,
 };
 
-use super::{Citation, MAX_PAGE_BYTES, MAX_SECTIONS, Page, Section, following::follow_rereading, sums_up};
+use super::{
+    Citation, MAX_PAGE_BYTES, MAX_SECTIONS, Page, Section,
+    following::{follow_edit, follow_rereading},
+    sums_up,
+};
 use crate::{
     Result,
     store::{Db, Entry, File, INDEXER, Owner, TRANSCRIPT, Title, Unindexed},
@@ -124,6 +128,9 @@ impl Document {
             }
             Some(old) => follow_rereading(db, file, &old.text, &self.extracted.text)?,
             None => {}
+        }
+        if file.number > 1 {
+            follow_edit(db, file, &self.extracted.text, &self.extracted.pages)?;
         }
         if file.ingest { self.mirror(db, file) } else { Ok(Vec::new()) }
     }

@@ -1,11 +1,15 @@
-//! Keeps citations on their words when a file moves, or a newer reader puts its text on other lines.
+//! Keeps citations on their words when a file moves, or an edit or a newer reader puts them on other lines.
 
-use std::{cell::LazyCell, collections::HashMap, time::Duration};
+use std::{
+    cell::LazyCell,
+    collections::{HashMap, HashSet},
+    time::Duration,
+};
 
 use beakr_sdk::flows::citations::{Place, file_key, rekey};
 use similar::TextDiff;
 
-use super::{Citation, Page, proposals::Change};
+use super::{Citation, Page, proposals::Change, standing::Reading};
 use crate::{
     Result,
     store::{Db, File, INDEXER},
@@ -61,6 +65,31 @@ pub(super) fn follow_rereading(db: &Db, file: &File, old: &str, new: &str) -> Re
     let moves = LazyCell::new(|| Moves::new(file, old, new));
     let note = format!("Followed the new reading of {}", file.path);
     revise_citations(db, file, &note, |citations, texts| moves.follow(citations, texts))
+}
+
+/// Moves what they cite of earlier versions of `file` to where `text` has those words.
+pub(super) fn follow_edit(db: &Db, file: &File, text: &str, pages: &[usize]) -> Result<()> {
+    let reading = LazyCell::new(|| Reading::new(text.into(), pages.into()));
+    let moved = |citation: &Citation| {
+        let is_earlier = citation.source == file.id && citation.version.as_ref() != Some(&file.version);
+        let (old, lines) = (citation.parsed_place().filter(|_| is_earlier)?, citation.lines_in(&reading)?);
+        let [first, last] = reading.lines(Some(old));
+        (lines[0] < first || lines[1] > last).then(|| reading.place(lines, old)).filter(|new| *new != old)
+    };
+    revise_citations(db, file, &format!("Followed the cited words in {}", file.path), |citations, texts| {
+        let places = Vec::from_iter(citations.iter().map(moved));
+        let staying = citations.iter().zip(&places).filter(|(_, place)| place.is_none());
+        let (mut taken, mut keys) = (HashSet::<_>::from_iter(staying.map(|(it, _)| it.key.clone())), HashMap::new());
+        for (citation, place) in citations.iter_mut().zip(places).filter_map(|(it, place)| Some((it, place?))) {
+            // A stale citation may still name the lines that these words have moved to.
+            let plain = file_key(&file.id, Some(place));
+            let mut names = [plain.clone()].into_iter().chain((2..).map(|number| format!("{plain}.{number}")));
+            let key = names.find(|key| taken.insert(key.clone())).unwrap_or_default();
+            keys.insert(std::mem::replace(&mut citation.key, key.clone()), key);
+            (citation.place, citation.version) = (Some(place.to_string()), Some(file.version.clone()));
+        }
+        texts.into_iter().for_each(|text| *text = rekey(text, |key| keys.get(key).cloned()));
+    })
 }
 
 /// Has them call `file` by the path that it has now.

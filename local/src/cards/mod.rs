@@ -12,6 +12,8 @@ pub mod proposals;
 mod rebasing;
 mod rows;
 mod saving;
+mod standing;
+mod words;
 
 use std::collections::HashSet;
 
@@ -22,12 +24,12 @@ use beakr_sdk::{
 use serde::{Deserialize, Serialize};
 
 pub use self::{
-    citations::Citation,
+    citations::{Citation, UNVERIFIED},
     citer::Citer,
     document::{Document, MAX_TRANSCRIPT_PAGE_BYTES, withdraw},
     erasing::delete_file,
     following::follow_move,
-    rows::stands_for,
+    rows::{is_superseded, stands_for, supersession},
 };
 use crate::{Fault, Result, stamps::now, store::Head};
 

@@ -9,7 +9,7 @@ use beakr_sdk::{
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{Citation, Page};
+use super::{Citation, Page, Section};
 use crate::{
     Fault, Result,
     stamps::{now, sha256},
@@ -135,8 +135,16 @@ fn describe(kind: &str, previews: &[(Option<Page>, Page)], current: Option<&Page
         json!({"page_id": head.id, "page_title": was, "title": head.title, "parent_page_id": head.parent})
     };
     let cited = proposed.sections.iter().filter(|section| current.is_none_or(|page| !page.sections.contains(section)));
-    let sections: Vec<_> =
-        cited.map(|s| json!({"id": s.id, "title": s.title, "citations": s.citations, "event": s.event})).collect();
+    let described = |section: &Section| {
+        // Those that it loses too, so that the lines which go can be read.
+        let old = current.iter().flat_map(|page| &page.sections).filter(|old| old.id == section.id);
+        let lost =
+            old.flat_map(|old| &old.citations).filter(|old| section.citations.iter().all(|it| it.key != old.key));
+        let shown = |cited: &Citation| Citation { words: None, ..cited.clone() };
+        let (citations, lost) = (Vec::from_iter(section.citations.iter().map(shown)), Vec::from_iter(lost.map(shown)));
+        json!({"id": section.id, "title": section.title, "citations": citations, "event": section.event, "dropped_citations": lost})
+    };
+    let sections: Vec<_> = cited.map(described).collect();
     match (kind, current) {
         ("archive", _) => json!({"archive_items": Value::from_iter(previews.iter().map(listed))}),
         ("mv", _) => json!({"reorg": Value::from_iter(previews.iter().map(listed))}),

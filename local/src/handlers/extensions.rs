@@ -17,7 +17,13 @@ struct Extension {
 
 static SEARCHES: &[&Described] = &[&knowledge::RESEARCH, &knowledge::SEARCH, &documents::SEARCH];
 
-static EXTENSIONS: [Extension; 9] = [
+static EXTENSIONS: [Extension; 10] = [
+    Extension {
+        name: "only_written",
+        kind: "boolean",
+        operations: &[&knowledge::PAGES],
+        description: "Leave out the pages that only mirror a file.",
+    },
     Extension {
         name: "path_prefix",
         kind: "string",

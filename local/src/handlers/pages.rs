@@ -30,7 +30,8 @@ impl Handlers for Request<'_> {
         // Every page belongs to a project, so none is the organization's alone.
         projects.retain(|_| !input.org_only);
         let List { archived, page_type, parent_page_id: parent, roots_only: at_the_top, .. } = input;
-        let only = PageFilter { archived, page_type, parent, at_the_top };
+        let only =
+            PageFilter { archived, page_type, parent, at_the_top, written: self.extensions.is_on("only_written") };
         let pages = self.db.list_pages(&projects, only, input.sort_by.as_deref(), (input.cursor, input.limit))?;
         Ok(paged!(WikiPageList, pages, |head: Head| {
             Ok(model!(WikiPageSummary {
@@ -79,6 +80,7 @@ impl Handlers for Request<'_> {
                 "unit_locator": place.unit_locator, "url": place.url, "filename": record.filename,
                 "source_provider": record.provider, "quote": citation.excerpt, "section_title": section.title,
                 "source_moved": status["changed_since_cited"], "source_availability": status["availability"],
+                "source_now": status["now"],
             }))?;
             meta.retain(|_, value| !value.is_null());
             Ok(model!(WikiPageSource {

@@ -121,7 +121,19 @@ impl Request<'_> {
 
     /// The page that a door's `page` argument names, within its `scope`.
     pub fn page(&self, scope: Option<&str>, reference: &str) -> Result<Page> {
-        Page::load(self.db, self.db.head_named(&self.projects(scope)?, reference)?)
+        let projects = self.projects(scope)?;
+        let missing = match self.db.head_named(&projects, reference) {
+            Ok(head) => return Page::load(self.db, head),
+            Err(fault) if fault.status == 404 => fault,
+            Err(fault) => return Err(fault),
+        };
+        let (pending, _) = self.db.proposals(&projects, "pending", 0, i32::MAX as usize)?;
+        Err(match pending.iter().find(|it| it.page.is_none() && it.title.eq_ignore_ascii_case(reference.trim())) {
+            Some(creating) => {
+                missing.fix(format!("it is only proposed so far; accept the proposal {} first", creating.id))
+            }
+            None => missing,
+        })
     }
 
     pub fn citer(&self, page: &Page) -> Result<Citer<'_>> {

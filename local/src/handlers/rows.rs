@@ -13,9 +13,10 @@ use super::{count, door::Answer, offset, plural, without};
 use crate::{
     Fault, Request, Result,
     cards::{
-        Citation, Page, Section,
+        Citation, Page, Section, UNVERIFIED,
         dates::{Window, checked, period},
         edits::pattern,
+        is_superseded,
     },
     routes::rows::{Handlers, Rows},
     search::has_words,
@@ -98,6 +99,7 @@ impl Handlers for Request<'_> {
                 }
                 let stale = entry.citations().map(|citation| citation.stale(self.db)).collect::<Result<Vec<_>>>()?;
                 evidence.extend(stale.into_iter().max().flatten().map(|stale| format!(" [{}]", stale.words())));
+                evidence.extend(entry.citations().any(Citation::is_unverified).then(|| format!(" [{UNVERIFIED}]")));
                 lines.push(table_line([
                     &*head.title,
                     &head.page_type,
@@ -163,7 +165,6 @@ fn select<'a>(input: &Rows, table: Table, pages: &'a [Page]) -> Result<Vec<Found
     for (page, section) in pages.iter().filter_map(|page| Some((page, page.table(table)?))) {
         found.extend(page.rows(table).into_iter().map(|row| Found { head: &page.head, section, row }));
     }
-    found.retain(|Found { row, .. }| named(&row.name));
     let as_of = input.as_of.as_deref().map(checked).transpose()?.map(|(_, last)| last);
     if as_of.is_some() || input.current_only == Some(true) {
         let (day, start) =
@@ -171,7 +172,12 @@ fn select<'a>(input: &Rows, table: Table, pages: &'a [Page]) -> Result<Vec<Found
                 period(&row.when).map(|days| days.0)
             });
         found.retain(|entry| start(&entry.row).is_none_or(|start| start <= day));
-        // A fact gives way to a later one. Connections and findings add up.
+        // A fact gives way to a later one, and a finding to one that says so. Connections add up.
+        if table == Table::Findings {
+            let mut of_card = HashMap::<_, Vec<_>>::new();
+            found.iter().for_each(|entry| of_card.entry(&entry.head.id).or_default().push(entry.row.clone()));
+            found.retain(|entry| !is_superseded(&entry.row, &of_card[&entry.head.id]));
+        }
         let mut latest = HashMap::new();
         for entry in found.iter().filter(|_| table == Table::Facts) {
             let best = latest.entry(entry.field()).or_default();
@@ -180,7 +186,8 @@ fn select<'a>(input: &Rows, table: Table, pages: &'a [Page]) -> Result<Vec<Found
         found.retain(|e| latest.get(&e.field()).is_none_or(|best| *best == start(&e.row)));
     }
     found.retain(|Found { row, .. }| {
-        window.holds(&row.when, &row.when)
+        named(&row.name)
+            && window.holds(&row.when, &row.when)
             && input.to.as_deref().is_none_or(|to| slug(to) == slug(row.subject()))
             && query.as_ref().is_none_or(|query| query.is_match(&row.name) || query.is_match(&row.value))
     });

@@ -3,7 +3,7 @@
 use beakr_sdk::{
     flows::{
         cards::{Row, Table},
-        citations::without_tokens,
+        citations::{keys, without_tokens},
     },
     models::WikiWriteResult,
     runtime::Object,
@@ -14,8 +14,9 @@ use serde_json::{Value, json};
 use super::{plural, rows::table_named};
 use crate::{
     Fault, Request, Result,
-    cards::{Citation, Citer, Page, dates, proposals::Change, stands_for},
+    cards::{Citation, Citer, Page, UNVERIFIED, dates, proposals::Change, stands_for, supersession},
     routes::write_rows::{AddConnection, AddFact, AddFinding, EditRows, Handlers},
+    search::spaced,
 };
 
 const KINDS: [&str; 5] = ["result", "lesson", "decision", "question", "correction"];
@@ -68,12 +69,27 @@ impl Handlers for Request<'_> {
             evidence.dedup();
             let [name, value, when] = table.columns();
             let kept = json!({name: first.name, value: first.value, when: first.when});
-            let (rows, citations) = reader.read(&new, &kept, Some(&evidence.join(" ")))?;
+            let (mut rows, mut citations) = reader.read(&new, &kept, Some(&evidence.join(" ")))?;
+            let inherits = |given: &Object| given.get("evidence").is_none_or(Value::is_null);
+            for (row, _) in rows.iter_mut().zip(&new).filter(|(_, given)| inherits(given)) {
+                if !is_supported(row, &old, &citations) {
+                    row.evidence = format!("({UNVERIFIED})");
+                }
+            }
+            let had = |key: &str| evidence.iter().any(|old| keys(old).any(|it| it == key));
+            citations.retain(|it| !had(&it.key) || rows.iter().any(|row| keys(&row.evidence).any(|key| key == it.key)));
             page.replace_rows(table, &old, &rows, citations);
         }
         let what = format!("edit to the {} of \"{}\" (rev {})", table.title(), page.head.title, page.head.revision);
         self.stage("edit", vec![page.into()], &what, input.edit_note.or(input.reason), &input.rationale)
     }
+}
+
+/// Whether `row`, which took over the evidence of `old`, says what they or the cited words do.
+fn is_supported(row: &Row, old: &[Row], cited: &[Citation]) -> bool {
+    let words = |text: &str| spaced(&without_tokens(text));
+    let (value, mut excerpts) = (words(row.subject()), cited.iter().filter_map(|citation| citation.excerpt.as_ref()));
+    old.iter().any(|old| words(old.subject()) == value) || excerpts.any(|excerpt| words(excerpt).contains(&value))
 }
 
 /// Turns the objects that a write gives into rows of one table.
@@ -140,7 +156,7 @@ impl<'a> Rows<'a> {
         if !supersedes.is_empty() {
             let named = |old: &Row, prefix| old.when == supersedes || stands_for(supersedes, &old.value, prefix);
             let old = self.page.row(Table::Findings, &format!("\"{supersedes}\""), named)?;
-            row.value.push_str(&format!(" (supersedes the {} of {})", old.name, old.when));
+            row.value.push_str(&format!(" {}", supersession(&old, &self.page.rows(Table::Findings))));
         }
         if !without_tokens(&row.evidence).trim().is_empty() {
             row.evidence = format!("(evidence: {})", row.evidence);

@@ -7,5 +7,5 @@ mod quote;
 mod rank;
 mod scores;
 
-pub use question::{Question, has_words};
+pub use question::{Question, has_words, spaced};
 pub use rank::{Hit, Scope, Strength, search};

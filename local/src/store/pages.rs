@@ -54,6 +54,8 @@ pub struct PageFilter {
     pub page_type: Option<String>,
     pub parent: Option<String>,
     pub at_the_top: bool,
+    /// It is more than a mirror of a document.
+    pub written: bool,
 }
 
 impl Db {
@@ -106,10 +108,11 @@ impl Db {
         };
         let sql = format!(
             "SELECT * FROM pages WHERE {} archived AND NOT withdrawn AND +project IN (SELECT value FROM json_each(?1))
-                AND (?2 IS NULL OR page_type = ?2) AND (?3 IS NULL OR parent = ?3) AND NOT (?4 AND parent IS NOT NULL)",
+                AND (?2 IS NULL OR page_type = ?2) AND (?3 IS NULL OR parent = ?3) AND NOT (?4 AND parent IS NOT NULL)
+                AND written >= ?5",
             if only.archived { "" } else { "NOT" }
         );
-        self.listing(&sql, &[projects, &only.page_type, &only.parent, &only.at_the_top], order, paging)
+        self.listing(&sql, &[projects, &only.page_type, &only.parent, &only.at_the_top, &only.written], order, paging)
     }
 
     /// The ids of the files and written pages that are below a path, which ends in `/`, and were changed in a period.

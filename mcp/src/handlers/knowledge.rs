@@ -3,9 +3,10 @@
 use beakr_mcp_runtime::Request;
 use beakr_sdk::{
     Call, Result, api,
-    flows::{citations, proposals},
+    flows::{cards, citations, proposals},
     render::{self, Detail, Rendered},
     runtime::Operation,
+    text,
 };
 use serde_json::Value;
 
@@ -68,4 +69,16 @@ pub async fn accept_proposal(cx: &Caller, request: &Request<'_>) -> Result<Rende
     let id = request.given("proposal_id");
     let accepted = proposals::accept(&cx.beakr, id, request.text("reviewed_hash")).await?;
     Ok(Rendered::new(render::accepted(id, &accepted)))
+}
+
+pub async fn stale_facts(cx: &Caller, request: &Request<'_>) -> Result<Rendered> {
+    let lines = cards::stale(&cx.beakr, request.text("project")).await?.into_iter().map(|line| {
+        let said = [("Then", line.excerpt), ("Now", line.now)].into_iter();
+        let said = String::from_iter(
+            said.filter_map(|(when, words)| Some(format!("\n  {when}: {}", text::one_line(&words?)))),
+        );
+        format!("- [[{}]] {}\n  {} [{}]{said}", line.page, line.text, line.source, line.state.words())
+    });
+    let none = || "Every cited passage is as it was when it was cited.".into();
+    Ok(Rendered::new(lines.reduce(|all, line| format!("{all}\n{line}")).unwrap_or_else(none)))
 }

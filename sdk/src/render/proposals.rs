@@ -1,12 +1,19 @@
 //! A proposal, as the person or agent who reviews it reads it.
 
-use std::time::Duration;
+use std::{
+    collections::{HashMap, HashSet},
+    time::Duration,
+};
 
 use serde_json::Value;
 use similar::TextDiff;
 
 use super::{lines, paragraphs, said};
-use crate::{models::ProposalAccepted, text};
+use crate::{
+    flows::{cards::Table, citations},
+    models::ProposalAccepted,
+    text,
+};
 
 /// Payload keys that the heading or the diff shows, or that only repeat the proposal's own.
 const SHOWN_ELSEWHERE: [&str; 11] = [
@@ -53,6 +60,7 @@ pub fn proposal_fields(proposal: &Value) -> Vec<(String, String)> {
         ),
     ];
     let known = known.into_iter().filter_map(|(label, value)| Some((label.to_owned(), text::one_line(value?))));
+    let (changes, payload) = (changes(payload), without_citations(payload));
     let rest = payload.as_object().into_iter().flatten().filter(|(key, value)| {
         let repeated = *key == "title" && value.as_str() == either("page_title", "title");
         !repeated && !SHOWN_ELSEWHERE.contains(&key.as_str())
@@ -63,7 +71,66 @@ pub fn proposal_fields(proposal: &Value) -> Vec<(String, String)> {
         let each = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
         each.iter().filter_map(in_words).map(move |words| (label.clone(), words))
     });
-    known.chain(rest).collect()
+    known.chain(changes).chain(rest).collect()
+}
+
+/// The citations in one `list` of each section: the key, what a person calls it, and the words.
+fn quoting<'a>(payload: &'a Value, list: &'a str) -> impl Iterator<Item = (&'a str, String, &'a str)> {
+    let sections = payload["sections"].as_array().into_iter().flatten();
+    sections.flat_map(move |section| section[list].as_array().into_iter().flatten()).filter_map(quotes)
+}
+
+fn quotes(citation: &Value) -> Option<(&str, String, &str)> {
+    let title = said(&citation["title"])?;
+    let name =
+        said(&citation["place"]).map_or_else(|| format!("({title})"), |place| citations::reference(title, place));
+    let stance = said(&citation["stance"]).map(|stance| format!(" [{stance}]")).unwrap_or_default();
+    Some((said(&citation["key"])?, name + &stance, said(&citation["excerpt"]).unwrap_or_default()))
+}
+
+/// `payload`, less what [`changes`] and the diff show of its sections.
+fn without_citations(payload: &Value) -> Value {
+    let mut payload = payload.clone();
+    if let Some(sections) = payload.get_mut("sections").and_then(Value::as_array_mut) {
+        for cited in sections.iter_mut().filter_map(|section| section.get_mut("citations")?.as_array_mut()) {
+            cited.retain(|citation| quotes(citation).is_none() || !citation["url"].is_null());
+        }
+        let says_more = |(key, value): (&String, &Value)| {
+            !["id", "title", "dropped_citations"].contains(&&**key) && in_words(value).is_some()
+        };
+        sections.retain(|section| section.as_object().is_none_or(|fields| fields.iter().any(says_more)));
+    }
+    payload
+}
+
+/// Each row that comes, goes or gets another value, and the words that the new lines cite.
+fn changes(payload: &Value) -> Vec<(String, String)> {
+    let texts = [&payload["current_content"], payload.get("proposed_content").unwrap_or(&payload["content"])];
+    let [old, new] = texts.map(|text| text.as_str().unwrap_or_default());
+    let rows = |text: &str| {
+        let sections = citations::sections(text).1.into_iter();
+        let tables =
+            sections.filter_map(|(id, body)| Some(Table::ALL.into_iter().find(|it| it.section_id() == id)?.rows(body)));
+        Vec::from_iter(tables.flatten().map(|row| (row.name, row.value)))
+    };
+    let (before, after) = (rows(old), rows(new));
+    let (mut gone, mut shown) = (Vec::from_iter(before.iter().filter(|row| !after.contains(row))), Vec::new());
+    for (name, value) in after.iter().filter(|row| !before.contains(row)) {
+        shown.push(match gone.iter().position(|(old, _)| old == name) {
+            Some(at) => ("Changes", format!("{name}: {} → {value}", gone.remove(at).1)),
+            None => ("Adds", format!("{name}: {value}")),
+        });
+    }
+    shown.extend(gone.into_iter().map(|(name, value)| ("Removes", format!("{name}: {value}"))));
+    let kept: HashSet<_> = old.lines().collect();
+    let fresh: HashSet<_> = new.lines().filter(|line| !kept.contains(line)).flat_map(citations::keys).collect();
+    let known: HashSet<_> = citations::keys(old).collect();
+    for (_, name, words) in
+        quoting(payload, "citations").filter(|(key, ..)| fresh.contains(key) || !known.contains(key))
+    {
+        shown.push(("Cites", if words.is_empty() { name } else { format!("{name} \"{words}\"") }));
+    }
+    shown.into_iter().map(|(label, words)| (label.into(), text::one_line(&words))).collect()
 }
 
 /// Any value on one line that can wrap, without what is null or holds nothing. An empty string stays, as it may be
@@ -96,7 +163,17 @@ pub fn proposal_diff(proposal: &Value) -> String {
     // Past the limit the diff is still correct, only longer than it need be.
     let diff = TextDiff::configure().timeout(Duration::from_secs(2)).diff_slices(&current, &proposed);
     let hunks = diff.unified_diff().missing_newline_hint(false).to_string();
-    hunks.trim_end_matches('\n').into()
+    // They are spelt out after the comparison, so that a change of citation alone still shows.
+    let names: HashMap<_, _> = ["dropped_citations", "citations"]
+        .into_iter()
+        .flat_map(|list| quoting(payload, list))
+        .map(|(key, name, _)| (key, name))
+        .collect();
+    let spelt = citations::replace(&hunks, |key| names.get(key).cloned());
+    let is_marker =
+        |line: &str| line.get(1..).is_some_and(|rest| matches!(citations::sections(rest), ("", it) if it.len() == 1));
+    let has_words = spelt.lines().any(|line| line.starts_with(['+', '-']) && !is_marker(line));
+    Vec::from_iter(spelt.lines().filter(|line| !has_words || !is_marker(line))).join("\n")
 }
 
 /// What accepting proposal `id` did.

@@ -78,7 +78,7 @@ impl SourceKind {
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Stale {
-    /// Its source has a newer version.
+    /// The cited words, or on a server that does not follow them their file, have changed.
     Changed,
     /// Its source is gone.
     Deleted,
@@ -303,6 +303,7 @@ pub fn page_source(row: &Value) -> Value {
         },
         "evidence": {"excerpt": get(&["excerpt", "quote"]), "locator": get(&["locator"])},
         "status": {"availability": get(&["source_availability"]), "changed_since_cited": get(&["source_moved"])},
+        "now": get(&["source_now"]),
         "section": {"id": get(&["section_id"]), "title": get(&["section_title"])},
     });
     drop_empty(&mut record);

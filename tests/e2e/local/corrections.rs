@@ -146,7 +146,7 @@ fn evidence_that_has_changed_or_gone_says_so() {
     let beakr = with_card();
     beakr.write("docs/keep.md", "Kept.");
     assert_eq!(beakr.run("kb stale --json").json(), json!([]));
-    beakr.write("docs/order.md", "# Order\n\nNothing is agreed.\n");
+    beakr.write("docs/order.md", "# Draft\n\nNothing is agreed.\n");
     for state in ["changed", "deleted"] {
         beakr.run("sync --yes").ok();
         for line in ["kb cat Stripe", "kb rows", "kb sources Stripe", "research 'Stripe tier'", "kb stale"] {
@@ -216,7 +216,7 @@ fn a_pushed_project_gives_the_same_rows_and_answers() {
 
     // What a teammate wrote there is not replaced unread, and stale evidence does not pass for fresh.
     beakr.run(&format!("kb propose replace --find March --replace May --accept --yes {there}")).ok();
-    beakr.write("docs/order.md", "# Order\n\nNothing is agreed.\n");
+    beakr.write("docs/order.md", "# Draft\n\nNothing is agreed.\n");
     beakr.run("sync").ok();
     let pushed = push("--accept");
     let stripe = pushed["cards"].as_array().unwrap().iter().find(|card| card["title"] == "Stripe").unwrap();

@@ -6,6 +6,7 @@ mod cards;
 mod conversations;
 mod corrections;
 mod durability;
+mod evidence;
 mod files;
 mod format1;
 mod format2;

@@ -32,7 +32,7 @@ fn quick_start_and_review(beakr: &Sandbox) {
         beakr.run(&format!("kb proposals accept {id} --reviewed-hash {hash}")).ok();
     }
     let facts = beakr.run("kb rows --table facts --entity Stripe --current-only").ok();
-    assert_has(&facts, "| Stripe | document | tier | Pro |  | (docs/vendors/stripe.md › line 3) |");
+    assert_has(&facts, "| Stripe | document | tier | Pro |  | (unverified) |");
     assert_has(&facts, "2 rows from 1 card");
     assert_has(
         &beakr.run("kb cat Stripe").ok(),

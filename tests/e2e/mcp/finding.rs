@@ -24,6 +24,7 @@ fn what_destroys_is_found_only_by_words_that_ask_for_it() {
         assert!(!commands.iter().any(|it| it["operation"]["route"] == "DELETE /v1/projects/{project_id}"), "{search}");
     }
     assert_eq!(commands("--search 'delete project'")[0]["operation"]["route"], "DELETE /v1/projects/{project_id}");
+    assert_eq!(found(&mut host, "stale facts")[0], "stale_facts");
     assert!(!found(&mut host, "source").contains(&"remove_source".into()));
     assert_eq!(found(&mut host, "remove a source")[0], "remove_source");
     for search in ["delete a project", "Removing projects", "projects.delete"] {

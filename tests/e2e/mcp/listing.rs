@@ -11,7 +11,7 @@ use crate::sandbox;
 const EAGER: &str = "context list_projects knowledge_base knowledge_base_write read_file research skills workboard \
     discover_tools call_tool call_write_tool remember forget start_session session_status";
 const DISCOVERY: &str = "documents get_profile wiki_stats wiki_graph show_proposal accept_proposal dismiss_proposal \
-    conversations_search import_conversation org_audit_log integrations upload_files upload_status beakr_version \
+    stale_facts conversations_search import_conversation org_audit_log integrations upload_files upload_status beakr_version \
     update_beakr create_project set_project_profile add_project_member edit_card_type update_existing_cards \
     card_type_settings review_options resolve_review draft_review_interview project_sources attach_source update_source \
     preview_source_rules sync_source cancel_sync remove_source recompile_source tracked_items knowledge_queue \

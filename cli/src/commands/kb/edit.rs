@@ -1,9 +1,8 @@
-//! `kb edit`, `kb revert` and `kb stale`: correcting a card, and finding what needs it.
+//! `kb edit` and `kb revert`: correcting a card.
 
 use beakr_sdk::{
     Error, Result,
     flows::cards::{self, Editable},
-    text,
 };
 
 use super::propose;
@@ -11,8 +10,7 @@ use crate::{
     Context, View,
     app::editor::{self, Draft},
     args, input,
-    output::{cells, quote},
-    prose,
+    output::quote,
 };
 
 pub async fn edit(cx: &Context, args: args::KbEdit) -> Result<View> {
@@ -53,19 +51,4 @@ pub async fn revert(cx: &Context, args: args::KbRevert) -> Result<View> {
     let call = cards::revert(cx.beakr().await?, &args.page, args.revision as i64).await?;
     let call = args.rationale.into_iter().fold(call, |call, why| call.with("rationale", why));
     propose::propose(cx, call).await
-}
-
-pub async fn stale(cx: &Context, args: args::KbStale) -> Result<View> {
-    let lines = cards::stale(cx.beakr().await?, args.project.as_deref()).await?;
-    let view = View::of(&lines).each(&lines, |view, line| {
-        let source = format!("{} [{}]", line.source, line.state.words());
-        let (label, words) = (format!("{}: ", text::one_line(&line.page)), line.text.clone());
-        view.prose(cells([&line.page_id, &line.page, &line.text, &source]), move |width| {
-            prose::stacked([prose::labelled(&label, &words, width), prose::indented(&source, "    ", width)])
-        })
-    });
-    Ok(match lines.first() {
-        Some(first) => view.next(format!("kb edit {}", quote(&first.page))),
-        None => view.note("Every cited file is as it was when it was cited."),
-    })
 }

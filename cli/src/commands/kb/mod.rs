@@ -11,6 +11,7 @@ pub mod propose;
 pub mod records;
 pub mod review;
 pub mod rows;
+pub mod stale;
 pub mod types;
 
 use beakr_sdk::{Result, api::knowledge::COMMAND, flows, models::WikiPageDetail};

@@ -1,18 +1,23 @@
-//! Finds what a project's pages say on the strength of files that have since changed or gone.
+//! Finds what a project's pages say on the strength of words that have since changed or gone.
 
 use futures_util::{StreamExt, TryStreamExt, stream};
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::{editing::source_rows, rows::cells};
+use super::{
+    editing::source_rows,
+    rows::{Row, Table, cells},
+};
 use crate::{
-    Beakr, Result,
-    flows::citations,
+    Beakr, Call, Error, Result, api,
+    flows::{citations, installation::Installation},
+    models::WikiWriteResult,
     render::{self, Source, Stale},
     text,
 };
 
 const AT_ONCE: usize = 8;
+const ONLY_WRITTEN: &str = "only_written";
 const TEXT_CHARS: usize = 300;
 
 /// A row or line of a page, and the source that no longer stands behind it.
@@ -33,11 +38,39 @@ pub struct StaleLine {
     pub state: Stale,
     /// What the file said then.
     pub excerpt: Option<String>,
+    /// The passage that is most like that now, if the server says.
+    pub now: Option<String>,
+    /// For a row that has no other source: it, and the key of that passage.
+    #[serde(skip)]
+    renewal: Option<(Table, Row, String)>,
+}
+
+impl StaleLine {
+    /// Whether it is a row with one source, of which there is a passage to cite in place of the old one.
+    pub fn can_be_confirmed(&self) -> bool {
+        self.renewal.is_some()
+    }
+
+    /// Has the row cite [`now`](Self::now), and accepts that change.
+    pub async fn confirm(&self, beakr: &Beakr) -> Result<()> {
+        let unfit = || Error::usage("Only a row with one source that is still there can be confirmed.");
+        let (table, row, key) = self.renewal.as_ref().ok_or_else(unfit)?;
+        let call = Call::new(&api::kb::EDIT_ROWS)
+            .with("page", &self.page_id)
+            .with("table", table.title().to_lowercase())
+            .with("old_rows", [table.line(row)])
+            .with("rows", [json!({"evidence": citations::token(key)})])
+            .with("rationale", "It still holds after its source changed.");
+        beakr.execute(&call).await?.json::<WikiWriteResult>()?.accept(beakr).await.map(drop)
+    }
 }
 
 /// Every stale line of one project, or of the pages that are listed with none, in the order of the pages.
 pub async fn stale(beakr: &Beakr, project_id: Option<&str>) -> Result<Vec<StaleLine>> {
     let request = project_id.into_iter().fold(beakr.knowledge().pages(), |request, id| request.project_id(id));
+    // A page that mirrors a file is never stale, and a project may have thousands.
+    let can_narrow = Installation::load(beakr, None).await.lists(&api::knowledge::PAGES, ONLY_WRITTEN);
+    let request = if can_narrow { request.with_field(ONLY_WRITTEN, true) } else { request };
     let pages = request.limit(200).stream().all().await?;
     let each = stream::iter(pages).map(|page| on_page(beakr, page.id)).buffered(AT_ONCE);
     each.try_concat().await
@@ -57,14 +90,22 @@ async fn on_page(beakr: &Beakr, id: String) -> Result<Vec<StaleLine>> {
         let section = sections.iter().find(|section| section.id == section_id);
         let cites = |line: &&str| citations::keys(line).any(|key| record["citation_key"] == key);
         let citing = section.into_iter().flat_map(|section| section.body.lines()).filter(cites);
-        let mut lines: Vec<_> = citing.map(claim).collect();
+        let mut lines: Vec<_> = citing.map(|line| (claim(line), line)).collect();
         // A citation on a line of its own, or in no line, stands behind its whole section.
-        if lines.iter().all(String::is_empty) {
-            lines = vec![section.map_or_else(String::new, |section| claim(&section.body))];
+        if lines.iter().all(|(text, _)| text.is_empty()) {
+            lines = vec![(section.map_or_else(String::new, |section| claim(&section.body)), "")];
         }
         let mut source = Source::gather(std::slice::from_ref(record)).remove(0);
         source.stale = None;
-        found.extend(lines.into_iter().map(|text| StaleLine {
+        let renewal = |line: &str| {
+            let table = Table::ALL.into_iter().find(|table| table.section_id() == section_id)?;
+            Some((
+                table,
+                table.parse(line).filter(|_| citations::keys(line).count() == 1)?,
+                said(&record["now"]["key"])?,
+            ))
+        };
+        found.extend(lines.into_iter().map(|(text, line)| StaleLine {
             page_id: page.id.clone(),
             page: page.title.clone(),
             section_id: section_id.clone(),
@@ -72,6 +113,8 @@ async fn on_page(beakr: &Beakr, id: String) -> Result<Vec<StaleLine>> {
             source: source.heading(),
             state,
             excerpt: said(&record["evidence"]["excerpt"]),
+            now: said(&record["now"]["excerpt"]),
+            renewal: renewal(line),
         }));
     }
     Ok(found)

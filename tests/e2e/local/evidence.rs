@@ -1,0 +1,144 @@
+//! Evidence is the words that were cited, wherever they go.
+
+use std::fs;
+
+use beakr_tests::Sandbox;
+
+use super::{accept, assert_has, each, machine};
+use crate::mcp::host::Host;
+
+const ORDER: &str = "# Order\n\nStripe is on the Basic tier.\n\nThe renewal is in March.\n";
+
+fn with_facts() -> Sandbox {
+    let beakr = machine();
+    beakr.write("docs/order.md", ORDER);
+    beakr.write("docs/keep.md", "Kept.");
+    beakr.run("sync docs").ok();
+    beakr.write("card.md", "A vendor.");
+    beakr.run("kb propose create -t Stripe -f card.md --accept --yes").ok();
+    fact(&beakr, "tier --value Basic --evidence docs/order.md:3");
+    fact(&beakr, "renewal --value March --evidence docs/order.md:5");
+    beakr
+}
+
+fn fact(beakr: &Sandbox, rest: &str) {
+    accept(beakr, &format!("kb add-fact Stripe --attribute {rest}"));
+}
+
+/// The stale facts once the file holds `text`.
+fn stale_after(beakr: &Sandbox, text: &str) -> Vec<String> {
+    beakr.write("docs/order.md", text);
+    beakr.run("sync docs --yes").ok();
+    each(&beakr.run("kb stale --json").json(), "text").into_iter().map(Into::into).collect()
+}
+
+#[test]
+fn only_a_change_of_the_cited_words_makes_a_fact_stale_and_only_while_it_lasts() {
+    let beakr = with_facts();
+    assert_eq!(stale_after(&beakr, &format!("{ORDER}\nA footer.\n")), [""; 0]);
+
+    // The first fact's words move to where the second's were.
+    let moved = ORDER.replace("# Order\n", "# Order\n\nAn opening.\n").replace("is in March", "is not in March");
+    assert_eq!(stale_after(&beakr, &moved), ["renewal: March"]);
+    let stale = &beakr.run("kb stale --json").json()[0];
+    assert_eq!([&stale["excerpt"], &stale["now"]], ["The renewal is in March.", "The renewal is not in March."]);
+    let rows = beakr.run("kb rows --evidence").ok();
+    let row = |name: &str| rows.lines().find(|line| line.contains(name)).unwrap();
+    assert!(row("tier").contains("line 5") && row("tier").contains("Basic tier") && !row("tier").contains("since"));
+    assert_has(row("renewal"), "changed since cited");
+
+    assert_eq!(stale_after(&beakr, ORDER), [""; 0]);
+    fs::remove_file(beakr.path("docs/order.md")).unwrap();
+    beakr.run("sync docs --yes").ok();
+    assert_eq!(beakr.run("kb stale --jq length").ok(), "2\n");
+    assert_eq!(stale_after(&beakr, &format!("Back again.\n\n{ORDER}")), [""; 0]);
+    assert_has(&beakr.run("kb cat Stripe").ok(), "line 7");
+}
+
+#[test]
+fn an_agent_is_told_which_facts_are_stale() {
+    let beakr = with_facts();
+    stale_after(&beakr, &ORDER.replace("March", "June"));
+    let said = Host::start(beakr, "mcp").ok("stale_facts", serde_json::json!({}));
+    assert_has(&said, "[[Stripe]] renewal: March");
+    assert_has(&said, "Now: The renewal is in June.");
+    assert!(!said.contains("tier"), "{said}");
+}
+
+#[test]
+fn a_change_past_the_part_of_a_long_passage_that_is_quoted_counts() {
+    let (beakr, long) = (with_facts(), format!("{ORDER}\n{}We may cancel.\n", "Terms apply. ".repeat(80)));
+    stale_after(&beakr, &long);
+    fact(&beakr, "exit --value free --evidence docs/order.md:7");
+    assert_eq!(stale_after(&beakr, &long.replace("may cancel", "may not cancel")), ["exit: free"]);
+}
+
+#[test]
+fn a_blank_line_is_no_evidence_and_a_bare_key_is_unverified() {
+    let beakr = with_facts();
+    let line = "kb add-fact Stripe --attribute a --value b --rationale r --evidence docs/order.md:2";
+    assert_has(&format!("{:?}", beakr.run(line)), "no words");
+    fact(&beakr, "owner --value Ana --evidence {{doc:abc123}}");
+    for line in ["kb cat Stripe", "kb rows", "kb sources Stripe"] {
+        assert_has(&beakr.run(line).ok(), "[unverified]");
+    }
+}
+
+#[test]
+fn a_corrected_value_does_not_keep_the_old_ones_citation() {
+    let beakr = with_facts();
+    for (row, is_cited) in
+        [(r#"{"when": "2026"}"#, true), (r#"{"value": "Basic tier"}"#, true), (r#"{"value": "Pro"}"#, false)]
+    {
+        accept(&beakr, &format!(r#"kb edit-rows Stripe -t facts --old-row '{{"attribute": "tier"}}' --row '{row}'"#));
+        let shown = beakr.run("kb rows --attribute tier").ok() + &beakr.run("kb sources Stripe").ok();
+        assert_eq!((shown.contains("line 3"), shown.contains("unverified")), (is_cited, !is_cited), "{shown}");
+    }
+}
+
+#[test]
+fn a_superseded_finding_is_not_current() {
+    let beakr = with_facts();
+    for finding in ["'Use cards'", "'Use invoices'", "'Use transfers' --supersedes 'Use cards'"] {
+        let flags = "--kind decision --date 2026-03-01 --evidence docs/order.md:3";
+        accept(&beakr, &format!("kb add-finding Stripe {flags} --text {finding}"));
+    }
+    let current = beakr.run("kb rows --table findings --current-only").ok();
+    assert!(
+        current.contains("2 rows") && current.contains("Use invoices") && current.contains("Use transfers"),
+        "{current}"
+    );
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+#[ignore = "needs util-linux's script"]
+fn a_person_confirms_the_facts_that_still_hold() {
+    let beakr = with_facts();
+    assert_eq!(stale_after(&beakr, &ORDER.replace("is on", "stays on").replace("March", "June")).len(), 2);
+    beakr.run("kb stale --confirm").fails(2, "no terminal");
+    let (line, typed) = (format!("{} kb stale --confirm", env!("CARGO_BIN_EXE_beakr")), beakr.write("typed", "y\nn\n"));
+    let mut script = beakr.program("/usr/bin/script");
+    let shown = script.args(["-qec", &line, "/dev/null"]).stdin(fs::File::open(typed).unwrap()).output().unwrap();
+    assert_has(&String::from_utf8_lossy(&shown.stdout), "Now: The renewal is in June.");
+    assert_eq!(each(&beakr.run("kb stale --json").json(), "text"), ["renewal: March"]);
+}
+
+#[test]
+fn a_reviewer_reads_the_old_value_the_new_one_and_the_cited_words() {
+    let beakr = with_facts();
+    let rows = r#"--old-row '{"attribute": "tier"}' --row '{"value": "Yearly", "evidence": "docs/order.md:5"}'"#;
+    let id = beakr.run(&format!("kb edit-rows Stripe -t facts {rows} --rationale r --jq .proposal.id")).ok();
+    let shown = beakr.run(&format!("kb proposals show {id}")).ok();
+    assert_has(&shown, "tier: Basic → Yearly");
+    assert_has(&shown, "(docs/order.md › line 5) \"The renewal is in March.\"");
+    assert!(!["{{", "<!--", "artifact:", "digest"].iter().any(|raw| shown.contains(raw)), "{shown}");
+}
+
+#[test]
+fn a_fact_for_a_card_that_is_only_proposed_names_that_proposal() {
+    let beakr = with_facts();
+    let id = beakr.run("kb propose create -t Adyen -f card.md --rationale r --jq .id").ok();
+    let said = beakr.run("kb add-fact adyen --attribute a --value b --evidence docs/order.md:3 --rationale r").stderr;
+    assert_has(&said, &format!("accept the proposal {}", id.trim()));
+}
