@@ -23,6 +23,7 @@ mod pdf;
 mod problem;
 mod rtf;
 pub mod sentences;
+pub mod standing;
 mod table;
 pub mod terms;
 mod text;
@@ -32,4 +33,4 @@ pub use format::Format;
 pub use problem::{Extracted, MAX_BYTES, Problem};
 
 /// Goes up whenever the readers would give another text or other terms for some file, which is then read again.
-pub const VERSION: i64 = 4;
+pub const VERSION: i64 = 5;

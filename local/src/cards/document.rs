@@ -9,6 +9,7 @@ use beakr_readers::{
     Extracted, Format,
     languages::Languages,
     outline::{self, Span},
+    standing::Standing,
 };
 use beakr_sdk::{
     flows::{
@@ -21,11 +22,15 @@ use beakr_sdk::{
 use super::{Citation, MAX_PAGE_BYTES, MAX_SECTIONS, Page, Section, following::follow_rereading, sums_up};
 use crate::{
     Result,
+    search::names_of,
     store::{Db, Entry, File, INDEXER, Owner, TRANSCRIPT, Title, Unindexed},
 };
 
 /// Once its page is full, a transcript grows without being read again.
 pub const MAX_TRANSCRIPT_PAGE_BYTES: usize = 32 << 10;
+
+/// Files with these endings are prose even if they have no heading. In code and data, `status` is about something else.
+const PROSE: [&str; 6] = ["md", "markdown", "mdx", "txt", "rst", "pdf"];
 
 /// A file that has been read and cut up, and is ready to store.
 pub struct Document {
@@ -33,6 +38,9 @@ pub struct Document {
     summary: String,
     /// The words about the whole file that each of its passages is also found by.
     searched_as: Title,
+    standing: Standing,
+    /// What a file that supersedes it may call it.
+    names: Vec<String>,
     sections: Vec<Section>,
     entries: Vec<Entry>,
     pub extracted: Extracted,
@@ -55,7 +63,15 @@ impl Document {
         let summary = text::one_line(&text::clip(description.as_deref().unwrap_or(opening), 160));
         let path = file.path.rsplit_once('.').map_or(&*file.path, |(path, _)| path);
         let languages = Languages::of(&extracted.text);
-        let searched_as = Title::new(&format!("{title} {path} {}", description.unwrap_or_default()), languages);
+        let ending = file.name.rsplit_once('.').map(|(_, ending)| ending.to_lowercase()).unwrap_or_default();
+        let is_prose = PROSE.contains(&&*ending) || parts.iter().any(|part| part.level > 0);
+        let (mut standing, mut names) = (Standing::default(), Vec::new());
+        if is_prose && file.kind != TRANSCRIPT {
+            standing = Standing::of(&extracted.text);
+            names = names_of(&file.path, &title, &standing.aliases);
+        }
+        let (description, aliases) = (description.unwrap_or_default(), standing.aliases.join(" "));
+        let searched_as = Title::new(&format!("{title} {path} {description} {aliases}"), languages);
 
         let columns = format.header_line(&extracted.text);
         let columns = columns.map(|line| &line[..line.floor_char_boundary(outline::MAX_HEADER_BYTES)]);
@@ -94,7 +110,7 @@ impl Document {
             first.also_found_by(matter);
         }
         let verbatim = extracted.text.as_bytes() == original;
-        Self { title, summary, searched_as, sections, entries, extracted, verbatim }
+        Self { title, summary, searched_as, standing, names, sections, entries, extracted, verbatim }
     }
 
     /// Replaces all that came from the file's earlier reading.
@@ -102,7 +118,8 @@ impl Document {
         let (ids, owner) = (self.renew_page(db, file)?, (Owner::of(file), &*file.id));
         let passages =
             db.put_passages(owner, &file.project, take(&mut self.searched_as), &ids, take(&mut self.entries))?;
-        db.put_text(file, &self.extracted.text, &self.extracted.pages, self.verbatim).map(|()| passages)
+        db.put_text(file, &self.extracted.text, &self.extracted.pages, self.verbatim)?;
+        db.put_standing(&file.id, &self.standing, &self.names).map(|()| passages)
     }
 
     /// Brings the file's page, if it is to have one, in line with this reading. Returns the id of each section.

@@ -10,7 +10,7 @@ use crate::{
     Fault, Request, Result,
     cards::{Citation, edits::pattern},
     routes::documents::{Grep, Handlers, Ls, Read, Search},
-    search::{Hit, Question, Scope, search},
+    search::{Hit, Outdated, Question, Scope, search},
     store::{File, Projects, Text},
 };
 
@@ -126,14 +126,15 @@ impl Handlers for Request<'_> {
             let held = |hit: &Hit| question.weight(hit.quote.together);
             passages.sort_by(|a, b| held(b).total_cmp(&held(a)).then(b.quote.may_answer.cmp(&a.quote.may_answer)));
             let grade = passages[0].strength.word();
-            let noted = file.noted().map(|noted| format!(" [{noted}]")).unwrap_or_default();
-            lines.push(format!("{rank}. {} [match: {grade}]{noted}", file.path));
+            let noted = bracketed(file.noted());
+            let label = bracketed(passages[0].outdated.as_ref());
+            lines.push(format!("{rank}. {} [match: {grade}]{noted}{label}", file.path));
             let mut shown = Vec::new();
-            for Hit { passage, quote, score, strength } in passages.iter().take(each) {
+            for Hit { passage, quote, score, strength, outdated } in passages.iter().take(each) {
                 let (excerpt, place, [first, last]) = (&quote.text, quote.place, quote.lines);
                 let citation = Citation::of_file(&file, Some(place));
                 lines.push(format!("   {} {}", citation.reference(), text::one_line(excerpt)));
-                shown.push(model!(DocumentsSearchPassage {
+                let mut row = model!(DocumentsSearchPassage {
                     source_ref: citation.source_ref(),
                     citation_key: &citation.key,
                     unit_locator: place.to_string(),
@@ -143,7 +144,9 @@ impl Handlers for Request<'_> {
                     excerpt: excerpt,
                     match_: strength.word(),
                     score: *score,
-                }));
+                });
+                row.extra.extend(outdated.clone().map(|label| ("outdated".into(), label.into())));
+                shown.push(row);
                 cited.push(citation);
             }
             let record = Citation::of_file(&file, None).record(self.db)?;
@@ -211,11 +214,17 @@ impl Handlers for Request<'_> {
         let next = (entries.len() > skip + limit).then_some(skip + limit);
         let (lines, cited): (Vec<_>, Vec<_>) = entries.into_iter().skip(skip).take(limit).unzip();
         let cited: Vec<_> = cited.into_iter().flatten().collect();
-        Ok(continued(
-            self.documents_reply(&selection, lines, "No line matches.", &cited)?,
-            (checked, files.len()),
-            next,
-        ))
+        let mut reply = self.documents_reply(&selection, lines, "No line matches.", &cited)?;
+        // Apart from the lines, which clients take for the file's own.
+        let outdated = Outdated::among(self.db, &selection.projects)?;
+        let matched = cited.chunk_by(|a, b| a.source == b.source).map(|same| &same[0]);
+        let notes: Vec<_> =
+            matched.filter_map(|file| Some(format!("{} is {}.", file.title, outdated.label(&file.source)?))).collect();
+        if !notes.is_empty() {
+            reply.next.get_or_insert_default().extend(notes.clone());
+            reply.extra.insert("outdated".into(), notes.into());
+        }
+        Ok(continued(reply, (checked, files.len()), next))
     }
 
     fn read(&self, input: Read) -> Result<DocumentsResult> {
@@ -298,7 +307,8 @@ impl Request<'_> {
             content.push_str(&format!("\n{number:>6}\t{line}"));
         }
         let citation = Citation::of_file(&file, Some(place_of(&whole, first, last)));
-        let content = format!("{} lines {first}-{last} of {total}{content}", citation.reference());
+        let label = bracketed(Outdated::among(self.db, std::slice::from_ref(&file.project))?.label(&file.id));
+        let content = format!("{} lines {first}-{last} of {total}{label}{content}", citation.reference());
         let next = (last < total).then(|| [format!("Read on with start_line {}.", last + 1)]);
         Ok(model!(DocumentsResult { content: content, is_error: false, sources: source_map(&[citation]), next?: next }))
     }
@@ -317,6 +327,11 @@ impl Request<'_> {
             next?: self.unindexed(&selection.projects)?.map(|note| [note]),
         }))
     }
+}
+
+/// ` [remark]` for each.
+pub(super) fn bracketed(remarks: impl IntoIterator<Item = impl std::fmt::Display>) -> String {
+    remarks.into_iter().map(|remark| format!(" [{remark}]")).collect()
 }
 
 fn continued(

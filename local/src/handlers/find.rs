@@ -49,7 +49,7 @@ impl Handlers for Request<'_> {
                 "{}. [[{title}]]{heading} [match: {grade}]\n   page_id: {id}  section_id: {}\n   {}",
                 entries.len() + 1,
                 section.id,
-                text::clip(&text::one_line(&hit.quote.text), 400)
+                text::clip(&hit.snippet(), 400)
             ));
             cited.push(Citation::of_page(&page.head));
         }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use beakr_sdk::{models, text};
+use beakr_sdk::models;
 use serde_json::json;
 
 use super::{convert, without};
@@ -116,7 +116,7 @@ impl Handlers for Request<'_> {
             paged!(WikiSearchResult, Listing::of(hits, (input.cursor, input.limit))?, |(head, hit): (Head, Hit)| {
                 let mut row = model!(WikiSearchHit {
                     breadcrumb: breadcrumb(&self.db.ancestors(&head)?),
-                    content_snippet: text::one_line(&hit.quote.text),
+                    content_snippet: hit.snippet(),
                     relevance: hit.strength.word(),
                     id: head.id,
                     title: head.title,
@@ -127,6 +127,9 @@ impl Handlers for Request<'_> {
                 });
                 // With this, a client that also searches the files can show the passage once.
                 row.extra.extend(hit.passage.file.map(|file| ("file_id".into(), file.into())));
+                if !head.aliases.is_empty() {
+                    row.extra.insert("aliases".into(), json!(head.aliases));
+                }
                 Ok(row)
             });
         (page.match_strength, page.note) = (strength.map(Into::into), note.map(Into::into));

@@ -5,13 +5,13 @@ use std::time::Instant;
 use beakr_sdk::{models, text};
 use serde_json::json;
 
-use super::{door::source_map, plural};
+use super::{documents::bracketed, door::source_map, plural};
 use crate::{
     Request, Result,
     cards::{Citation, Page},
     routes::research::{Context, Handlers, Research},
-    search::{Hit, Question, Scope, Strength, search},
-    store::{Owner, Projects},
+    search::{Hit, Outdated, Question, Scope, Strength, search},
+    store::{Db, Owner, Projects},
 };
 
 const PASSAGES: usize = 5;
@@ -21,18 +21,26 @@ const PER_SOURCE: usize = 2;
 const LEAST_SCORE: f64 = 0.3;
 /// An answer is sure if its share of the question, plus its lead over the next, comes to this.
 const SURE: f64 = 1.1;
+/// An extract with this share of the best score may be the answer in other words.
+const NEAR_TIE: f64 = 0.8;
 const CONTEXT_PAGES: i64 = 20;
 
 struct Extract {
     hit: Hit,
     citation: Citation,
-    /// What follows the citation: the date of a note, or that a card's evidence is stale.
+    /// What follows the citation: the date of a note, that a file is superseded, or that a card's evidence is stale.
     remark: String,
 }
 
 impl Extract {
     fn quote(&self) -> &str {
         &self.hit.quote.text
+    }
+
+    fn record(&self, db: &Db) -> Result<models::SourceRecord> {
+        let mut record = self.citation.record(db)?;
+        record.extra.extend((!self.remark.is_empty()).then(|| ("remark".into(), self.remark.trim().into())));
+        Ok(record)
     }
 }
 
@@ -42,6 +50,7 @@ impl Handlers for Request<'_> {
         let (projects, question) =
             (self.projects(input.project_id.as_deref())?, Question::new(self.db, &input.query.unwrap_or_default())?);
         let extracts = self.extracts(&question, &projects, if input.quick { QUICK_PASSAGES } else { PASSAGES })?;
+        let (confidence, extracts) = (confidence(&question, &extracts), without_stragglers(&question, extracts));
         let write = |cite: fn(&Citation) -> String| {
             let quotes = extracts
                 .iter()
@@ -65,9 +74,9 @@ impl Handlers for Request<'_> {
         Ok(model!(ResearchResult {
             text: write(Citation::reference),
             answer: write(Citation::token),
-            citations: cited.iter().map(|citation| citation.record(self.db)).collect::<Result<Vec<_>>>()?,
+            citations: extracts.iter().map(|extract| extract.record(self.db)).collect::<Result<Vec<_>>>()?,
             sources: source_map(&cited),
-            confidence: confidence(&question, &extracts),
+            confidence: confidence,
             gaps: gaps,
             checked: format!("Files and pages, by {by}. The local engine runs no language model, so the answer is their own words."),
             not_checked?: self.unindexed(&projects)?,
@@ -98,7 +107,8 @@ impl Handlers for Request<'_> {
         // The route's own scope does not cover Knowledge or conversations.
         if self.has_scope("kb:read") {
             if let Some(question) = &input.question {
-                let extracts = self.extracts(&Question::new(self.db, question)?, &projects, QUICK_PASSAGES)?;
+                let question = Question::new(self.db, question)?;
+                let extracts = without_stragglers(&question, self.extracts(&question, &projects, QUICK_PASSAGES)?);
                 let lines = extracts
                     .iter()
                     .map(|e| format!("- {} {}{}", text::one_line(e.quote()), e.citation.reference(), e.remark));
@@ -106,7 +116,11 @@ impl Handlers for Request<'_> {
             }
             // Sessions have a block of their own, or a day's work would fill this one.
             let pages = self.db.recent_heads(&projects, CONTEXT_PAGES)?;
-            let lines = pages.iter().map(|page| format!("- [[{}]] {}", page.title, text::one_line(&page.summary)));
+            let outdated = Outdated::among(self.db, &projects)?;
+            let lines = pages.iter().map(|page| {
+                let label = bracketed(page.file.as_ref().and_then(|file| outdated.label(file)));
+                format!("- [[{}]]{label} {}", page.title, text::one_line(&page.summary))
+            });
             blocks.push(("pages", "Recent pages", lines.collect()));
         }
         if self.has_scope("conversations:read") {
@@ -144,14 +158,28 @@ impl Handlers for Request<'_> {
     }
 }
 
-/// `high` needs much of the question in one sentence, the kind of answer that was asked for, and no close rival.
+/// After a strong extract, keeps only those that hold as much of the question, hold a word that it lacks, or nearly tie.
+fn without_stragglers(question: &Question, mut extracts: Vec<Extract>) -> Vec<Extract> {
+    let strong = extracts.first().filter(|first| first.hit.strength == Strength::Strong);
+    if let Some(first) = strong.map(|first| first.hit.quote.found) {
+        extracts.retain(|Extract { hit, .. }| {
+            let adds = hit.strength != Strength::Weak && question.coverage(hit.quote.found & !first) > 0.0;
+            adds || hit.score >= NEAR_TIE || question.coverage(hit.quote.found) >= question.coverage(first)
+        });
+    }
+    extracts
+}
+
+/// `high` needs the telling words of the question, much of it in one sentence, the kind of answer that was asked for,
+/// a source that still holds, and no close rival.
 fn confidence(question: &Question, extracts: &[Extract]) -> &'static str {
     let Some(Extract { hit, .. }) = extracts.first() else { return "none" };
     let lead = 1.0 - extracts.get(1).map_or(LEAST_SCORE, |second| second.hit.score);
     let sureness = f64::midpoint(question.coverage(hit.quote.found), question.coverage(hit.quote.together)) + lead;
+    let is_whole = question.is_all_in(hit.quote.found);
     match hit.strength {
         Strength::Weak => "low",
-        _ if sureness >= SURE && hit.quote.may_answer => "high",
+        _ if sureness >= SURE && is_whole && hit.quote.may_answer && hit.outdated.is_none() => "high",
         _ => "medium",
     }
 }
@@ -178,12 +206,14 @@ impl Request<'_> {
                 (Citation::of_page(&page.head), stale.unwrap_or_default())
             } else {
                 let file = self.file(source)?;
-                (Citation::of_file(&file, Some(quote.place)), Vec::from_iter(file.noted()))
+                (
+                    Citation::of_file(&file, Some(quote.place)),
+                    file.noted().into_iter().chain(hit.outdated.clone()).collect(),
+                )
             };
             if extracts.iter().all(|extract| extract.quote() != quote.text) {
                 citation.excerpt = Some(quote.text.clone());
-                let remark = remarks.iter().map(|remark| format!(" [{remark}]")).collect();
-                extracts.push(Extract { hit, citation, remark });
+                extracts.push(Extract { hit, citation, remark: bracketed(remarks) });
             }
         }
         Ok(extracts)

@@ -2,10 +2,12 @@
 
 mod cues;
 mod dense;
+mod outdated;
 mod question;
 mod quote;
 mod rank;
 mod scores;
 
+pub use outdated::{Outdated, names_of};
 pub use question::{Question, has_words};
 pub use rank::{Hit, Scope, Strength, search};

@@ -7,6 +7,7 @@ use beakr_sdk::text;
 
 use super::{
     dense,
+    outdated::Outdated,
     question::{Question, Term, idf},
     quote::Quote,
     scores::{Ranked, best, sort},
@@ -41,6 +42,8 @@ type Scores = HashMap<i64, f64>;
 
 /// Which passages a search covers.
 pub struct Scope {
+    /// Those whose files it covers.
+    projects: Vec<String>,
     partitions: Vec<String>,
     transcripts: Vec<String>,
     /// If given, only those of these files and pages.
@@ -53,7 +56,14 @@ impl Scope {
     pub fn new(owners: &[Owner], projects: &[String]) -> Self {
         let partitions = |owner: &Owner| projects.iter().map(|project| owner.partition(project)).collect::<Vec<_>>();
         let transcripts = owners.iter().filter(|owner| **owner == Owner::Transcript).flat_map(partitions).collect();
-        Self { partitions: owners.iter().flat_map(partitions).collect(), transcripts, only: None, quote_weight: 0.0 }
+        let with_files = if owners.contains(&Owner::File) { projects.to_vec() } else { Vec::new() };
+        Self {
+            projects: with_files,
+            partitions: owners.iter().flat_map(partitions).collect(),
+            transcripts,
+            only: None,
+            quote_weight: 0.0,
+        }
     }
 
     /// With `ids`, it leaves out every other file and page.
@@ -109,6 +119,16 @@ pub struct Hit {
     /// Relative to the best hit.
     pub score: f64,
     pub strength: Strength,
+    /// Why its file no longer holds, if it does not.
+    pub outdated: Option<String>,
+}
+
+impl Hit {
+    /// The quote in one line, after any warning that it no longer holds.
+    pub fn snippet(&self) -> String {
+        let label = self.outdated.as_ref().map(|label| format!("[{label}] ")).unwrap_or_default();
+        label + &text::one_line(&self.quote.text)
+    }
 }
 
 /// The passages in `scope` that match the question, best first.
@@ -117,7 +137,7 @@ pub fn search<'a>(
     question: &'a Question,
     scope: &Scope,
 ) -> Result<impl Iterator<Item = Result<Hit>> + use<'a>> {
-    let mut search = Search { db, question, read: HashMap::new() };
+    let mut search = Search { db, question, outdated: Outdated::among(db, &scope.projects)?, read: HashMap::new() };
     let ranked =
         if question.terms.is_empty() || scope.partitions.is_empty() { Ranked::new() } else { search.rank(scope)? };
     let best = best(&ranked);
@@ -129,13 +149,15 @@ pub fn search<'a>(
             0.4.. => Strength::Moderate,
             _ => Strength::Weak,
         };
-        Ok(Hit { passage, quote, score: score / best, strength })
+        let outdated = passage.file.as_ref().and_then(|file| search.outdated.label(file));
+        Ok(Hit { passage, quote, score: score / best, strength, outdated })
     }))
 }
 
 struct Search<'a> {
     db: &'a Db,
     question: &'a Question,
+    outdated: Outdated,
     read: HashMap<i64, (Passage, Quote)>,
 }
 
@@ -181,6 +203,7 @@ impl Search<'_> {
         if !spoken.is_empty() {
             self.hold_back(&mut ranked, &spoken)?;
         }
+        self.outdated.lower(self.db, &mut ranked)?;
         self.raise_phrases(&mut ranked)?;
         sort(&mut ranked);
         Ok(ranked)

@@ -22,3 +22,12 @@ CREATE TABLE deleted_conversations (id TEXT PRIMARY KEY) WITHOUT ROWID;
 
 -- What stands in code is no longer a link.
 INSERT OR IGNORE INTO outdated SELECT id FROM pages WHERE written;
+
+-- What a file says of its place among others, if it says anything, and what others may call it. Both go with its text.
+CREATE TABLE standings (file TEXT PRIMARY KEY REFERENCES texts ON DELETE CASCADE, said TEXT NOT NULL) WITHOUT ROWID;
+CREATE TABLE file_names (
+    file TEXT NOT NULL REFERENCES texts ON DELETE CASCADE,
+    name TEXT NOT NULL,
+    PRIMARY KEY (file, name)
+) WITHOUT ROWID;
+CREATE INDEX files_called ON file_names (name);

@@ -21,6 +21,7 @@ mod proposals;
 mod queue;
 mod reference;
 mod space;
+mod standings;
 mod texts;
 mod trash;
 mod uploads;
@@ -53,6 +54,7 @@ pub use self::{
     passages::{Entry, Owner, Passage, Title, Unindexed},
     projects::{Project, Projects},
     proposals::Proposal,
+    standings::Claimant,
     texts::Text,
     uploads::{Part, Upload},
 };
