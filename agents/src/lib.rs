@@ -20,6 +20,7 @@ pub mod log;
 pub mod paths;
 pub mod recall;
 pub mod skills;
+mod subject;
 pub mod transcript;
 
 pub use caller::Caller;

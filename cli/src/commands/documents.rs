@@ -18,7 +18,9 @@ use crate::{
 /// Lines of files are shown as they are, at a terminal too.
 pub fn lines(cx: &Context, reply: Value) -> Result<View> {
     let rendered = render::documents(&reply);
-    Ok(door::say_if_partial(cx, View::default().text(&rendered.content), &rendered))
+    let outdated = Vec::<String>::deserialize(&reply["outdated"]).unwrap_or_default();
+    let view = outdated.into_iter().fold(View::default().text(&rendered.content), View::warn);
+    Ok(door::say_if_partial(cx, view, &rendered))
 }
 
 pub fn grep(cx: &Context, reply: Box<RawValue>) -> Result<View> {

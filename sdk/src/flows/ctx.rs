@@ -4,10 +4,16 @@ use std::collections::HashSet;
 
 use serde::Serialize;
 
-use super::search::DOCUMENTS_PER_REQUEST;
-use crate::{Beakr, Result, models::DocumentsSearchResult, text};
+use super::{
+    facts::{self, Card},
+    search::{self, DOCUMENTS_PER_REQUEST},
+};
+use crate::{Beakr, Error, Result, models::DocumentsSearchResult, text};
 
 const PASSAGES_PER_FILE: i64 = 5;
+/// The cards that a question names are looked for among this many pages, and this many are given.
+const PAGES: usize = 25;
+const CARDS: usize = 3;
 /// A passage cut shorter than this says too little to be worth its heading.
 const SHORTEST_CUT: usize = 20;
 
@@ -59,12 +65,16 @@ pub struct Passage {
     pub line: Option<i64>,
     /// How well it matches; larger is better.
     pub score: Option<f64>,
+    /// Why its file no longer holds, if the server says so: `deprecated`, or `superseded by` another.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub outdated: Option<String>,
 }
 
 impl Passage {
     fn block(&self) -> String {
         let place = self.place.as_ref().map(|place| format!(" › {place}")).unwrap_or_default();
-        let heading = text::one_line(&format!("## {}{place} [{}]", self.path, self.reference));
+        let label = self.outdated.as_ref().map(|label| format!(" [{label}]")).unwrap_or_default();
+        let heading = text::one_line(&format!("## {}{place} [{}]{label}", self.path, self.reference));
         // Escaped here, so that what is counted is what is printed.
         text::printable(&format!("{heading}\n{}\n", self.text)).into()
     }
@@ -80,9 +90,15 @@ pub struct Pack {
     pub passages: Vec<Passage>,
     /// How many more were found than fit.
     pub left_out: usize,
+    /// The facts of the cards that the question names. They open the text, and take up to half of it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub cards: Vec<Card>,
+    /// Why cards could not be read. A key may allow only the files.
+    #[serde(skip)]
+    pub cards_skipped: Option<Error>,
 }
 
-/// Searches the original files and packs the best passages.
+/// Searches the original files and packs the best passages, after the facts of any card that is named.
 pub async fn ctx(beakr: &Beakr, request: &Request) -> Result<Pack> {
     let (mut files, mut offset) = (Vec::new(), 0);
     while files.len() < request.max_files {
@@ -101,7 +117,32 @@ pub async fn ctx(beakr: &Beakr, request: &Request) -> Result<Pack> {
         let Some(next) = next else { break };
         offset = next;
     }
-    Ok(pack(&files, request.max_chars))
+    let (cards, cards_skipped) = match named_cards(beakr, request).await {
+        Ok(cards) => (cards, None),
+        Err(error) => (Vec::new(), Some(error)),
+    };
+    let mut blocks: Vec<_> = cards.iter().map(Card::block).collect();
+    let used: usize = blocks.iter().map(|block| block.chars().count() + 1).sum();
+    let packed = pack(&files, request.max_chars.saturating_sub(used));
+    blocks.extend(Some(packed.text).filter(|text| !text.is_empty()));
+    Ok(Pack { text: blocks.join("\n"), cards, cards_skipped, ..packed })
+}
+
+async fn named_cards(beakr: &Beakr, request: &Request) -> Result<Vec<Card>> {
+    let (Request { question, project_id, .. }, mut cards) = (request, Vec::new());
+    // A card is in no folder, and of no type.
+    if request.path.is_some() || !request.types.is_empty() {
+        return Ok(cards);
+    }
+    let pages = search::pages(beakr, question, project_id.as_deref(), PAGES).await?.data;
+    for page in pages.iter().filter(|page| facts::is_named(page, question)).take(CARDS) {
+        let card = Card::facts(beakr, &page.id).await?;
+        cards.extend(Some(card).filter(|card| !card.lines.is_empty()));
+    }
+    let room = request.max_chars / 2 / cards.len().max(1);
+    cards.iter_mut().for_each(|card| card.fit(question, room));
+    cards.retain(|card| !card.lines.is_empty());
+    Ok(cards)
 }
 
 /// Takes passages best first, passing over any that would not fit. If none does, the best is cut to size.
@@ -122,7 +163,7 @@ pub fn pack(files: &[DocumentsSearchResult], max_chars: usize) -> Pack {
     candidates.sort_by_key(|candidate| (candidate.file, candidate.passage.line));
     let passages: Vec<_> = candidates.into_iter().map(|candidate| candidate.passage).collect();
     let text = passages.iter().map(Passage::block).collect::<Vec<_>>().join("\n");
-    Pack { text, left_out: found - passages.len(), passages }
+    Pack { text, left_out: found - passages.len(), passages, ..Pack::default() }
 }
 
 /// The file and the lines that a reference names: `FILE`, `FILE:LINE` or `FILE:FIRST-LAST`.
@@ -151,6 +192,7 @@ pub fn passages(found: &DocumentsSearchResult) -> Vec<Passage> {
             text: passage.excerpt.as_deref().unwrap_or_default().trim().into(),
             line: passage.line_start,
             score: passage.score,
+            outdated: passage.extra.get("outdated").and_then(|label| label.as_str()).map(Into::into),
         }
     });
     passages.filter(|passage| !passage.text.is_empty()).collect()

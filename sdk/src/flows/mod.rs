@@ -5,6 +5,7 @@ pub mod citations;
 pub mod copying;
 pub mod ctx;
 pub mod download;
+pub mod facts;
 pub mod import;
 pub mod installation;
 pub mod narrowing;

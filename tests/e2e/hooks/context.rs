@@ -53,6 +53,8 @@ fn recall_adds_cited_passages_within_its_budget() {
     let repo = Repo::new(json!({}));
     let card = json!({"id": ID, "title": "Launch", "content_snippet": "We ship in May."});
     repo.mock.reply(PAGES, json!({"data": [card], "has_more": false}));
+    repo.mock.reply("GET /v1/knowledge/wiki/pages/{page_id}", sample_with("WikiPageDetail", json!({"id": ID})));
+    repo.mock.reply("GET /v1/knowledge/wiki/pages/{page_id}/sources", json!({"data": [], "has_more": false}));
     let passages: Vec<_> =
         (1..9).map(|line| json!({"excerpt": format!("{line} ").repeat(500), "line_start": line})).collect();
     repo.mock.reply(DOCUMENTS, json!({"content": "", "results": [{"filename": "plan.md", "passages": passages}]}));

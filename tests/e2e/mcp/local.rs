@@ -45,6 +45,21 @@ fn a_note_can_be_found_at_once() {
 }
 
 #[test]
+fn a_deprecated_file_is_labelled_by_each_tool_that_quotes_it() {
+    let mut host = start();
+    host.sandbox.write("fax.md", "---\nstatus: deprecated\n---\n# Ordering\n\nOrders come by fax.\n");
+    host.ok("upload_files", json!({"paths": ["fax.md"], "project": "Sales"}));
+    assert_has(&host.ok("research", json!({"query": "How do orders come?"})), "[deprecated]");
+    for (command, arguments) in [
+        ("search", json!({"query": "fax"})),
+        ("grep", json!({"pattern": "fax"})),
+        ("read", json!({"document": "fax.md"})),
+    ] {
+        assert_has(&host.ok("documents", json!({"command": command, "arguments": arguments})), "deprecated");
+    }
+}
+
+#[test]
 fn only_what_the_engine_serves_is_listed() {
     let mut host = start();
     assert!(!host.lists("integrations") && !host.lists("workboard"));

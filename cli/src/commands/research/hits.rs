@@ -124,6 +124,15 @@ impl Layout {
         }
     }
 
+    /// What a reader must know of a passage. It has lines of its own, so that no narrow terminal cuts it off.
+    pub fn warning(&self, words: &str) -> String {
+        if words.is_empty() {
+            String::new()
+        } else {
+            style(prose::indented(words, INDENT, self.width)).yellow().to_string()
+        }
+    }
+
     /// Each passage of a file, under what `documents read` opens.
     pub fn file(&self, found: &DocumentsSearchResult, most: usize) -> String {
         let (path, mut shown) = (ctx::path(found), Vec::new());
@@ -132,10 +141,9 @@ impl Layout {
             let lines = ctx::split_reference(&passage.reference).1;
             let note: Vec<_> = strength.take().into_iter().chain(passage.place).collect();
             let label = format!("{path}{}", passage.reference.rfind(':').map_or("", |at| &passage.reference[at..]));
-            shown.extend([
-                self.noted(self.source(&path, lines), &label, &note.join(" ")),
-                self.glimpse(&path, &passage.text),
-            ]);
+            shown.push(self.noted(self.source(&path, lines), &label, &note.join(" ")));
+            shown.extend(passage.outdated.map(|label| self.warning(&format!("[{label}]"))));
+            shown.push(self.glimpse(&path, &passage.text));
         }
         if shown.is_empty() { self.source(&path, None) } else { shown.join("\n") }
     }

@@ -57,6 +57,7 @@ fn extracts(layout: &Layout, cited: &[Value]) -> String {
             }
             false => layout.noted(layout.source(&path, lines), &path, if lines.is_some() { "" } else { &place }),
         };
+        let heading = prose::stacked([heading, layout.warning(&said(&cited["remark"]))]);
         format!("{heading}\n{}", layout.passage(&path, &said(&cited["evidence"]["excerpt"])).join("\n"))
     };
     prose::joined(cited.iter().map(extract), "\n\n")

@@ -78,7 +78,8 @@ fn for_a_person(layout: &Layout, mut hits: Hits) -> String {
 fn compact(hits: &Hits) -> String {
     let pages = hits.pages.iter().map(|hit| cells([&hit.id, &hit.title, "kind=page", &pages::snippet(hit)]));
     prose::stacked(pages.chain(hits.documents.iter().flat_map(ctx::passages).map(|passage| {
-        let words = text::clip(&text::one_line(&passage.text), pages::SNIPPET_CHARS);
+        let label = passage.outdated.map(|label| format!("[{label}] ")).unwrap_or_default();
+        let words = label + &text::clip(&text::one_line(&passage.text), pages::SNIPPET_CHARS);
         cells([&passage.reference, &passage.path, "kind=file", &words])
     })))
 }
@@ -90,10 +91,11 @@ pub async fn ctx(cx: &Context, args: args::Ctx) -> Result<View> {
     request.max_files = args.max_files as usize;
     let pack = ctx::ctx(cx.beakr().await?, &request).await?;
     let note = match pack.left_out {
-        0 => pack.passages.is_empty().then(|| "Nothing matches.".into()),
+        0 => pack.text.is_empty().then(|| "Nothing matches.".into()),
         count => Some(format!("{count} more passage(s) did not fit in {} characters.", args.max_chars)),
     };
-    Ok(View::of(&pack).text(&pack.text).each(note, View::note))
+    let warning = pack.cards_skipped.as_ref().map(|error| text::mask(&format!("Cards were left out: {error}")));
+    Ok(View::of(&pack).text(&pack.text).each(warning, View::warn).each(note, View::note))
 }
 
 fn not_blank(query: String) -> Result<String> {
