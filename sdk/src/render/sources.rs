@@ -1,5 +1,7 @@
 //! Source records, gathered into one entry for each document, and the Sources list.
 
+use std::collections::HashSet;
+
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -133,13 +135,13 @@ pub struct Source {
     pub sections: Vec<String>,
     /// The first passage cited, in quotes, with any doubt about its wording.
     pub excerpt: Option<String>,
-    /// Whether it has changed or gone since any of these citations was made.
+    /// Whether what these citations stand on has changed or gone.
     pub stale: Option<Stale>,
     retrieval: Option<String>,
 }
 
 impl Source {
-    /// One entry for each source that `records` cite, in the order first cited.
+    /// One entry for each source that `records` cite, in the order first cited. Its stale passages have their own.
     pub fn gather(records: &[Value]) -> Vec<Self> {
         let mut sources = IndexMap::<String, Self>::new();
         for (index, record) in records.iter().enumerate().filter(|(_, record)| record.is_object()) {
@@ -149,6 +151,7 @@ impl Source {
             if matches!(kind, SourceKind::Conversation | SourceKind::AgentNote | SourceKind::Note) {
                 identity.extend(excerpt(record));
             }
+            identity.extend(Stale::of(record).map(Stale::words));
             let source = sources.entry(identity);
             source.or_insert_with(|| Self { kind, name: name(record), ..Self::default() }).add(record, index + 1);
         }
@@ -252,7 +255,9 @@ pub(super) fn list(mut sources: Vec<Source>, detail: Detail, text: &str, budget:
     if detail == Detail::None || sources.is_empty() {
         return String::new();
     }
-    let mut kinds: Vec<_> = sources.iter().map(|source| source.kind).collect();
+    let mut files = HashSet::new();
+    let is_new = |it: &&Source| it.kind != SourceKind::Document || it.file_id.clone().is_none_or(|id| files.insert(id));
+    let mut kinds: Vec<_> = sources.iter().filter(is_new).map(|source| source.kind).collect();
     kinds.sort();
     let counts: Vec<_> = kinds.chunk_by(|a, b| a == b).map(|run| plural(run.len(), run[0].noun())).collect();
     let entries = sources.iter().map(|source| match source.entry(detail) {

@@ -46,6 +46,9 @@ fn only_a_change_of_the_cited_words_makes_a_fact_stale_and_only_while_it_lasts()
     let row = |name: &str| rows.lines().find(|line| line.contains(name)).unwrap();
     assert!(row("tier").contains("line 5") && row("tier").contains("Basic tier") && !row("tier").contains("since"));
     assert_has(row("renewal"), "changed since cited");
+    let card = beakr.run("kb cat Stripe").ok();
+    let marked = card.split("\n- ").skip(1).filter(|source| source.contains("since cited")).collect::<String>();
+    assert!(marked.contains("is in March") && !marked.contains("Basic") && card.contains("(1 document"), "{card}");
 
     assert_eq!(stale_after(&beakr, ORDER), [""; 0]);
     fs::remove_file(beakr.path("docs/order.md")).unwrap();
