@@ -6,6 +6,7 @@ use beakr_sdk::{flows::cards::Table, models::WikiCommandResult, text};
 
 use super::{
     around_match, count,
+    documents::bracketed,
     door::{self, Answer},
     offset, plural,
 };
@@ -17,7 +18,7 @@ use crate::{
         edits::pattern,
     },
     routes::find::{Grep, Handlers, Help, Ls, Proposals, Sections, Timeline},
-    search::{Question, Strength},
+    search::{Outdated, Question, Strength},
     store::{Head, Proposal},
 };
 
@@ -68,9 +69,9 @@ impl Handlers for Request<'_> {
             (input.scope.as_deref(), count(input.limit, 20, 200), count(input.matches_per_page, 10, 200));
         let around = input.context_lines.map_or(1, |lines| lines.clamp(0, 10) as usize);
         let (mut entries, mut cited) = (Vec::new(), Vec::new());
-        for head in
-            self.db.heads(&self.projects(scope)?, input.page_type.as_deref(), input.after_title.as_deref(), false)?
-        {
+        let projects = self.projects(scope)?;
+        let outdated = Outdated::among(self.db, &projects)?;
+        for head in self.db.heads(&projects, input.page_type.as_deref(), input.after_title.as_deref(), false)? {
             // One match past the limit tells a full list from a cut one.
             if entries.len() > limit {
                 break;
@@ -103,7 +104,8 @@ impl Handlers for Request<'_> {
                 }
             }
             if total > 0 || regex.is_match(&page.head.title) {
-                entries.push(format!("{}  ({}){blocks}", page.head.title, plural(total, "matching line")));
+                let label = bracketed(page.head.file.as_ref().and_then(|file| outdated.label(file)));
+                entries.push(format!("{}  ({}){label}{blocks}", page.head.title, plural(total, "matching line")));
                 cited.push(Citation::of_page(&page.head));
             }
         }

@@ -9,11 +9,12 @@ use beakr_sdk::{
 };
 use similar::TextDiff;
 
-use super::{count, door::Answer, offset, plural};
+use super::{count, documents::bracketed, door::Answer, offset, plural};
 use crate::{
     Fault, Request, Result,
     cards::{Citation, Page, Section},
     routes::read::{Cat, Diff, Handlers, Hover, Links, Log, Show, Sources},
+    search::Outdated,
     store::{Head, Revision},
 };
 
@@ -137,13 +138,15 @@ impl Request<'_> {
     fn header(&self, page: &Page) -> Result<String> {
         let Head { id, project, title, page_type, revision, created_at, updated_at, archived, .. } = &page.head;
         let sources = page.sources().len();
+        let outdated = Outdated::among(self.db, std::slice::from_ref(project))?;
         Ok(format!(
             "# {title}\nKB page ID: {id}\nType: {page_type} | Rev: {revision} | Created: {} | Updated: {} | \
-             Sources: {sources} | Wiki: {} (project id {project}){}",
+             Sources: {sources} | Wiki: {} (project id {project}){}{}",
             minute(created_at),
             minute(updated_at),
             self.db.project_name(project)?,
             if *archived { " | Archived" } else { "" },
+            bracketed(page.head.file.as_ref().and_then(|file| outdated.label(file))),
         ))
     }
 }

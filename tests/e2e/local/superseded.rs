@@ -90,7 +90,8 @@ fn it_ranks_below_its_successor_and_is_labelled_until_that_goes() {
         assert_has(&answer, label);
         assert!(answer.find("in Postgres").unwrap() < answer.find("is MySQL").unwrap(), "{answer}");
     }
-    for read in ["documents read adr/0001-mysql.md", "documents grep backed"] {
+    for read in ["documents read adr/0001-mysql.md", "documents grep backed", "kb cat '1. Use MySQL'", "kb grep backed"]
+    {
         let run = beakr.run(read);
         assert_has(&format!("{}{}", run.stdout, run.stderr), label);
     }
