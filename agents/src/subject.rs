@@ -61,7 +61,8 @@ impl Subject {
 fn without_ending(word: &str) -> &str {
     let mut bare =
         ["ing", "ies", "ied", "ed", "es", "s", "e", "y"].iter().filter_map(|ending| word.strip_suffix(ending));
-    bare.find(|bare| bare.len() > 2).unwrap_or(word)
+    // `pass` is no plural, and is what is left of `passes`.
+    bare.find(|bare| bare.len() > 2 && !word.ends_with("ss")).unwrap_or(word)
 }
 
 fn stem(word: &str) -> String {

@@ -34,6 +34,14 @@ fn recall_is_silent_on_nine_in_ten_unrelated_prompts_and_answers_nine_in_ten_rea
 }
 
 #[test]
+fn a_word_is_recalled_in_another_form() {
+    let beakr = bound();
+    beakr.write("docs/plan.md", "We ship once the quokka valve passes.\n");
+    beakr.run("sync docs").ok();
+    assert_has(&recalled(&beakr, "Which valve has to pass first?"), "quokka");
+}
+
+#[test]
 fn a_card_that_is_named_gives_its_facts_and_recall_drops_a_stale_one() {
     let beakr = bound();
     beakr.write("docs/order.md", "The tier is Platinum.\n");
