@@ -109,8 +109,7 @@ fn changes(payload: &Value) -> Vec<(String, String)> {
     let [old, new] = texts.map(|text| text.as_str().unwrap_or_default());
     let rows = |text: &str| {
         let sections = citations::sections(text).1.into_iter();
-        let tables =
-            sections.filter_map(|(id, body)| Some(Table::ALL.into_iter().find(|it| it.section_id() == id)?.rows(body)));
+        let tables = sections.filter_map(|(id, body)| Some(Table::of_section(id)?.rows(body)));
         Vec::from_iter(tables.flatten().map(|row| (row.name, row.value)))
     };
     let (before, after) = (rows(old), rows(new));

@@ -98,7 +98,7 @@ async fn on_page(beakr: &Beakr, id: String) -> Result<Vec<StaleLine>> {
         let mut source = Source::gather(std::slice::from_ref(record)).remove(0);
         source.stale = None;
         let renewal = |line: &str| {
-            let table = Table::ALL.into_iter().find(|table| table.section_id() == section_id)?;
+            let table = Table::of_section(&section_id)?;
             Some((
                 table,
                 table.parse(line).filter(|_| citations::keys(line).count() == 1)?,
