@@ -26,6 +26,7 @@ mod standard;
 mod tree;
 
 pub use app::{App, Handlers, Running};
+pub use beakr_runtime::catalog::{Builtin, Role};
 pub use context::Context;
 pub use globals::Globals;
 pub use output::view::View;
@@ -33,7 +34,7 @@ pub use parse::{Invocation, listed_tree, parse};
 pub use program::{Gaps, Program, Switch};
 pub use run::run;
 pub use standard::{Signer, Standard};
-pub use tree::{Arg, Builtin, Column, Command, Instead, Kind, Node, Protects, Role, Rule};
+pub use tree::{Arg, Column, Command, Instead, Kind, Node, Protects, Rule};
 
 /// Its manifest and sources.
 #[cfg(feature = "source")]

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use beakr_runtime::{
     Batches, Field, Operation, Shape,
-    catalog::{Lazy, Load, Reader, load_structs},
+    catalog::{Builtin, Lazy, Load, Reader, Role, load_structs},
 };
 use serde::Deserialize;
 use serde_json::Value;
@@ -236,40 +236,6 @@ pub enum Kind {
     Switch,
     Toggle,
     Json,
-}
-
-/// What an argument means to this runtime, which never goes by a name.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-#[allow(missing_docs)]
-pub enum Role {
-    NeverFails,
-    OutputFile,
-    Body,
-    RawBody,
-    Attachment,
-    Contents,
-    Consent,
-    AllPages,
-    RowLimit,
-    Resume,
-    Apply,
-    Envelope,
-    Header,
-    MediaType,
-    Stream,
-}
-
-/// A command that this runtime carries out itself.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-#[allow(missing_docs)]
-pub enum Builtin {
-    Help,
-    Schema,
-    Completions,
-    Man,
-    Request,
 }
 
 pub(crate) fn literal(json: &str) -> Value {

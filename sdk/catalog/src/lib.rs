@@ -10,6 +10,7 @@ mod descriptor;
 mod lines;
 mod load;
 mod reader;
+mod roles;
 mod types;
 
 pub use api::{Api, Flow, Scheme, SchemeKind, SignIn};
@@ -17,6 +18,7 @@ pub use described::{Described, Routed};
 pub use descriptor::{Body, Field, Kind, Location, Operation, Output, PageStyle, Paging, Security, Shape};
 pub use lines::{Writer, reference};
 pub use reader::{Lazy, Load, Reader, Records};
+pub use roles::{Builtin, Role};
 #[doc(hidden)]
 pub use serde_json::Value;
 

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use beakr_catalog::{Builtin, Role};
 use serde::{
     Deserialize, Deserializer, Serialize,
     de::{DeserializeOwned, Error as _},
@@ -273,58 +274,6 @@ impl Command {
     pub fn paths(&self) -> impl Iterator<Item = &String> {
         [&self.path].into_iter().chain(&self.also).chain(&self.aliases)
     }
-}
-
-/// What an argument means to the runtime, which never goes by a name.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Role {
-    /// With this switch the command exits 0 whatever happens, for a caller that a failure would stop.
-    NeverFails,
-    /// The file that the reply is saved in.
-    OutputFile,
-    /// The whole body as JSON, which other arguments are laid over.
-    Body,
-    /// The whole body as bytes.
-    RawBody,
-    /// A file for a field of a multipart body.
-    Attachment,
-    /// A file, or `-`, whose text is the value.
-    Contents,
-    /// With this switch the command does not ask first.
-    Consent,
-    /// With this switch a list is read to its end.
-    AllPages,
-    /// The most rows of a list to show.
-    RowLimit,
-    /// Where an earlier list stopped.
-    Resume,
-    /// With this switch a command that `previews` makes its change. It is `{ flag = "apply" }`.
-    Apply,
-    /// With this switch the data of a list is an object, with its rows and its cursor.
-    Envelope,
-    /// A `Name: value` header for the request.
-    Header,
-    /// The media type of the body.
-    MediaType,
-    /// With this switch the reply is asked for as a stream, and printed as it comes.
-    Stream,
-}
-
-/// A command that the runtime carries out itself.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Builtin {
-    /// Help, for `command`; as Markdown with `agent`.
-    Help,
-    /// The tree below `command`, as JSON.
-    Schema,
-    /// The completion script of `shell`; saved with `install`.
-    Completions,
-    /// Man pages, written to `folder`.
-    Man,
-    /// A request with any `method` to any `path`.
-    Request,
 }
 
 impl From<String> for Arg {

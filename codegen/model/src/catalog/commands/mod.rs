@@ -11,6 +11,7 @@ mod records;
 
 pub use api::generated;
 pub use app::App;
-pub use command::{Arg, ArgKind, Builtin, Column, Command, Group, Role};
+pub use beakr_catalog::{Builtin, Role};
+pub use command::{Arg, ArgKind, Column, Command, Group};
 pub use compile::declared;
 pub use records::program;
