@@ -1,7 +1,7 @@
 //! A proposal, as the person or agent who reviews it reads it.
 
 use std::{
-    collections::{HashMap, HashSet},
+    collections::{HashMap, HashSet, VecDeque},
     time::Duration,
 };
 
@@ -113,14 +113,21 @@ fn changes(payload: &Value) -> Vec<(String, String)> {
         Vec::from_iter(tables.flatten().map(|row| (row.name, row.value)))
     };
     let (before, after) = (rows(old), rows(new));
-    let (mut gone, mut shown) = (Vec::from_iter(before.iter().filter(|row| !after.contains(row))), Vec::new());
-    for (name, value) in after.iter().filter(|row| !before.contains(row)) {
-        shown.push(match gone.iter().position(|(old, _)| old == name) {
-            Some(at) => ("Changes", format!("{name}: {} → {value}", gone.remove(at).1)),
+    let [had, has] = [&before, &after].map(HashSet::<_>::from_iter);
+    let (mut gone, mut shown) = (Vec::from_iter(before.iter().filter(|row| !has.contains(row)).map(Some)), Vec::new());
+    let mut places = HashMap::<_, VecDeque<_>>::new();
+    gone.iter()
+        .copied()
+        .flatten()
+        .enumerate()
+        .for_each(|(at, (name, _))| places.entry(name).or_default().push_back(at));
+    for (name, value) in after.iter().filter(|row| !had.contains(row)) {
+        shown.push(match places.get_mut(name).and_then(|places| gone[places.pop_front()?].take()) {
+            Some((_, old)) => ("Changes", format!("{name}: {old} → {value}")),
             None => ("Adds", format!("{name}: {value}")),
         });
     }
-    shown.extend(gone.into_iter().map(|(name, value)| ("Removes", format!("{name}: {value}"))));
+    shown.extend(gone.into_iter().flatten().map(|(name, value)| ("Removes", format!("{name}: {value}"))));
     let kept: HashSet<_> = old.lines().collect();
     let fresh: HashSet<_> = new.lines().filter(|line| !kept.contains(line)).flat_map(citations::keys).collect();
     let known: HashSet<_> = citations::keys(old).collect();
