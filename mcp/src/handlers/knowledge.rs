@@ -6,7 +6,6 @@ use beakr_sdk::{
     flows::{cards, citations, proposals},
     render::{self, Detail, Rendered},
     runtime::Operation,
-    text,
 };
 use serde_json::Value;
 
@@ -72,13 +71,8 @@ pub async fn accept_proposal(cx: &Caller, request: &Request<'_>) -> Result<Rende
 }
 
 pub async fn stale_facts(cx: &Caller, request: &Request<'_>) -> Result<Rendered> {
-    let lines = cards::stale(&cx.beakr, request.text("project")).await?.into_iter().map(|line| {
-        let said = [("Then", line.excerpt), ("Now", line.now)].into_iter();
-        let said = String::from_iter(
-            said.filter_map(|(when, words)| Some(format!("\n  {when}: {}", text::one_line(&words?)))),
-        );
-        format!("- [[{}]] {}\n  {} [{}]{said}", line.page, line.text, line.source, line.state.words())
-    });
+    let lines = cards::stale(&cx.beakr, request.text("project")).await?.into_iter();
+    let lines = lines.map(|line| format!("- [[{}]] {}\n  {}", line.page, line.text, line.evidence().join("\n  ")));
     let none = || "Every cited passage is as it was when it was cited.".into();
     Ok(Rendered::new(lines.reduce(|all, line| format!("{all}\n{line}")).unwrap_or_else(none)))
 }

@@ -24,7 +24,7 @@ pub async fn list(cx: &Context, args: args::KbStale) -> Result<View> {
         }
     }
     let view = View::of(&lines).each(&lines, |view, line| {
-        let (label, words, below) = (format!("{}: ", text::one_line(&line.page)), line.text.clone(), evidence(line));
+        let (label, words, below) = (format!("{}: ", text::one_line(&line.page)), line.text.clone(), line.evidence());
         view.prose(cells([&line.page_id, &line.page, &line.text, &below[0]]), move |width| {
             let below = below.iter().map(|it| prose::indented(it, "    ", width));
             prose::stacked([prose::labelled(&label, &words, width)].into_iter().chain(below))
@@ -37,18 +37,11 @@ pub async fn list(cx: &Context, args: args::KbStale) -> Result<View> {
     })
 }
 
-/// The source, and what it said then and says now.
-fn evidence(line: &StaleLine) -> Vec<String> {
-    let said = [("Then", &line.excerpt), ("Now", &line.now)].into_iter();
-    let said = said.filter_map(|(when, words)| Some(format!("{when}: {}", text::one_line(words.as_ref()?))));
-    [format!("{} [{}]", line.source, line.state.words())].into_iter().chain(said).collect()
-}
-
 async fn confirm(cx: &Context, line: &StaleLine) -> Result<bool> {
     if !line.can_be_confirmed() {
         return Ok(false);
     }
-    let shown = format!("\n{}: {}\n  {}\n", line.page, line.text, evidence(line).join("\n  "));
+    let shown = format!("\n{}: {}\n  {}\n", line.page, line.text, line.evidence().join("\n  "));
     let answer = cx.prompt(&format!("{}Does it still hold? [y/N] ", text::printable(&shown))).unwrap_or_default();
     let holds = ["y", "yes"].contains(&&*answer.trim().to_lowercase());
     if holds {

@@ -46,6 +46,13 @@ pub struct StaleLine {
 }
 
 impl StaleLine {
+    /// The source with its state, and what it said then and says now, on a line each.
+    pub fn evidence(&self) -> Vec<String> {
+        let said = [("Then", &self.excerpt), ("Now", &self.now)].into_iter();
+        let said = said.filter_map(|(when, words)| Some(format!("{when}: {}", text::one_line(words.as_ref()?))));
+        [format!("{} [{}]", self.source, self.state.words())].into_iter().chain(said).collect()
+    }
+
     /// Whether it is a row with one source, of which there is a passage to cite in place of the old one.
     pub fn can_be_confirmed(&self) -> bool {
         self.renewal.is_some()
