@@ -45,6 +45,7 @@ mod routes {
 
 pub use backup::{Restoration, backup};
 pub use beakr_readers::terms::plain as plain_spelling;
+use beakr_sdk::runtime::Operation;
 pub use engine::Engine;
 pub use export::{Exported, export};
 use fault::{Fault, Result};
@@ -52,11 +53,19 @@ use handlers::request::Request;
 pub use store::{Contents, database_path};
 pub use upkeep::background::run_child_if_asked;
 
-/// Whether the engine has the route of `operation`. Its OpenAPI document lists only the documented ones.
-pub fn serves(operation: &beakr_sdk::runtime::Operation) -> bool {
-    routes::ROUTES
-        .iter()
-        .map(|route| route.operation)
-        .chain([routes::DOCUMENT_ROUTE])
-        .any(|own| own.shares_route(operation))
+/// Whether the engine has this route, or this command of a door. Its OpenAPI document lists only the documented ones.
+pub fn serves(operation: &Operation) -> bool {
+    routes::DOCUMENT_ROUTE.shares_route(operation) || routes_of(operation).next().is_some()
+}
+
+/// Whether the engine takes this input of an operation that it [`serves`].
+pub fn takes(operation: &Operation, input: &str) -> bool {
+    let mut having = routes_of(operation).filter(|route| route.operation.input(input).is_some()).peekable();
+    having.peek().is_none() || having.any(|route| !route.lacks.contains(&input))
+}
+
+/// The one route of `operation`, or for a door one for each of its commands.
+fn routes_of(operation: &Operation) -> impl Iterator<Item = &'static http::route::Route> {
+    let same = routes::ROUTES.iter().filter(|route| route.operation.shares_route(operation));
+    same.filter(|route| operation.selector.is_none() || route.operation.selector == operation.selector)
 }

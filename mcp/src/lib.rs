@@ -24,7 +24,7 @@ mod service;
 
 use beakr_mcp_runtime::{Http, Running};
 pub use catalog::CATALOG;
-pub use options::{Options, Updates};
+pub use options::{Embedded, Options, Updates};
 use service::Service;
 
 /// Serves one host over standard input and output, until it closes them. It must be called within Tokio's runtime.

@@ -32,13 +32,22 @@ pub struct Options {
     /// Where to keep the installation's list of routes, and unfinished uploads, between runs.
     pub cache: Option<PathBuf>,
     /// What the API serves, if it is an engine inside this process. Uploads to one wait for indexing.
-    pub embedded: Option<fn(&Operation) -> bool>,
+    pub embedded: Option<Embedded>,
     /// Why no client could be set up. The server then sends nothing, and gives this as the result of each call.
     pub fault: Option<Error>,
     /// The prompts to offer.
     pub prompts: Vec<Prompt>,
     /// What answers `beakr_version` and `update_beakr`.
     pub updates: Option<Arc<dyn Updates>>,
+}
+
+/// What an engine inside this process has, which is known without a request.
+#[derive(Debug, Clone, Copy)]
+pub struct Embedded {
+    /// Whether it serves a route, or a door's command.
+    pub serves: fn(&Operation) -> bool,
+    /// Whether it takes an input of one.
+    pub takes: fn(&Operation, &str) -> bool,
 }
 
 impl Options {

@@ -98,8 +98,13 @@ impl App for Service {
             let (known, embedded) = (installation.clone(), self.options.embedded);
             let has_sessions = embedded.is_none() && known.as_ref().is_none_or(|it| it.serves(&api::sessions::CREATE));
             let has_authors = known.as_ref().is_some_and(|it| it.lists(&api::uploads::COMPLETE, "authored_by"));
+            let described = installation.clone();
+            let takes = move |operation: &Operation, input: &str| match embedded {
+                Some(engine) => (engine.takes)(operation, input),
+                None => described.as_ref().is_none_or(|it| it.takes(operation, input)),
+            };
             let serves = move |operation: &Operation| match embedded {
-                Some(serves) => serves(operation),
+                Some(engine) => (engine.serves)(operation),
                 _ if operation.shares_route(&api::sessions::UPDATE) => is_held,
                 None => installation.as_ref().is_none_or(|it| it.serves(operation)),
             };
@@ -113,6 +118,7 @@ impl App for Service {
                 further: known.as_ref().map_or(&[], |it| it.further()),
                 revise: Box::new(move |operation| known.as_ref()?.revise(operation)),
                 serves: Box::new(serves),
+                takes: Box::new(takes),
                 lead: Some("research"),
                 pinned: pinned.map(|_| PINNED),
                 notice: self.options.updates.as_ref().filter(|_| !self.is_remote).and_then(|updates| updates.notice()),

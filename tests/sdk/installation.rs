@@ -35,6 +35,8 @@ fn newer_limits_choices_and_inputs_reach_descriptors() {
     };
     let door = installation.revise(&knowledge::COMMAND).unwrap();
     assert_eq!([takes(&knowledge::COMMAND, "survey"), takes(door, "survey"), takes(door, "new")], [false, true, false]);
+    let commands = [&beakr_sdk::api::kb::LS, &beakr_sdk::api::kb::CAT, &beakr_sdk::api::kb::EDIT_ROWS];
+    assert_eq!(commands.map(|command| installation.serves(command)), [true, false, true]);
     let model = installation.revise(&runs::START).unwrap().input("model").unwrap().shape;
     assert_eq!(["a/b", "a b"].map(|name| model.check("", &name.into(), Formats::Ignore).is_ok()), [true, false]);
     assert_eq!(

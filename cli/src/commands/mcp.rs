@@ -50,7 +50,8 @@ pub async fn serve(cx: &Context, args: args::Mcp) -> Result<()> {
     options.tools = tools;
     options.prompts = prompts();
     options.cache = Some(cx.cache()?);
-    options.embedded = settings.is_local().then_some(beakr_local::serves);
+    options.embedded =
+        settings.is_local().then_some(beakr_mcp::Embedded { serves: beakr_local::serves, takes: beakr_local::takes });
     options.updates = Some(Arc::new(ThisProgram::default()));
     if args.http {
         return serve_http(cx, options, args.addr, Http { hosts: args.allow_host, origins: args.allow_origin }).await;

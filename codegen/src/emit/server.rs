@@ -47,7 +47,7 @@ pub fn emit(api: &Api, document: &Value, served: &Served, file: &str) -> Result<
         api.operation(route).ok_or_else(|| Error::at(format!("{file}: {key}"), format!("the contract has no {route}")))
     };
     let mut operations = vec![find("document", &served.document)?];
-    let (mut modules, mut routes, mut document) = (Vec::new(), Vec::new(), document.clone());
+    let (mut modules, mut routes, mut refused) = (Vec::new(), Vec::new(), Vec::new());
     for (group, entries) in &served.handlers {
         let module = name(&ident::snake(group));
         let (mut inputs, mut methods) = (Vec::new(), Vec::new());
@@ -73,7 +73,7 @@ pub fn emit(api: &Api, document: &Value, served: &Served, file: &str) -> Result<
             let (method, input, about) = (name(&ident::snake(key)), name(&ident::camel(key)), docs(route));
             let taken = operation.inputs.iter().filter(|input| !lacks.contains(&input.field.name));
             let fields = taken.map(|input| member(api, operation, &input.field, optional));
-            lacks.iter().for_each(|input| withdraw(&mut document, operation, input));
+            refused.extend(lacks.iter().map(|input| (operation, input)));
             inputs.push(quote! {
                 #about
                 #[derive(serde::Deserialize)]
@@ -102,6 +102,14 @@ pub fn emit(api: &Api, document: &Value, served: &Served, file: &str) -> Result<
                 pub trait Handlers { #(#methods)* }
             }
         });
+    }
+    let mut document = document.clone();
+    for (operation, input) in &refused {
+        // A door's commands share their inputs, so one stays while any of them takes it.
+        let mut siblings = operations.iter().filter(|it| it.path == operation.path && it.method == operation.method);
+        if siblings.all(|it| it.input(input).is_none() || refused.contains(&(*it, *input))) {
+            withdraw(&mut document, operation, input);
+        }
     }
     let document_route = descriptor_path(operations[0]);
     let mut files = Files::default();
@@ -132,16 +140,17 @@ fn member(api: &Api, operation: &Operation, field: &Field, optional: &[String]) 
     }
 }
 
-/// Takes an input out of `document`. A door's commands share their inputs, so those stay.
+/// Takes an input out of `document`.
 fn withdraw(document: &mut Value, operation: &Operation, input: &str) {
     let (path, method) = (operation.path.replace('/', "~1"), operation.method.to_lowercase());
     let Some(described) = document.pointer_mut(&format!("/paths/{path}/{method}")) else { return };
     if let Some(parameters) = described.get_mut("parameters").and_then(Value::as_array_mut) {
         parameters.retain(|parameter| parameter["name"] != input);
     }
-    let named = described.pointer("/requestBody/content/application~1json/schema/$ref").and_then(Value::as_str);
-    let fields = named.map(|target| format!("{}/properties", target.trim_start_matches('#')));
-    if let Some(fields) = fields.and_then(|pointer| document.pointer_mut(&pointer)?.as_object_mut()) {
+    let body = "/requestBody/content/application~1json/schema";
+    let named = described.pointer(&format!("{body}/$ref")).and_then(Value::as_str);
+    let schema = named.map_or(format!("/paths/{path}/{method}{body}"), |target| target.trim_start_matches('#').into());
+    if let Some(fields) = document.pointer_mut(&format!("{schema}/properties")).and_then(Value::as_object_mut) {
         fields.shift_remove(input);
     }
 }

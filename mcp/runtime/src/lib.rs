@@ -17,6 +17,7 @@ mod repair;
 mod request;
 mod revision;
 mod run;
+mod served;
 mod session;
 mod size;
 mod stdio;

@@ -79,14 +79,22 @@ impl Available {
         let mut listed = tool.listed(self.offer.pinned.is_some());
         let properties = std::sync::Arc::make_mut(&mut listed.input_schema).get_mut("properties");
         properties.into_iter().for_each(|properties| crate::revision::amend_tool(&self.offer, tool, properties));
+        crate::served::narrow_tool(&self.offer, tool, &mut listed);
         listed
     }
 
     /// `schema`, which is that of the inputs of `operation`, as the API itself has them.
     pub fn schema(&self, operation: &Operation, schema: &'static str) -> std::borrow::Cow<'static, str> {
-        let Some(revised) = (self.offer.revise)(operation) else { return schema.into() };
+        let revised = (self.offer.revise)(operation);
+        let unserved = crate::served::Unserved::of(&self.offer, self.catalog, operation);
+        if revised.is_none() && unserved.is_empty() {
+            return schema.into();
+        }
         let mut schema: serde_json::Value = crate::catalog::generated(schema);
-        crate::revision::amend_operation(operation, revised, &mut schema["properties"]);
+        if let Some(revised) = revised {
+            crate::revision::amend_operation(operation, revised, &mut schema["properties"]);
+        }
+        unserved.leave_out_of(&mut schema["properties"]);
         schema.to_string().into()
     }
 

@@ -7,8 +7,11 @@ use crate::{Offered, Parameter, Tool};
 
 /// What the API behind a server turns out to have.
 pub struct Offer {
-    /// Whether it serves an operation.
+    /// Whether it serves an operation, or one command of a route that has many.
     pub serves: Box<dyn Fn(&Operation) -> bool + Send + Sync>,
+    /// Whether it takes an input that the contract gives an operation.
+    #[allow(clippy::type_complexity)]
+    pub takes: Box<dyn Fn(&Operation, &str) -> bool + Send + Sync>,
     /// An operation as the API itself describes it, where that differs from the contract.
     #[allow(clippy::type_complexity)]
     pub revise: Box<dyn Fn(&Operation) -> Option<&'static Operation> + Send + Sync>,
@@ -29,6 +32,7 @@ impl Default for Offer {
     fn default() -> Self {
         Self {
             serves: Box::new(|_| true),
+            takes: Box::new(|_, _| true),
             revise: Box::new(|_| None),
             further: &[],
             amend: Box::new(|_, _| {}),

@@ -137,7 +137,27 @@ impl Installation {
     /// Whether it serves `operation`. No document speaks for undocumented ones, so they count as served.
     pub fn serves(&self, operation: &Operation) -> bool {
         let has = |known: &'static Known| known.catalog.has(&survey::route(operation.method, operation.path));
-        self.0.is_none_or(has) || operation.private || operation.shares_route(&api::openapi::DOCUMENT)
+        let is_listed = self.0.is_none_or(has) && !self.lacks_command(operation);
+        is_listed || operation.private || operation.shares_route(&api::openapi::DOCUMENT)
+    }
+
+    /// Whether `operation` is a door's command that the contract's document lists, and the installation's does not.
+    fn lacks_command(&self, operation: &Operation) -> bool {
+        let Some((selector, command)) = operation.selector else { return false };
+        let lists = |door: Option<&Operation>| match door?.input(selector)?.shape.resolved() {
+            Kind::Enum(commands) => Some(commands.contains(&command)),
+            _ => None,
+        };
+        lists(self.theirs(operation)) == Some(false) && lists(route_of(operation)) == Some(true)
+    }
+
+    /// Whether it takes this input of the contract's. It does, unless its document describes the route without it.
+    pub fn takes(&self, operation: &Operation, input: &str) -> bool {
+        let own = route_of(operation).and_then(|route| route.input(input));
+        let is_described = own
+            .zip(self.theirs(operation))
+            .is_some_and(|(own, theirs)| theirs.inputs.iter().any(|other| other.location == own.location));
+        !is_described || self.lists(operation, input)
     }
 
     /// Fails with the code `not_provided` unless it [`serves`](Self::serves) `operation`.
@@ -173,7 +193,7 @@ impl Installation {
         let theirs = self.theirs(ours)?;
         Some(*locked(&self.0?.revisions).entry(ours.id).or_insert_with(|| {
             // A door's command is compared in what it shares with the others, which the door's own route says.
-            let route = api::OPERATIONS.iter().find(|route| route.shares_route(ours)).map_or(ours, |it| it.whole());
+            let route = route_of(ours).unwrap_or(ours);
             let shared =
                 theirs.inputs.iter().filter(|it| ours.input(it.name).is_some() || route.input(it.name).is_none());
             Revision::between(ours, &Operation { inputs: Vec::from_iter(shared.copied()).leak(), ..*theirs })
@@ -211,6 +231,11 @@ impl Head {
     fn is_fresh(&self, beakr: &Beakr) -> bool {
         self.base_url == beakr.base_url() && self.fetched_at.elapsed().is_ok_and(|age| age < FRESH_FOR)
     }
+}
+
+/// The contract's operation with the same route, which for a door's command is the door.
+fn route_of(operation: &Operation) -> Option<&'static Operation> {
+    api::OPERATIONS.iter().find(|route| route.shares_route(operation)).map(|route| route.whole())
 }
 
 /// The text of the catalog of `document`, which is empty if that is of no use.

@@ -44,7 +44,7 @@ fn machine() -> Sandbox {
 }
 
 /// Another scratch machine, which reaches the personal project of `server`.
-fn client_of(server: &Server) -> Sandbox {
+pub fn client_of(server: &Server) -> Sandbox {
     let Api { url, key } = &server.api;
     sandbox().env("BEAKR_BASE_URL", url).env("BEAKR_API_KEY", key).env("BEAKR_PROJECT_ID", "personal")
 }
@@ -70,13 +70,13 @@ fn accept(beakr: &Sandbox, line: &str) {
 }
 
 /// `beakr local serve`, until it is dropped.
-struct Server {
+pub struct Server {
     child: Child,
     api: Api,
 }
 
 impl Server {
-    fn start(beakr: &Sandbox) -> Self {
+    pub fn start(beakr: &Sandbox) -> Self {
         let mut child = beakr.command("local serve --json").stdout(Stdio::piped()).spawn().unwrap();
         let mut line = String::new();
         BufReader::new(child.stdout.as_mut().unwrap()).read_line(&mut line).unwrap();

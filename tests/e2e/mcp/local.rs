@@ -107,3 +107,41 @@ fn no_tool_stores_a_secret() {
     assert_has(&found, "Deploy with [redacted]. The passphrase is [redacted].");
     assert!(!stored.concat().to_lowercase().contains("a1b2") && !stored.concat().contains("staple"), "{stored:?}");
 }
+
+#[test]
+fn only_the_commands_and_inputs_that_the_engine_serves_are_offered() {
+    let (serving, mut embedded) = (sandbox(), start());
+    let server = crate::local::Server::start(&serving);
+    let mut remote = Host::start(crate::local::client_of(&server), "mcp");
+    for host in [&mut embedded, &mut remote] {
+        let tools = host.tools();
+        let listed = |name: &str| tools.iter().find(|tool| tool["name"] == name).unwrap().to_string();
+        let mut found = |name: &str| host.ok("discover_tools", json!({"search": name}));
+        for reads in [listed("knowledge_base"), found("knowledge_base"), found("knowledge.command")] {
+            assert!(
+                !["provenance\"", "provenance(", "`provenance`", "SELECT", "created_via"]
+                    .iter()
+                    .any(|it| reads.contains(it)),
+                "{reads}"
+            );
+            assert_has(&reads, "\"timeline\"");
+        }
+        for writes in [listed("knowledge_base_write"), found("knowledge_base_write")] {
+            assert!(
+                !writes.contains("sort_table")
+                    && writes.contains("add_fact(")
+                    && writes.contains("It waits for review"),
+                "{writes}"
+            );
+        }
+        let create = found("projects.create");
+        assert!(create.contains("\"name\"") && !create.contains("\"card_types\""), "{create}");
+
+        let read = tools.iter().find(|tool| tool["name"] == "knowledge_base").unwrap();
+        for command in read["inputSchema"]["properties"]["command"]["enum"].as_array().unwrap() {
+            let call = json!({"name": "knowledge_base", "arguments": {"command": command}});
+            let reply = host.request("tools/call", call).to_string();
+            assert!(!reply.contains("not_provided"), "{reply}");
+        }
+    }
+}

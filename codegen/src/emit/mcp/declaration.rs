@@ -205,7 +205,8 @@ pub struct Parameter {
     pub requires: Option<String>,
     /// It is left out of the schema while the server has pinned a default.
     pub hide_when_pinned: bool,
-    /// It holds the arguments of the main operation's commands, which are added to its description.
+    /// It holds the arguments of the main operation's commands, which are added to its description. A server leaves out
+    /// the commands that its API lacks, and each sentence of the tool's description that names only those in backticks.
     pub commands: bool,
     /// Its JSON Schema.
     #[serde(skip)]
