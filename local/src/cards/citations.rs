@@ -124,8 +124,8 @@ impl Citation {
         else {
             return Ok(None);
         };
-        Ok(most_like(&reading.text, excerpt, reading.lines(Some(place))[0]).map(|lines @ [first, last]| {
-            let words = Vec::from_iter(reading.text.lines().take(last).skip(first - 1)).join("\n");
+        Ok(most_like(&reading.text, excerpt, reading.lines(Some(place))[0]).map(|lines| {
+            let words = reading.between(lines);
             let key = citations::file_key(&file.id, Some(reading.place(lines, place)));
             json!({"excerpt": text::clip(words.trim(), EXCERPT_CHARS), "key": key})
         }))

@@ -80,6 +80,35 @@ impl<'a> Citer<'a> {
         self.tokenize(&text, declared, Meaning::Fresh)
     }
 
+    /// Ends an edit of the page's text: a value that it corrected does not keep the old value's citation.
+    pub fn review(&self, page: &mut Page) -> Result<()> {
+        page.review_citations(self, &Page::load(self.db, self.head.clone())?)
+    }
+
+    /// Whether the write cites this key as an earlier revision did, which a revert does on purpose.
+    pub(super) fn is_restored(&self, key: &str) -> bool {
+        self.earlier.borrow().values().any(|known| known.0.contains_key(key))
+    }
+
+    /// The same place as its file has it now, if that is in other words.
+    pub(super) fn afresh(&self, citation: &Citation) -> Option<Citation> {
+        let fresh = citation.version.as_ref().and_then(|_| self.look_up(unnumbered(&citation.key)).ok())?;
+        Some(Citation { stance: citation.stance.clone(), ..fresh }).filter(|fresh| !fresh.says_the_same(citation))
+    }
+
+    /// All of the words that it cites while its file has them, and otherwise those that it quotes.
+    pub(super) fn words_of(&self, citation: &Citation) -> Result<String> {
+        let file = self.db.file(&citation.source)?;
+        let reading = file.as_ref().map(|file| Reading::of(self.db, file)).transpose()?.flatten();
+        let whole = file.zip(reading).and_then(|(file, reading)| {
+            let is_current = citation.version.as_ref() == Some(&file.version);
+            let lines =
+                if is_current { reading.lines(citation.parsed_place()) } else { citation.lines_in(&reading)? };
+            Some(reading.between(lines))
+        });
+        Ok(whole.or(citation.excerpt.clone()).unwrap_or_default())
+    }
+
     fn tokenize(&self, text: &str, declared: &[Object], meaning: Meaning<'_>) -> Result<(String, Vec<Citation>)> {
         let declared = declared.iter().map(|fields| self.declared(fields, meaning)).collect::<Result<Vec<_>>>()?;
         let mut cited: Vec<_> = declared.iter().map(|(_, citation)| citation.clone()).collect();

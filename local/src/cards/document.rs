@@ -21,7 +21,7 @@ use beakr_sdk::{
 
 use super::{
     Citation, MAX_PAGE_BYTES, MAX_SECTIONS, Page, Section,
-    following::{follow_edit, follow_rereading},
+    following::{follow_edit, follow_move, follow_rereading},
     sums_up,
 };
 use crate::{
@@ -146,7 +146,12 @@ impl Document {
             Some(old) => follow_rereading(db, file, &old.text, &self.extracted.text)?,
             None => {}
         }
-        if file.number > 1 {
+        // A first version is cited already if it brings back a file that was deleted.
+        let is_back = file.number == 1 && !db.heads_citing(&file.id)?.is_empty();
+        if is_back {
+            follow_move(db, file)?;
+        }
+        if file.number > 1 || is_back {
             follow_edit(db, file, &self.extracted.text, &self.extracted.pages)?;
         }
         if file.ingest { self.mirror(db, file) } else { Ok(Vec::new()) }

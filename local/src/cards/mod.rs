@@ -2,6 +2,7 @@
 
 mod citations;
 mod citer;
+mod corrected;
 pub mod dates;
 mod document;
 pub mod edits;
@@ -26,6 +27,7 @@ use serde::{Deserialize, Serialize};
 pub use self::{
     citations::{Citation, UNVERIFIED},
     citer::Citer,
+    corrected::is_supported,
     document::{Document, MAX_TRANSCRIPT_PAGE_BYTES, withdraw},
     erasing::delete_file,
     following::follow_move,

@@ -47,6 +47,11 @@ impl Reading {
         }
     }
 
+    /// What stands from the first of these lines to the last.
+    pub fn between(&self, [first, last]: [usize; 2]) -> String {
+        Vec::from_iter(self.text.lines().take(last).skip(first - 1)).join("\n")
+    }
+
     /// The place of these lines, of the same kind as `like`.
     pub fn place(&self, [first, last]: [usize; 2], like: Place) -> Place {
         match like {

@@ -50,6 +50,7 @@ impl Handlers for Request<'_> {
                 if input.content.is_some() || !notes.is_empty() {
                     page.set_content(&citer, &input.content.clone().unwrap_or_else(|| page.content()), notes)?;
                 }
+                citer.review(&mut page)?;
                 if let Some(title) = &input.title {
                     page.head.rename(cards::title(title)?);
                 }
@@ -145,7 +146,9 @@ impl Request<'_> {
                     matches += section.replace(&citer, find, with, each.regex == Some(true))?;
                 }
             }
-            changed.extend((matches > 0).then_some(page));
+            if matches > 0 {
+                citer.review(changed.push_mut(page))?;
+            }
         }
         Ok(changed)
     }

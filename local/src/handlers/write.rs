@@ -36,6 +36,7 @@ impl Handlers for Request<'_> {
             (_, Some(sections)) => page.set_sections(&citer, &convert::<Vec<Draft>>(sections)?)?,
             _ => {}
         }
+        citer.review(&mut page)?;
         if let Some(title) = &input.title {
             page.head.rename(cards::title(title)?);
         }
@@ -63,6 +64,7 @@ impl Handlers for Request<'_> {
         let citer = self.citer(&page)?;
         page.sections[at].rewrite(&citer, &draft)?;
         page.name_sections()?;
+        citer.review(&mut page)?;
         page.head.summary = input.page_summary.unwrap_or(page.head.summary);
         let what = format!(
             "section edit to \"{}\" (section: {}, rev {})",

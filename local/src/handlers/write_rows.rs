@@ -14,9 +14,8 @@ use serde_json::{Value, json};
 use super::{plural, rows::table_named};
 use crate::{
     Fault, Request, Result,
-    cards::{Citation, Citer, Page, UNVERIFIED, dates, proposals::Change, stands_for, supersession},
+    cards::{Citation, Citer, Page, UNVERIFIED, dates, is_supported, proposals::Change, stands_for, supersession},
     routes::write_rows::{AddConnection, AddFact, AddFinding, EditRows, Handlers},
-    search::spaced,
 };
 
 const KINDS: [&str; 5] = ["result", "lesson", "decision", "question", "correction"];
@@ -83,13 +82,6 @@ impl Handlers for Request<'_> {
         let what = format!("edit to the {} of \"{}\" (rev {})", table.title(), page.head.title, page.head.revision);
         self.stage("edit", vec![page.into()], &what, input.edit_note.or(input.reason), &input.rationale)
     }
-}
-
-/// Whether `row`, which took over the evidence of `old`, says what they or the cited words do.
-fn is_supported(row: &Row, old: &[Row], cited: &[Citation]) -> bool {
-    let words = |text: &str| spaced(&without_tokens(text));
-    let (value, mut excerpts) = (words(row.subject()), cited.iter().filter_map(|citation| citation.excerpt.as_ref()));
-    old.iter().any(|old| words(old.subject()) == value) || excerpts.any(|excerpt| words(excerpt).contains(&value))
 }
 
 /// Turns the objects that a write gives into rows of one table.

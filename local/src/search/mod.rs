@@ -7,6 +7,7 @@ mod question;
 mod quote;
 mod rank;
 mod scores;
+pub mod wording;
 
 pub use outdated::{Outdated, names_of};
 pub use question::{Question, has_words, spaced};

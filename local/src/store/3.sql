@@ -17,6 +17,16 @@ ALTER TABLE pages ADD COLUMN withdrawn INTEGER NOT NULL DEFAULT 0;
 
 CREATE INDEX cited_by_source ON cited (source);
 
+-- Files that a card cited when they were deleted. One that comes again, to its path or with its bytes, gets its id back.
+CREATE TABLE missed_files (
+    id TEXT PRIMARY KEY,
+    project TEXT NOT NULL REFERENCES projects ON DELETE CASCADE,
+    path TEXT NOT NULL,
+    hash TEXT NOT NULL
+);
+CREATE INDEX missed_by_path ON missed_files (project, path);
+CREATE INDEX missed_by_hash ON missed_files (project, hash);
+
 -- The ids of deleted conversations. A capture sends one again that is merely missing, as after a restore.
 CREATE TABLE deleted_conversations (id TEXT PRIMARY KEY) WITHOUT ROWID;
 

@@ -186,7 +186,21 @@ impl Db {
     /// Deletes it for good, with its versions, text and passages, and the unfinished uploads of it.
     pub fn delete_file(&self, file: &File) -> Result<()> {
         self.drop_uploads_of(file)?;
+        if !self.heads_citing(&file.id)?.is_empty() {
+            self.run(
+                "INSERT INTO missed_files VALUES (?, ?, ?, ?)",
+                &[&file.id, &file.project, &file.path, &file.hash],
+            )?;
+        }
         self.run("DELETE FROM files WHERE id = ?", &[&file.id])
+    }
+
+    /// The id for a new file: that of the deleted one which it brings back, so that citations lead to it again.
+    fn id_for(&self, project: &str, path: &str, hash: &str) -> Result<String> {
+        let sql = "DELETE FROM missed_files WHERE id = (SELECT id FROM missed_files
+            WHERE (project = ?1 AND path = ?2) OR (project = ?1 AND hash = ?3)
+            ORDER BY path = ?2 DESC, hash = ?3 DESC, rowid DESC) RETURNING id";
+        Ok(self.find(sql, &[&project, &path, &hash])?.unwrap_or_else(new_id))
     }
 
     /// Gives a file another place, which takes it out of the trash. Its path is part of what is indexed.
@@ -237,7 +251,8 @@ impl Db {
             }
             None => {
                 self.check_free(project, &path)?;
-                let (id, folder, title) = (new_id(), folder.map(|folder| &folder.id), title.unwrap_or(name));
+                let id = self.id_for(project, &path, hash)?;
+                let (folder, title) = (folder.map(|folder| &folder.id), title.unwrap_or(name));
                 self.run(
                     "INSERT INTO files (id, project, folder, path, name, title, description, kind, version, ingest,
                         queued_by, status, created_at, updated_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'queued', ?12, ?12)",

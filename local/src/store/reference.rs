@@ -2,7 +2,7 @@
 
 use beakr_readers::terms::slug;
 use beakr_sdk::{
-    flows::citations::{Place, bare, split_reference},
+    flows::citations::{Place, bare, split_reference, unnumbered},
     text,
 };
 use uuid::Uuid;
@@ -19,7 +19,8 @@ impl Db {
     /// The one file in `projects` that `reference` means, and the place in it if it names one.
     pub fn file_named(&self, projects: &Projects, reference: &str) -> Result<(File, Option<Place>)> {
         let find = |name: &str| {
-            let keyed = split_id(name.strip_prefix("artifact:").unwrap_or(name)).filter(|_| !name.contains('›'));
+            let keyed =
+                split_id(unnumbered(name).strip_prefix("artifact:").unwrap_or(name)).filter(|_| !name.contains('›'));
             if let Some((id, suffix)) = keyed
                 && let Some(file) = self.file(id)?.filter(|file| projects.contains(&file.project))
             {

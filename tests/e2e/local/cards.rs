@@ -72,7 +72,7 @@ fn edits_keep_sections_and_their_citations() {
         json!({"action": "create", "title": "Plan", "content": "# Plan\r\n\r\n## Why\r\n\r\nSoil (memo.md › line 1).\r\n\r\n## When\r\n\r\nMay."}),
     );
     let patches = json!([
-        {"op": "replace_text", "find": "Soil (memo.md › line 1)", "replace": "Loam (memo.md › line 1)"},
+        {"op": "replace_text", "find": "Soil (memo.md › line 1)", "replace": "Loam soil (memo.md › line 1)"},
         {"op": "insert_after", "after": "sec_why", "content": "## Who\n\nAna."},
         {"op": "move_section", "section": "sec_when"},
         {"op": "append_section", "section": "sec_who", "content": "Bo."},
@@ -82,7 +82,7 @@ fn edits_keep_sections_and_their_citations() {
     let page = api.ok(READ, json!({"command": "cat", "page": "Plan"}));
     assert_has(
         text(&page["content"][0]["text"]),
-        "<!-- sec:sec_when -->\n## When\n\nMay.\n\n<!-- sec:sec_why -->\n## Why\n\nLoam (memo.md › line 1).\n\n\
+        "<!-- sec:sec_when -->\n## When\n\nMay.\n\n<!-- sec:sec_why -->\n## Why\n\nLoam soil (memo.md › line 1).\n\n\
          <!-- sec:sec_who -->\n## Who\n\nAna Ruiz.\n\nBo.",
     );
     assert_eq!(page["sources"][1]["evidence"]["excerpt"], "Pears suit the soil.");
@@ -92,7 +92,7 @@ fn edits_keep_sections_and_their_citations() {
     let section = |body| json!({"action": "edit_section", "page": "Plan", "section_id": "sec_why", "new_section_body": body, "rationale": "x"});
     api.refuses(WRITE, section("(memo.md › line 9)"), 200, "citation_not_citeable");
     api.refuses(WRITE, section("{{artifact:nothing}}"), 200, "citation_not_citeable");
-    api.refuses(WRITE, section("Loam (memo.md › line 1)."), 200, "no_change");
+    api.refuses(WRITE, section("Loam soil (memo.md › line 1)."), 200, "no_change");
     api.refuses(WRITE, json!({"action": "archive", "page": "Plan"}), 200, "invalid_arguments");
     api.refuses(WRITE, json!({"action": "merge", "page": "Plan"}), 200, "not_provided");
     api.refuses(READ, json!({"command": "cat", "page": "Plan", "sectoin": "x"}), 200, "unknown_argument");

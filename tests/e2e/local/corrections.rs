@@ -89,6 +89,12 @@ fn with_card() -> Sandbox {
     beakr
 }
 
+/// The card's text with another month, for which its citation was not given.
+fn corrected(raw: &str, month: &str) -> String {
+    let (above, cited) = raw.split_once("March. {{").unwrap();
+    format!("{above}{month}. (unverified){}", cited.split_once("}}").unwrap().1)
+}
+
 /// `ctx` and recall draw on files alone.
 #[cfg(unix)]
 #[track_caller]
@@ -105,8 +111,9 @@ fn a_card_is_edited_and_reverted() {
     let beakr = editing(beakr, &raw.replace("March", "October").replace('\n', "\r\n"), 0);
     beakr.run("kb edit Stripe --accept --yes").ok();
     card_says(&beakr, "October", "March");
-    assert_eq!(beakr.run("kb cat Stripe --raw").ok(), raw.replace("March", "October"));
+    assert_eq!(beakr.run("kb cat Stripe --raw").ok(), corrected(&raw, "October"));
     assert_eq!(beakr.run("kb rows").ok(), rows);
+    beakr.write("edited.md", corrected(&raw, "October"));
     beakr.run("kb edit Stripe").fails(0, "Nothing changed");
 
     beakr.run("kb revert Stripe 2 --accept --yes").ok();
@@ -137,7 +144,7 @@ fn what_cat_prints_can_be_proposed_again() {
     for (flags, from, to) in [("--raw", "March", "June"), ("", "June", "July")] {
         beakr.write("card.md", beakr.run(&format!("kb cat Stripe {flags}")).ok().replace(from, to));
         beakr.run("kb propose edit Stripe -f card.md --accept --yes").ok();
-        assert_eq!(beakr.run("kb cat Stripe --raw").ok(), raw.replace("March", to));
+        assert_eq!(beakr.run("kb cat Stripe --raw").ok(), corrected(&raw, to));
     }
 }
 
@@ -223,3 +230,4 @@ fn a_pushed_project_gives_the_same_rows_and_answers() {
     assert_eq!(stripe["result"], "proposed");
     assert_has(&pushed["left_behind"].to_string(), "docs/order.md › line 3 (changed since cited) is quoted");
 }
+

@@ -3,8 +3,9 @@
 use std::fs;
 
 use beakr_tests::Sandbox;
+use serde_json::json;
 
-use super::{accept, assert_has, each, machine};
+use super::{READ, Server, accept, assert_has, each, machine, text};
 use crate::mcp::host::Host;
 
 const ORDER: &str = "# Order\n\nStripe is on the Basic tier.\n\nThe renewal is in March.\n";
@@ -62,7 +63,7 @@ fn only_a_change_of_the_cited_words_makes_a_fact_stale_and_only_while_it_lasts()
 fn an_agent_is_told_which_facts_are_stale() {
     let beakr = with_facts();
     stale_after(&beakr, &ORDER.replace("March", "June"));
-    let said = Host::start(beakr, "mcp").ok("stale_facts", serde_json::json!({}));
+    let said = Host::start(beakr, "mcp").ok("stale_facts", json!({}));
     assert_has(&said, "[[Stripe]] renewal: March");
     assert_has(&said, "Now: The renewal is in June.");
     assert!(!said.contains("tier"), "{said}");
@@ -144,4 +145,110 @@ fn a_fact_for_a_card_that_is_only_proposed_names_that_proposal() {
     let id = beakr.run("kb propose create -t Adyen -f card.md --rationale r --jq .id").ok();
     let said = beakr.run("kb add-fact adyen --attribute a --value b --evidence docs/order.md:3 --rationale r").stderr;
     assert_has(&said, &format!("accept the proposal {}", id.trim()));
+}
+
+/// The card's text after each of these replacements was made in all of it.
+fn edit(beakr: &Sandbox, changes: &[(&str, &str)]) -> String {
+    let text = changes.iter().fold(beakr.run("kb cat Stripe --raw").ok(), |text, (old, new)| text.replace(old, new));
+    beakr.write("card.md", text);
+    beakr.run("kb propose edit Stripe -f card.md --accept --yes").ok();
+    beakr.run("kb cat Stripe").ok()
+}
+
+#[track_caller]
+fn line_with<'a>(card: &'a str, words: &str) -> &'a str {
+    card.lines().find(|line| line.contains(words)).unwrap_or_else(|| panic!("no {words:?} in:\n{card}"))
+}
+
+#[test]
+fn no_kind_of_edit_leaves_the_old_citation_on_a_corrected_row() {
+    let beakr = with_facts();
+    let card = edit(&beakr, &[("| Basic |", "| Basic tier |"), ("| March |", "| June |")]);
+    assert_has(line_with(&card, "| tier"), "line 3");
+    assert_has(line_with(&card, "| renewal"), "(unverified)");
+    assert!(!card.contains("line 5"), "{card}");
+    beakr.run("kb revert Stripe 3 --accept --yes").ok();
+
+    let Server { api, .. } = &Server::start(&beakr);
+    let rows = "| tier | Pro | | (docs/order.md › line 3) |\n| renewal | March | | (docs/order.md › line 5) |";
+    let patches = json!([{"op": "replace_text", "find": "Basic", "replace": "Pro"}]);
+    let edits: [&dyn Fn(); 4] = [
+        &|| _ = beakr.run("kb propose replace --find Basic --replace Pro --accept --yes").ok(),
+        &|| _ = api.write(json!({"action": "edit", "page": "Stripe", "patches": patches})),
+        &|| {
+            _ = api.write(json!({"action": "edit", "page": "Stripe", "sections": [{"id": "sec_facts", "title": "Facts", "body": rows}]}))
+        },
+        &|| {
+            _ = api.write(json!({"action": "edit_section", "page": "Stripe", "section_id": "sec_facts", "new_section_body": rows}))
+        },
+    ];
+    for edit in edits {
+        edit();
+        let card = beakr.run("kb cat Stripe").ok();
+        assert_has(line_with(&card, "| Pro"), "(unverified)");
+        assert!(!card.contains("line 3") && line_with(&card, "| March").contains("line 5"), "{card}");
+        beakr.run("kb revert Stripe 3 --accept --yes").ok();
+    }
+}
+
+#[test]
+fn prose_keeps_its_citation_when_it_is_reworded_and_not_when_it_is_corrected() {
+    let beakr = with_facts();
+    for (new, is_cited) in [
+        ("Their renewal falls in March", true),
+        ("As we hoped, the renewal is in March", true),
+        ("The renewal is in June", false),
+        ("The renewal is in spring", false),
+        ("The renewal is not in March", false),
+    ] {
+        let prose = "The renewal is in March (docs/order.md › line 5). They pay for Basic. (docs/order.md › line 3)";
+        edit(&beakr, &[("A vendor.", prose)]);
+        let card = edit(&beakr, &[("The renewal is in March", new)]);
+        let mark = if is_cited { "(docs/order.md › line 5)" } else { "(unverified)" };
+        assert_has(&card, &format!("{new} {mark}. They pay for Basic. (docs/order.md › line 3)"));
+        beakr.run("kb revert Stripe 3 --accept --yes").ok();
+    }
+}
+
+#[test]
+fn a_value_that_is_corrected_to_what_its_file_now_says_cites_that() {
+    let beakr = with_facts();
+    fact(&beakr, "month --value March --evidence docs/order.md:5");
+    assert_eq!(stale_after(&beakr, &ORDER.replace("March", "June").replace("Basic", "Pro")).len(), 3);
+    edit(&beakr, &[("| renewal | March", "| renewal | June"), ("Basic", "Pro")]);
+    assert_eq!(each(&beakr.run("kb stale --json").json(), "text"), ["month: March"]);
+
+    // Two citations now name line 5, and each `source_ref` leads to its own words.
+    let Server { api, .. } = &Server::start(&beakr);
+    let sources = api.ok(READ, json!({"command": "cat", "page": "Stripe"}))["sources"].clone();
+    let of = |words: &str| sources.as_array().unwrap().iter().find(|it| it["evidence"]["excerpt"] == words).unwrap();
+    let [old, new] = ["March", "June"].map(|month| text(&of(&format!("The renewal is in {month}."))["source_ref"]));
+    assert_ne!(old, new);
+    api.write(json!({
+        "action": "edit_section", "page": "Stripe", "section_id": "sec_when", "section_title": "When",
+        "new_section_body": "In June.", "citations": [{"source_ref": new}],
+    }));
+    assert_eq!(each(&beakr.run("kb stale --json").json(), "text"), ["month: March"]);
+    let read = api.ok("POST /v1/artifacts/read", json!({"reference": new}));
+    assert_eq!(text(&read["text"]).trim(), "The renewal is in June.");
+}
+
+#[test]
+fn a_file_that_is_deleted_and_uploaded_again_is_cited_again() {
+    let beakr = with_facts();
+    let changed = format!("An opening.\n\n{}", ORDER.replace("March", "June"));
+    for (old, new, content, stale) in [
+        ("docs/order.md", "docs/order.md", ORDER, vec![]),
+        ("docs/order.md", "signed/deal.md", ORDER, vec![]),
+        ("signed/deal.md", "signed/deal.md", &*changed, vec!["renewal: March"]),
+    ] {
+        beakr.run(&format!("files rm {old} --yes")).ok();
+        assert_has(&beakr.run("kb cat Stripe").ok(), "deleted since cited");
+        _ = fs::remove_dir_all(beakr.path("docs"));
+        beakr.write(new, content);
+        beakr.run(&format!("upload {}", new.split('/').next().unwrap())).ok();
+        assert_eq!(each(&beakr.run("kb stale --json").json(), "text"), stale);
+        let line = if content == ORDER { 3 } else { 5 };
+        assert_has(line_with(&beakr.run("kb cat Stripe").ok(), "| tier"), &format!("({new} › line {line}"));
+    }
 }

@@ -81,9 +81,9 @@ pub fn unnumbered(key: &str) -> &str {
     key.split_once('.').filter(|_| key.starts_with("artifact:")).map_or(key, |(key, _)| key)
 }
 
-/// The `source_ref` of what a citation key names.
+/// The `source_ref` of what a citation key names. It keeps a `.2`, which tells two citations of one place apart.
 pub fn source_ref(key: &str) -> String {
-    format!("{SOURCE_REF}{}", unnumbered(key))
+    format!("{SOURCE_REF}{key}")
 }
 
 /// A name without the braces of a token or the prefix of a `source_ref`.
