@@ -1,5 +1,6 @@
 //! Search: passages ranked by BM25, by their best sentences and, with a model, by the similarity of their vectors.
 
+mod corrections;
 mod cues;
 mod dense;
 mod outdated;

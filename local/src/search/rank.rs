@@ -203,6 +203,7 @@ impl Search<'_> {
         if !spoken.is_empty() {
             self.hold_back(&mut ranked, &spoken)?;
         }
+        super::corrections::raise(self.db, self.question, &mut ranked)?;
         self.outdated.lower(self.db, &mut ranked)?;
         self.raise_phrases(&mut ranked)?;
         sort(&mut ranked);

@@ -4,6 +4,7 @@
 mod db;
 
 mod access;
+mod captured;
 mod conversations;
 mod copies;
 mod files;

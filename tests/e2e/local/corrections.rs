@@ -231,3 +231,80 @@ fn a_pushed_project_gives_the_same_rows_and_answers() {
     assert_has(&pushed["left_behind"].to_string(), "docs/order.md › line 3 (changed since cited) is quoted");
 }
 
+/// Files one turn as the transcript of a session of its own.
+fn said(beakr: &Sandbox, session: &str, at: &str, words: &str) {
+    let project = beakr.run("projects show Handbook --jq .id").ok();
+    let Server { api, .. } = &Server::start(beakr);
+    let messages = json!([{"role": "user", "content": words, "at": at}]);
+    let import = json!({"client": "generic", "session_id": session, "project_id": project.trim(), "compound": true, "messages": messages});
+    api.ok("POST /v1/conversations/import", import);
+    api.settle(project.trim());
+}
+
+/// Requires these words in this order wherever `topic` is asked about. A later one may be left out.
+#[track_caller]
+fn comes_first(beakr: &Sandbox, topic: &str, order: &[&str]) {
+    for answer in told(beakr, topic) {
+        let places = Vec::from_iter(order.iter().map(|words| answer.find(words).unwrap_or(usize::MAX)));
+        assert!(places[0] < usize::MAX && places.is_sorted(), "{order:?}:\n{answer}");
+    }
+}
+
+#[test]
+fn a_later_correction_comes_before_the_value_that_it_corrects() {
+    let beakr = bound();
+    beakr.write("docs/heron.md", "# Heron timeout\n\nThe Heron timeout is 45 seconds.\n");
+    beakr.run("sync docs").ok();
+    beakr.run("remember 'After the long outage of last week, the Heron timeout is now 90 seconds.' -t Outage").ok();
+    comes_first(&beakr, "Heron timeout", &["90 seconds", "45 seconds"]);
+    said(
+        &beakr,
+        "one",
+        "2100-01-01T00:00:00Z",
+        "Good morning. I was wrong. The Heron timeout is 120 seconds, as the vendor asks.",
+    );
+    comes_first(&beakr, "Heron timeout", &["120 seconds", "90 seconds", "45 seconds"]);
+
+    beakr.run("remember 'The launch date is 3 March.' -t 'Launch date'").ok();
+    beakr.run("remember 'We met the auditors and talked it over, and so: the launch date is 7 April.' -t Audit").ok();
+    comes_first(&beakr, "launch date", &["7 April", "3 March"]);
+}
+
+#[test]
+fn sessions_are_ordered_by_when_they_were_held_and_not_by_when_they_were_imported() {
+    let beakr = bound();
+    said(
+        &beakr,
+        "late",
+        "2026-05-02T09:00:00Z",
+        "Good morning to you. Correction: the wash buffer is saline from today.",
+    );
+    said(&beakr, "early", "2026-05-01T09:00:00Z", "Correction: the wash buffer is water.");
+    comes_first(&beakr, "wash buffer", &["is saline", "is water"]);
+}
+
+#[test]
+fn what_is_only_later_keeps_its_place() {
+    let beakr = bound();
+    beakr.run("remember 'The Heron gateway timeout is 45 seconds.' -t 'Heron gateway timeout'").ok();
+    for (at, note) in [
+        "Correction: the Kestrel gateway timeout is 90 seconds.",
+        "Correction: the Heron gateway port is 8080.",
+        "Is the Heron gateway timeout now 60 seconds? Nobody at the meeting could say.",
+        "If traffic grows a good deal, the Heron gateway timeout is now 70 seconds.",
+        "The Heron gateway timeout is now shown on the dashboard for the whole team.",
+    ]
+    .iter()
+    .enumerate()
+    {
+        beakr.run(&format!("remember '{note}' -t 'Meeting {at}'")).ok();
+    }
+    beakr.write(
+        "docs/minutes.md",
+        "# Minutes\n\nAt another firm that we visited, the Heron gateway timeout is now 30 seconds.\n",
+    );
+    beakr.run("sync docs").ok();
+    for later in ["90 seconds", "8080", "60 seconds", "70 seconds", "dashboard", "30 seconds"] {
+        comes_first(&beakr, "Heron gateway timeout", &["45 seconds", later]);
+    }
+}
