@@ -116,3 +116,12 @@ fn a_proposal_shows_all_that_its_hash_covers() {
          @@ -1,2 +1,2 @@\n # Acme\n-Basic\n+Pro\n\ncontent_hash: abc"
     );
 }
+
+#[test]
+fn a_list_that_the_server_knows_to_be_partial_is_called_so_once() {
+    for (note_added, gaps) in [(false, "No dates. The answer may be partial."), (true, "No dates.")] {
+        let completeness = json!({"may_be_incomplete": true, "note_added": note_added});
+        let reply = json!({"text": "Ghent and Porto.", "gaps": "No dates.", "completeness": completeness});
+        assert_eq!(Answer::read(&reply).gaps.as_deref(), Some(gaps));
+    }
+}

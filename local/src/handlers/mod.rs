@@ -8,6 +8,7 @@ mod files;
 mod find;
 mod folders;
 mod identity;
+mod lists;
 mod pages;
 mod profiles;
 mod progress;

@@ -81,6 +81,7 @@ impl Handlers for Request<'_> {
             checked: format!("Files and pages, by {by}. The local engine runs no language model, so the answer is their own words."),
             not_checked?: self.unindexed(&projects)?,
             engine: engine,
+            completeness: super::lists::completeness(&question, extracts.first().map(|first| &*first.remark)),
             duration_s: started.elapsed().as_secs_f64(),
         }))
     }
@@ -216,6 +217,8 @@ impl Request<'_> {
                 extracts.push(Extract { hit, citation, remark: bracketed(remarks) });
             }
         }
+        let warning = self.list_warning(question, &Vec::from_iter(extracts.iter().map(|extract| &extract.hit)))?;
+        extracts.iter_mut().take(1).for_each(|first| first.remark += &bracketed(&warning));
         Ok(extracts)
     }
 

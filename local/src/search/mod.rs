@@ -4,6 +4,7 @@ mod corrections;
 mod cues;
 mod dense;
 mod outdated;
+pub mod partial;
 mod question;
 mod quote;
 mod rank;

@@ -48,13 +48,17 @@ impl Answer {
         if stopped_early {
             coverage.extend([("complete".into(), false.into()), ("stopped_early".into(), true.into())]);
         }
+        // A server may know that a list is partial, and leave the saying of it to its client.
+        let extent = &reply["completeness"];
+        let is_unsaid = extent["may_be_incomplete"] == true && extent["note_added"] != true;
+        let gaps = line("gaps").into_iter().chain(is_unsaid.then(|| "The answer may be partial.".into()));
         let usage = USAGE.into_iter().filter(|key| !reply[key].is_null()).map(|key| (key.into(), reply[key].clone()));
         Self {
             numbered: (1..=records.len()).any(|number| text.contains(&format!("[{number}]"))),
             text: text.trim_end().into(),
             sources: Source::gather(&records),
             confidence: line("confidence"),
-            gaps: line("gaps"),
+            gaps: gaps.reduce(|said, more| format!("{said} {more}")),
             checked: line("checked"),
             not_checked: line("not_checked"),
             stopped_early,

@@ -12,6 +12,7 @@ mod format1;
 mod format2;
 mod formats;
 mod histories;
+mod lists;
 mod model;
 mod outcomes;
 mod push;
