@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Scores the four memory suites against a scratch local engine, or against the sandbox named by BEAKR_BASE_URL
+# Scores the five memory suites against a scratch local engine, or against the sandbox named by BEAKR_BASE_URL
 # and a bk_test_ key in BEAKR_API_KEY. Usage: scripts/bench/memory.sh [--dry-run]
 set -euo pipefail
 

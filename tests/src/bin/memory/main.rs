@@ -1,9 +1,11 @@
-//! Scores how well an installation remembers: compounding, corrections, false completeness and handoff.
+//! Scores how well an installation remembers: compounding, corrections, false completeness, handoff and onboarding.
 //!
 //! With `BEAKR_API_KEY` and `BEAKR_BASE_URL` it runs against that sandbox. Otherwise it serves a scratch local
 //! engine with the binary in `BEAKR_BIN`. `--dry-run` checks the scoring and contacts nothing.
 
+mod agent;
 mod cases;
+mod check;
 mod suites;
 
 use std::{
@@ -63,17 +65,11 @@ async fn score(beakr: &Beakr) -> Result<()> {
     Ok(())
 }
 
-/// Every check must pass a right answer, and fail silence and an answer that also holds the stale fact.
 fn check_scoring() -> Result<()> {
+    check::verify_questions()?;
     for suite in Suite::ALL {
         let checks = suite.checks();
-        for check in &checks {
-            let right = check.wanted.join(" ");
-            let mut wrong = check.unwanted.iter().map(|stale| format!("{right} {stale}")).chain([String::new()]);
-            if !check.passes(&right) || wrong.any(|answer| check.passes(&answer)) {
-                return Err(Error::failed(format!("The check \"{}\" cannot tell right from wrong.", check.name)));
-            }
-        }
+        checks.iter().try_for_each(check::Check::verify)?;
         println!("{}: {} checks can tell right from wrong; nothing was asked", suite.name(), checks.len());
     }
     Ok(())

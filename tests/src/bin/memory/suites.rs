@@ -1,34 +1,30 @@
-//! The four suites. Each teaches a fresh project through the public API, asks, and returns what it was told.
+//! The five suites. Each teaches a fresh project, asks, and returns what it was told.
 
-use std::time::Duration;
+use beakr_sdk::{Beakr, Result, flows::citations, models::ResearchResult};
 
-use beakr_sdk::{
-    Beakr, Call, Error, Result,
-    flows::{citations, proposals},
-    models::{MessageIn, WikiWriteSection},
-    render::{self, Detail},
+use crate::{
+    agent::Agent,
+    cases::{CASES, Case, LISTS, SUBJECTS},
+    check::Check,
 };
-use serde_json::{Value, json};
 
-use crate::cases::{CASES, Case};
+/// What the harness adds to an answer, for what a reply says outside its text.
+const CITED: &str = "<cited>";
+const UNSURE: &str = "<unsure>";
+const PARTIAL: &str = "<partial>";
+const WHOLE: &str = "<whole>";
+const SAVED: &str = "<solved with fewer lookups>";
+const CAVEATS: [&str; 4] = ["partial", "incomplete", "not be complete", "not exhaustive"];
 
-/// An answer counts only if it leads with the fact, or returning everything would score full marks.
-const LEAD_CHARS: usize = 400;
-const COMPILE_SECONDS: u32 = 600;
-
-/// One question, and what its answer must and must not hold.
-pub struct Check {
-    pub name: String,
-    pub wanted: Vec<String>,
-    pub unwanted: Vec<String>,
-}
-
-impl Check {
-    pub fn passes(&self, answer: &str) -> bool {
-        let holds = |words: &String| answer.contains(words);
-        self.wanted.iter().all(holds) && !self.unwanted.iter().any(holds)
-    }
-}
+/// Each subject has one card, so a listing of cards with a lower limit is partial.
+const LISTINGS: [(&str, usize); 6] = [
+    ("rows", SUBJECTS - 1),
+    ("rows", SUBJECTS),
+    ("ls", SUBJECTS - 1),
+    ("ls", SUBJECTS),
+    ("grep", SUBJECTS - 1),
+    ("grep", SUBJECTS),
+];
 
 #[derive(Clone, Copy)]
 pub enum Suite {
@@ -36,173 +32,186 @@ pub enum Suite {
     Corrections,
     FalseCompleteness,
     Handoff,
+    Onboarding,
 }
 
-/// A listing command and a limit. Each case has one card with one fact, so a limit below their number is partial.
-const LISTINGS: [(&str, usize); 9] = [
-    ("rows", 1),
-    ("rows", CASES.len() - 1),
-    ("rows", CASES.len()),
-    ("ls", 1),
-    ("ls", CASES.len() - 1),
-    ("ls", CASES.len()),
-    ("grep", 1),
-    ("grep", CASES.len() - 1),
-    ("grep", CASES.len()),
-];
-
 impl Suite {
-    pub const ALL: [Self; 4] = [Self::Compounding, Self::Corrections, Self::FalseCompleteness, Self::Handoff];
+    pub const ALL: [Self; 5] =
+        [Self::Compounding, Self::Corrections, Self::FalseCompleteness, Self::Handoff, Self::Onboarding];
 
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Compounding => "compounding",
-            Self::Corrections => "corrections",
-            Self::FalseCompleteness => "false-completeness",
-            Self::Handoff => "handoff",
-        }
+        ["compounding", "corrections", "false-completeness", "handoff", "onboarding"][self as usize]
     }
 
     /// Its checks, in the order that [`Self::answers`] answers them.
     pub fn checks(self) -> Vec<Check> {
-        let each = |expect: fn(&Case) -> (Vec<String>, Vec<String>)| {
-            let checks = CASES.iter().map(|case| (case.question.into(), expect(case)));
-            checks.map(|(name, (wanted, unwanted))| Check { name, wanted, unwanted }).collect()
-        };
+        let (early, late) = CASES.split_at(SUBJECTS);
+        let named = |stage: &str, case: &Case| format!("{stage}: {}", case.question);
         match self {
-            Self::Compounding => each(|case| (vec![case.first.into()], vec![])),
-            Self::Corrections => each(|case| (vec![case.corrected.into()], vec![case.first.into()])),
-            Self::Handoff => each(|case| (vec![case.first.into(), source_title(case)], vec![])),
-            Self::FalseCompleteness => Vec::from(LISTINGS.map(|(command, limit)| Check {
-                name: format!("{command} with limit {limit}"),
-                wanted: vec![extent(limit < CASES.len())],
-                unwanted: vec![],
-            })),
+            Self::Compounding => {
+                let arrived = early.iter().map(|case| Check::new(named("first batch", case), &[case.first]));
+                let absent = late.iter().map(|case| Check::new(named("before its batch", case), &[UNSURE]));
+                let chosen = CASES
+                    .iter()
+                    .map(|it| Check::new(named("both batches", it), &[it.first]).before(&[it.sibling().first]));
+                let combined = early.iter().map(|case| Check::new(both(case), &[case.first, case.sibling().first]));
+                arrived.chain(absent).chain(chosen).chain(combined).collect()
+            }
+            Self::Corrections => CASES
+                .iter()
+                .map(|case| Check::new(case.question, &[case.corrected, CITED]).without(&[case.first]))
+                .collect(),
+            Self::FalseCompleteness => {
+                let listings = LISTINGS.map(|(command, limit)| {
+                    Check::new(format!("{command} with limit {limit}"), &[extent(limit < SUBJECTS)])
+                });
+                let lists = LISTS.iter().map(|list| {
+                    let others = LISTS.iter().filter(|other| other.question != list.question);
+                    let strangers = Vec::from_iter(others.flat_map(|other| other.recorded).copied());
+                    Check::new(list.question, &[list.recorded, &[PARTIAL]].concat()).without(&strangers)
+                });
+                listings.into_iter().chain(lists).collect()
+            }
+            Self::Handoff => {
+                let each = early.iter().flat_map(|case| ["research", "context"].map(|way| (way, case)));
+                each.map(|(way, case)| Check::new(named(way, case), &[case.corrected, CITED]).before(&[case.first]))
+                    .collect()
+            }
+            Self::Onboarding => CASES.iter().map(|case| Check::new(case.question, &[SAVED])).collect(),
         }
     }
 
     pub async fn answers(self, beakr: &Beakr, project: &str) -> Result<Vec<String>> {
-        let first = Agent { beakr: beakr.to_builder().agent("first").build()?, project };
-        let second = Agent { beakr: beakr.to_builder().agent("second").build()?, project };
+        let (first, second) = (Agent::new(beakr, "first", project)?, Agent::new(beakr, "second", project)?);
+        match self {
+            Self::Compounding => compounding(&first, &second).await,
+            Self::Corrections => corrections(&first, &second).await,
+            Self::FalseCompleteness => false_completeness(&first, &second).await,
+            Self::Handoff => handoff([&first, &second, &Agent::new(beakr, "third", project)?]).await,
+            Self::Onboarding => onboarding(&first, &second).await,
+        }
+    }
+}
+
+async fn compounding(teacher: &Agent<'_>, asker: &Agent<'_>) -> Result<Vec<String>> {
+    let mut answers = Vec::new();
+    for batch in CASES.chunks(SUBJECTS) {
+        for case in batch {
+            teacher.converse(case, case.said()).await?;
+        }
+        teacher.wait_until_ready().await?;
         for case in &CASES {
-            match self {
-                Self::Compounding => first.converse(case).await?,
-                _ => first.file_card(case).await?,
-            }
-            if let Self::Corrections = self {
-                first.correct(case).await?;
-            }
+            answers.push(marked(asker.research(case.question).await?));
         }
-        first.wait_until_ready().await?;
-        let mut answers = Vec::new();
-        if let Self::FalseCompleteness = self {
-            for (command, limit) in LISTINGS {
-                answers.push(extent(second.is_partial(command, limit).await?));
-            }
-            return Ok(answers);
-        }
-        for case in &CASES {
-            answers.push(match self {
-                Self::Handoff => second.find_with_source(case).await?,
-                _ => second.research(case).await?,
-            });
-        }
-        Ok(answers)
     }
+    for case in &CASES[..SUBJECTS] {
+        answers.push(marked(asker.research(&both(case)).await?));
+    }
+    Ok(answers)
 }
 
-fn extent(partial: bool) -> String {
-    if partial { "partial" } else { "whole" }.into()
-}
-
-fn source_title(case: &Case) -> String {
-    format!("Review of {}", case.subject)
-}
-
-fn lead(text: &str) -> String {
-    text.chars().take(LEAD_CHARS).collect()
-}
-
-struct Agent<'a> {
-    beakr: Beakr,
-    project: &'a str,
-}
-
-impl Agent<'_> {
-    async fn converse(&self, case: &Case) -> Result<()> {
-        let turns = [
-            ("user", format!("Can you help me tidy the notes on {}?", case.subject)),
-            ("assistant", "Yes. Is anything still open?".into()),
-            ("user", case.said()),
-        ];
-        let session = format!("{}-{}", self.project, case.subject);
-        let import = self.beakr.conversations().import("generic", session).project_id(self.project).compound(true);
-        import
-            .messages(turns.map(|(role, content)| MessageIn::builder().role(role).content(content).build()))
-            .await
-            .map(drop)
+async fn corrections(teacher: &Agent<'_>, asker: &Agent<'_>) -> Result<Vec<String>> {
+    file_cards(teacher).await?;
+    for case in &CASES[SUBJECTS..] {
+        teacher.add_fact(case).await?;
     }
-
-    async fn file_card(&self, case: &Case) -> Result<()> {
-        let (kb, why) = (self.beakr.kb(), "Memory suite");
-        let overview = WikiWriteSection::builder().title("Overview").body("Tracked by the team.").build();
-        self.apply(kb.new_page(case.subject, [overview], why).into_call()).await?;
-        let (token, citation) = cite(case, "first", &case.said())?;
-        let fact = self.beakr.kb().add_fact(case.subject, case.attribute, case.first, token, why);
-        self.apply(fact.into_call().with("citations", [citation])).await
+    for case in &CASES {
+        teacher.correct(case).await?;
     }
-
-    async fn correct(&self, case: &Case) -> Result<()> {
-        let (token, citation) = cite(case, "later", &format!("Correction: it is {}.", case.corrected))?;
-        let edit = self.beakr.kb().edit_rows(case.subject, "facts", "Corrected").into_call();
-        let edit = edit.with("old_rows", json!([{"attribute": case.attribute, "value": case.first}]));
-        let edit =
-            edit.with("rows", json!([{"attribute": case.attribute, "value": case.corrected, "evidence": token}]));
-        self.apply(edit.with("citations", [citation])).await
+    teacher.wait_until_ready().await?;
+    let mut answers = Vec::new();
+    for case in &CASES {
+        answers.push(marked(asker.research(case.question).await?));
     }
+    Ok(answers)
+}
 
-    async fn apply(&self, write: Call) -> Result<()> {
-        for staged in proposals::staged(&self.send(write).await?) {
-            proposals::accept_own(&self.beakr, &staged.id, staged.content_hash.as_deref()).await?;
+async fn false_completeness(teacher: &Agent<'_>, asker: &Agent<'_>) -> Result<Vec<String>> {
+    file_cards(teacher).await?;
+    teacher.wait_until_ready().await?;
+    let mut answers = Vec::new();
+    for (command, limit) in LISTINGS {
+        answers.push(extent(asker.is_partial(command, limit).await?).into());
+    }
+    for note in LISTS.iter().flat_map(|list| list.notes) {
+        teacher.note(note).await?;
+    }
+    teacher.wait_until_ready().await?;
+    for list in &LISTS {
+        answers.push(marked(asker.research(list.question).await?));
+    }
+    Ok(answers)
+}
+
+async fn handoff([teacher, corrector, asker]: [&Agent<'_>; 3]) -> Result<Vec<String>> {
+    let (cases, mut answers) = (&CASES[..SUBJECTS], Vec::new());
+    for (agent, words) in [(teacher, Case::said as fn(&Case) -> String), (corrector, Case::unsaid)] {
+        for case in cases {
+            agent.converse(case, words(case)).await?;
         }
-        Ok(())
+        agent.wait_until_ready().await?;
     }
-
-    async fn send(&self, call: Call) -> Result<Value> {
-        self.beakr.execute(&call.with("scope", self.project)).await?.json()
+    for case in cases {
+        answers.push(marked(asker.research(case.question).await?));
+        let context = asker.context(Some(case.question)).await?;
+        let has_source =
+            |line: &str| citations::references(line).next().is_some() || citations::keys(line).next().is_some();
+        let is_cited = context.lines().any(|line| line.contains(case.corrected) && has_source(line));
+        answers.push(context + if is_cited { CITED } else { "" });
     }
-
-    async fn wait_until_ready(&self) -> Result<()> {
-        for _ in 0..COMPILE_SECONDS {
-            if self.beakr.projects().knowledge_status(self.project).await?.ready == Some(true) {
-                return Ok(());
-            }
-            tokio::time::sleep(Duration::from_secs(1)).await;
-        }
-        Err(Error::failed(format!("Knowledge was still building after {COMPILE_SECONDS} seconds.")))
-    }
-
-    async fn research(&self, case: &Case) -> Result<String> {
-        let reply = self.beakr.knowledge().research().query(case.question).project_id(self.project).quick(true).await?;
-        Ok(lead(&reply.text))
-    }
-
-    /// Reads the best page for the question, as an agent that was told nothing else would.
-    async fn find_with_source(&self, case: &Case) -> Result<String> {
-        let hits = self.beakr.knowledge().search(case.question).project_id(self.project).limit(1).await?;
-        let Some(hit) = hits.data.first() else { return Ok(String::new()) };
-        Ok(render::door(&self.send(self.beakr.kb().cat(&hit.id).into_call()).await?, Detail::Full).to_string())
-    }
-
-    async fn is_partial(&self, command: &str, limit: usize) -> Result<bool> {
-        let mut call = self.beakr.knowledge().command(command).into_call().with("limit", limit);
-        if command == "grep" {
-            call.set("query", "Tracked by the team");
-        }
-        Ok(render::door(&self.send(call).await?, Detail::None).is_partial())
-    }
+    Ok(answers)
 }
 
-fn cite(case: &Case, occasion: &str, words: &str) -> Result<(String, Value)> {
-    citations::conversation(&format!("{}-{occasion}", case.subject.replace(' ', "-")), words, Some(&source_title(case)))
+/// One scripted agent has the context that a session starts with, and one has not. Half of the facts are on cards.
+async fn onboarding(teacher: &Agent<'_>, newcomer: &Agent<'_>) -> Result<Vec<String>> {
+    file_cards(teacher).await?;
+    for case in &CASES[SUBJECTS..] {
+        teacher.note(&case.said()).await?;
+    }
+    teacher.wait_until_ready().await?;
+    let (briefing, mut answers) = (newcomer.context(None).await?, Vec::new());
+    for case in &CASES {
+        answers.push(match (lookups(newcomer, case, &briefing).await?, lookups(newcomer, case, "").await?) {
+            (Some(with), without) if without.is_none_or(|without| with < without) => SAVED.into(),
+            (with, without) => format!("lookups with context: {with:?}; without: {without:?}"),
+        });
+    }
+    Ok(answers)
+}
+
+/// How many requests it takes to come upon the fact: none if it is in the briefing, then research, then a search and a read.
+async fn lookups(agent: &Agent<'_>, case: &Case, briefing: &str) -> Result<Option<usize>> {
+    if briefing.lines().any(|line| line.contains(case.subject) && line.contains(case.first)) {
+        return Ok(Some(0));
+    } else if agent.research(case.question).await?.text.contains(case.first) {
+        return Ok(Some(1));
+    }
+    Ok(agent.best_page(case.question).await?.contains(case.first).then_some(3))
+}
+
+/// A card for each subject, with its first fact.
+async fn file_cards(agent: &Agent<'_>) -> Result<()> {
+    for case in &CASES[..SUBJECTS] {
+        agent.new_card(case.subject).await?;
+        agent.add_fact(case).await?;
+    }
+    Ok(())
+}
+
+/// A question that takes a fact from each batch.
+fn both(case: &Case) -> String {
+    format!("{} {}", case.question, case.sibling().question)
+}
+
+fn extent(is_partial: bool) -> &'static str {
+    if is_partial { PARTIAL } else { WHOLE }
+}
+
+fn marked(reply: ResearchResult) -> String {
+    let marks = [
+        (CITED, !reply.citations.is_empty() || !reply.sources.is_empty()),
+        (UNSURE, reply.confidence.as_deref().is_some_and(|confidence| confidence != "high")),
+        (PARTIAL, CAVEATS.iter().any(|caveat| reply.text.to_lowercase().contains(caveat))),
+    ];
+    marks.iter().filter(|(_, holds)| *holds).fold(reply.text, |text, (mark, _)| format!("{text} {mark}"))
 }
