@@ -47,7 +47,7 @@ pub fn query(prompt: &str) -> Option<String> {
 /// The best cards and file passages of a project, if it has any on the subject.
 pub async fn passages(beakr: &Beakr, project_id: String, query: String) -> Result<Option<String>> {
     let mut request = Search::new(&query);
-    (request.project_id, request.limit) = (Some(project_id), CANDIDATES);
+    (request.project_id, request.limit, request.quick) = (Some(project_id), CANDIDATES, true);
     let (mut hits, subject) = (search(beakr, &request).await?, Subject::of(&query));
     hits.documents.retain_mut(|file| {
         let (path, overall) = (ctx::path(file), file.match_.as_ref().map(ToString::to_string));

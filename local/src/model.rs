@@ -1,8 +1,9 @@
-//! The optional embedding model, with which a search also finds what is said in other words.
+//! The optional models. One embeds, so that a search also finds what is said in other words; one reranks the best
+//! passages; and one reads the first extract, to tell whether it answers.
 
 use std::path::Path;
 
-use beakr_embed::{LoadError, Model};
+use beakr_embed::{LoadError, Model, Task};
 use beakr_sdk::{Error, Result};
 use serde::Serialize;
 
@@ -11,12 +12,18 @@ use crate::{
     upkeep::embedder,
 };
 
-/// Which model the engine has, and how far it has got.
+/// Which models the engine has, and how far it has got.
 #[derive(Debug, Clone, Default, Serialize)]
 #[non_exhaustive]
 pub struct Status {
-    /// The name of the folder that the model came from. None if search goes by keywords alone.
+    /// The name of the folder that the embedding model came from, if there is one.
     pub model: Option<String>,
+    /// The same for the reranker.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reranker: Option<String>,
+    /// The same for the reader.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reader: Option<String>,
     /// How many passages are found by meaning too.
     pub embedded: u64,
     /// How many are still found by keywords alone.
@@ -28,8 +35,15 @@ pub fn status(home: &Path) -> Result<Status> {
     if !database_path(home).exists() {
         return Ok(Status::default());
     }
-    let status =
-        |db: &Db| Ok(Status { model: db.model_name()?, embedded: db.count_vectors()?, waiting: db.count_waiting(0)? });
+    let status = |db: &Db| {
+        Ok(Status {
+            model: db.model_name(Task::Embed)?,
+            reranker: db.model_name(Task::Rerank)?,
+            reader: db.model_name(Task::Read)?,
+            embedded: db.count_vectors()?,
+            waiting: db.count_waiting(0)?,
+        })
+    };
     Ok(Store::open(home)?.read(status)?)
 }
 
@@ -38,9 +52,9 @@ pub fn check(folder: &Path) -> Result<()> {
     beakr_embed::check(folder).map_err(refusal)
 }
 
-/// Replaces the model under `home` with the one in `folder`. Every passage then waits for [`embed`].
+/// Makes the model in `folder` the one for its task under `home`. With a new encoder, every passage waits for [`embed`].
 ///
-/// `folder` holds a BERT sentence encoder as the sentence-transformers library saves one.
+/// `folder` holds a sentence encoder, a cross-encoder or an extractive reader, as Hugging Face's libraries save one.
 pub fn import(home: &Path, folder: &Path) -> Result<()> {
     let model = Model::read(folder).map_err(refusal)?;
     Ok(Store::open(home)?.write(|db| db.put_model(&model))?)
@@ -55,10 +69,10 @@ pub fn embed(home: &Path, mut progress: impl FnMut(u64)) -> Result<()> {
     Ok(())
 }
 
-/// Removes the model under `home` and its vectors.
+/// Removes the models under `home` and their vectors.
 pub fn remove(home: &Path) -> Result<()> {
     let store = Store::open(home)?;
-    store.free(Db::delete_model)?;
+    store.free(|db| [Task::Embed, Task::Rerank, Task::Read].into_iter().try_for_each(|task| db.delete_model(task)))?;
     Ok(store.tidy()?)
 }
 
@@ -66,6 +80,6 @@ fn refusal(cause: LoadError) -> Error {
     match cause {
         LoadError::Io(file, cause) => Error::io("read", file, cause),
         LoadError::Unfit(file, why) => Error::usage(format!("Cannot use {}: {why}.", file.display()))
-            .with_fix("choose a BERT sentence encoder, such as the one that `beakr local model --download` fetches"),
+            .with_fix("choose a BERT model, such as those that `beakr local model --download` fetches"),
     }
 }

@@ -1,15 +1,17 @@
 #!/usr/bin/env bash
-# Prints the folder of the embedding model that the benchmarks use, after downloading it if need be. The model is
-# all-MiniLM-L6-v2 (Apache-2.0, by the Sentence Transformers project). Needs Python.
+# Prints the folder of each model that is named, after downloading it if need be. The default is the usual encoder.
+# Usage: scripts/bench/model.sh [OWNER/MODEL...]. Needs Python.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
 tools=$PWD/target/interop/model
-model=$tools/all-MiniLM-L6-v2
-if [[ ! -f $model/tokenizer.json ]]; then
-  python3 -m venv "$tools/venv"
-  "$tools/venv/bin/pip" install --quiet --disable-pip-version-check huggingface_hub
-  "$tools/venv/bin/hf" download sentence-transformers/all-MiniLM-L6-v2 config.json vocab.txt model.safetensors \
-    tokenizer.json --local-dir "$model"
-fi >&2
-echo "$model"
+(($#)) || set -- sentence-transformers/all-MiniLM-L6-v2
+for name in "$@"; do
+  model=$tools/${name#*/}
+  if [[ ! -f $model/tokenizer.json || ! -f $model/model.safetensors ]]; then
+    python3 -m venv "$tools/venv"
+    "$tools/venv/bin/pip" install --quiet --disable-pip-version-check huggingface_hub
+    "$tools/venv/bin/hf" download "$name" config.json model.safetensors tokenizer.json --local-dir "$model"
+  fi >&2
+  echo "$model"
+done

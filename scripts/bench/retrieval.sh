@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Measures the local engine's ranking, by keywords alone and with the embedding model, in two tables.
+# Measures the local engine's ranking, by keywords alone and with the usual models, in two tables.
 #
 # `labelled` asks the public sets in the folder LABELLED, which their authors labelled, and runs bm25s on the same.
 # retrieval/labelled.py describes that folder.
@@ -18,12 +18,14 @@ if [[ -z ${BEAKR_BIN:-} ]]; then
   BEAKR_BIN=target/release/beakr
 fi
 (($#)) || set -- labelled npm cargo book flask
-model=$(scripts/bench/model.sh)
+folders=$(scripts/bench/model.sh sentence-transformers/all-MiniLM-L6-v2 cross-encoder/ms-marco-MiniLM-L6-v2 \
+  deepset/tinyroberta-squad2)
+mapfile -t models <<<"$folders"
 if [[ $1 == labelled ]]; then
   tools=target/interop/retrieval/venv
   python3 -m venv $tools
   $tools/bin/pip install --quiet --disable-pip-version-check -r scripts/bench/retrieval/requirements.txt
-  $tools/bin/python scripts/bench/retrieval/labelled.py "$BEAKR_BIN" "${LABELLED:-../shared/labelled}" --model "$model"
+  $tools/bin/python scripts/bench/retrieval/labelled.py "$BEAKR_BIN" "${LABELLED:-../shared/labelled}" "${models[@]/#/--model=}"
   shift
   (($#)) || exit 0
 fi
@@ -72,7 +74,7 @@ for set in "$@"; do
   echo "$set: $(find "$scratch/$set" -type f | wc -l) documents"
   ask "by keywords"
   SECONDS=0
-  passages=$(beakr local model "$model" --jq .embedded)
+  for model in "${models[@]}"; do passages=$(beakr local model "$model" --jq .embedded); done
   echo "  Embedded $passages passages in $SECONDS s."
-  ask "with the model"
+  ask "with models"
 done

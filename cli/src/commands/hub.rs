@@ -1,4 +1,4 @@
-//! Fetches an embedding model from Hugging Face, or from the mirror that `HF_ENDPOINT` names.
+//! Fetches a model from Hugging Face, or from the mirror that `HF_ENDPOINT` names.
 //!
 //! The hub's own crate would bring a second storage protocol along, for what are a few plain downloads.
 
@@ -22,7 +22,9 @@ use sha2::{Digest, Sha256};
 
 use crate::{Context, progress};
 
-pub const USUAL_MODEL: &str = "all-MiniLM-L6-v2";
+/// An encoder, a reranker and a reader.
+pub const USUAL_MODELS: [&str; 3] =
+    ["all-MiniLM-L6-v2", "cross-encoder/ms-marco-MiniLM-L6-v2", "deepset/tinyroberta-squad2"];
 const USUAL_OWNER: &str = "sentence-transformers";
 const VARIABLE: &str = "HF_ENDPOINT";
 /// The longest wait for each part of a download.
@@ -61,7 +63,7 @@ impl Download {
         Ok(Self { name: model.into(), address, pool: Pool::default() })
     }
 
-    /// Makes it the model of the engine under `home`.
+    /// Makes it the model for its task of the engine under `home`.
     pub async fn import(&self, cx: &Context, home: &Path) -> Result<()> {
         // Always the same place, so that what an interrupted download left is removed by the next.
         let place = home.join("model-download");

@@ -7,7 +7,7 @@ use beakr_local::{Engine, model};
 use beakr_sdk::{Result, Writes, auth::Config};
 use serde_json::json;
 
-use super::hub::{Download, USUAL_MODEL};
+use super::hub::{Download, USUAL_MODELS};
 use crate::{Context, View, app::engine::embedding, args, output};
 
 pub async fn choose(cx: &Context, args: args::LocalUse) -> Result<View> {
@@ -54,7 +54,11 @@ pub async fn model(cx: &Context, args: args::LocalModel) -> Result<View> {
     if args.dir.is_some() || args.download || args.off || args.resume {
         cx.guard_file(&beakr_local::database_path(home))?;
         match &args.dir {
-            name if args.download => Download::of(name.as_deref().unwrap_or(USUAL_MODEL))?.import(cx, home).await?,
+            name if args.download => {
+                for name in name.as_deref().map_or(USUAL_MODELS.to_vec(), |name| vec![name]) {
+                    Download::of(name)?.import(cx, home).await?;
+                }
+            }
             Some(dir) => model::import(home, Path::new(dir))?,
             None if args.off => model::remove(home)?,
             None => {}
@@ -69,12 +73,14 @@ pub async fn model(cx: &Context, args: args::LocalModel) -> Result<View> {
         Engine::start(home, 0)?.finish().await?;
     }
     let (done, all) = (status.embedded, status.embedded + status.waiting);
-    let view = View::of(&status).text(match &status.model {
-        Some(name) => {
-            format!("Local search goes by keywords and meaning, with {name}.\nPassages embedded: {done} of {all}.")
-        }
+    let mut lines = vec![match &status.model {
+        Some(name) => format!("Local search goes by keywords and meaning, with {name}."),
         None => "Local search goes by keywords alone.".into(),
-    });
+    }];
+    lines.extend(status.reranker.iter().map(|name| format!("The best passages are reranked by {name}.")));
+    lines.extend(status.reader.iter().map(|name| format!("Whether an extract answers is judged by {name}.")));
+    lines.extend(status.model.is_some().then(|| format!("Passages embedded: {done} of {all}.")));
+    let view = View::of(&status).text(lines.join("\n"));
     Ok(view.when(status.waiting > 0, |view| view.next_verbatim("local model --resume")))
 }
 

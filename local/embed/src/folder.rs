@@ -1,6 +1,7 @@
-//! Reads what a sentence-transformers folder declares, and refuses by name whatever the encoder cannot honour.
+//! Reads what a model's folder declares, and refuses by name whatever cannot be honoured.
 
 use std::{
+    collections::HashMap,
     fmt::Display,
     fs, io,
     path::{Path, PathBuf},
@@ -9,14 +10,12 @@ use std::{
 use base64::{Engine, engine::general_purpose::STANDARD};
 use serde_json::Value;
 
-use crate::config::{Config, Pooling, Tokenization, Usage};
+use crate::config::{Config, Family, Pooling, Task, Tokenization, Usage};
 
 pub type Result<T, E = LoadError> = std::result::Result<T, E>;
 
 const MAX_TEXT_MIB: u64 = 128;
 const MAX_LAYERS: usize = 48;
-/// A word between two special tokens.
-const LEAST_POSITIONS: usize = 3;
 /// SentencePiece scores an unknown character this far below its rarest token.
 const UNKNOWN_PENALTY: f32 = 10.0;
 
@@ -85,8 +84,10 @@ impl Description {
         let general = folder.json("config.json")?;
         let config = architecture(&general).map_err(|why| folder.unfit("config.json", why))?;
         let mut description = Self { folder, config, vocabulary: Vec::new(), character_map: None };
-        description.read_prefixes(&general)?;
-        description.read_pooling()?;
+        if description.config.task() == Task::Embed {
+            description.read_prefixes(&general)?;
+            description.read_pooling()?;
+        }
         description.read_tokenizer()?;
         Ok(description)
     }
@@ -168,28 +169,33 @@ impl Description {
                 if whole["normalizer"]["type"] == "BertNormalizer"
                     && whole["pre_tokenizer"]["type"] == "BertPreTokenizer" =>
             {
-                let mut rows = Vec::from_iter(whole["model"]["vocab"].as_object().into_iter().flatten());
-                rows.sort_by_key(|(_, row)| row.as_u64());
-                if !(0_u64..).zip(&rows).all(|(at, (_, row))| **row == at)
-                    || whole["model"]["continuing_subword_prefix"].as_str().is_some_and(|mark| mark != "##")
-                {
-                    return Err(self.folder.unfit(file, "its tokens are not numbered and marked as BERT's are"));
-                }
-                self.vocabulary = rows.into_iter().map(|(token, _)| (token.clone(), None)).collect();
+                let is_marked = whole["model"]["continuing_subword_prefix"].as_str().is_none_or(|mark| mark == "##");
+                let tokens = numbered(&whole).filter(|_| is_marked);
+                let tokens = tokens
+                    .ok_or_else(|| self.folder.unfit(file, "its tokens are not numbered and marked as BERT's are"))?;
+                self.vocabulary = tokens.into_iter().map(|token| (token, None)).collect();
                 self.word_piece(&settings, &whole["normalizer"]);
             }
             Some("Unigram") => self.unigram(&whole).map_err(|why| self.folder.unfit(file, why))?,
+            Some("BPE")
+                if whole["normalizer"].is_null()
+                    && whole["pre_tokenizer"]["type"] == "ByteLevel"
+                    && whole["pre_tokenizer"]["add_prefix_space"] == false =>
+            {
+                self.byte_pairs(&whole).ok_or_else(|| self.folder.unfit(file, "its tokens or merges are damaged"))?;
+            }
             other => {
                 return Err(self
                     .folder
                     .unfit(file, format!("this {} tokenizer is not supported", other.unwrap_or("kind of"))));
             }
         }
-        let Config { usage, vocab_size, max_position_embeddings, .. } = &mut self.config;
+        let positions = self.config.positions();
+        let Config { usage, vocab_size, .. } = &mut self.config;
         usage.lower_case |= outer["do_lower_case"] == true;
         let length = outer["max_seq_length"].as_u64().or(settings["model_max_length"].as_u64());
         usage.max_tokens =
-            length.map_or(usage.max_tokens, |length| length as usize).clamp(LEAST_POSITIONS, *max_position_embeddings);
+            length.map_or(usage.max_tokens, |length| length as usize).clamp(usage.task.least_positions(), positions);
         for (token, key) in usage.special_tokens.iter_mut().zip(["cls_token", "sep_token", "unk_token"]) {
             *token = settings[key].as_str().or(settings[key]["content"].as_str()).unwrap_or(token).into();
         }
@@ -212,6 +218,25 @@ impl Description {
             strip_accents: switch("strip_accents", "strip_accents").unwrap_or(usage.lower_case),
             split_chinese: switch("tokenize_chinese_chars", "handle_chinese_chars").unwrap_or(true),
         };
+    }
+
+    fn byte_pairs(&mut self, whole: &Value) -> Option<()> {
+        // A merge is written as `a b`, or as a list of the two.
+        let token = |merge: &Value| match merge {
+            Value::String(both) => Some(both.replacen(' ', "", 1)),
+            _ => Some([merge[0].as_str()?, merge[1].as_str()?].concat()),
+        };
+        let merges = whole["model"]["merges"].as_array()?.iter().enumerate().rev();
+        let ranks: HashMap<_, _> = merges.map(|(rank, merge)| Some((token(merge)?, rank))).collect::<Option<_>>()?;
+        let scored = |token: String| {
+            let score = ranks.get(&token).map_or(f32::MIN, |rank| -(*rank as f32));
+            (token, Some(score))
+        };
+        self.vocabulary = numbered(whole)?.into_iter().map(scored).collect();
+        let usage = &mut self.config.usage;
+        (usage.lower_case, usage.special_tokens) = (false, ["<s>", "</s>", "<unk>"].map(String::from));
+        usage.tokenization = Tokenization::BytePairs;
+        Some(())
     }
 
     fn unigram(&mut self, whole: &Value) -> Result<(), String> {
@@ -254,23 +279,34 @@ impl Description {
     }
 }
 
+/// The tokens of a `tokenizer.json` in the order of their rows, unless those have gaps.
+fn numbered(whole: &Value) -> Option<Vec<String>> {
+    let mut rows = Vec::from_iter(whole["model"]["vocab"].as_object()?);
+    rows.sort_by_key(|(_, row)| row.as_u64());
+    (0_u64..).zip(rows).map(|(at, (token, row))| (*row == at).then(|| token.clone())).collect()
+}
+
 fn architecture(general: &Value) -> Result<Config, String> {
-    for (key, supported) in [("model_type", "bert"), ("position_embedding_type", "absolute")] {
-        if let Some(other) = general[key].as_str().filter(|own| *own != supported) {
-            return Err(format!("its {key} is \"{other}\", and only \"{supported}\" is supported"));
+    for (key, supported) in [("model_type", &["bert", "roberta"][..]), ("position_embedding_type", &["absolute"])] {
+        if let Some(other) = general[key].as_str().filter(|own| !supported.contains(own)) {
+            return Err(format!("its {key} is \"{other}\", and only \"{}\" is supported", supported.join("\" or \"")));
         }
     }
-    if let Some(task) = general["architectures"][0].as_str().filter(|task| task.contains("Classification")) {
-        return Err(format!("a {task} makes no embeddings"));
-    }
     let config: Config = serde_json::from_value(general.clone()).map_err(|cause| cause.to_string())?;
+    let gives_one_score = general["id2label"].as_object().is_some_and(|labels| labels.len() == 1);
+    let task = match general["architectures"][0].as_str().unwrap_or_default() {
+        "BertForSequenceClassification" if gives_one_score && config.model_type == Family::Bert => Task::Rerank,
+        head if head.ends_with("ForQuestionAnswering") => Task::Read,
+        head if head.contains("Classification") => return Err(format!("this {head} is no reranker that is supported")),
+        _ => Task::Embed,
+    };
     let rules = [
         (config.hidden_act == "gelu", "hidden_act must be \"gelu\"".into()),
         (config.hidden_size.min(config.intermediate_size).min(config.type_vocab_size) > 0, "a size is 0".into()),
         (config.hidden_size.is_multiple_of(config.num_attention_heads), "the heads do not divide hidden_size".into()),
         (config.num_hidden_layers <= MAX_LAYERS, format!("it has more than {MAX_LAYERS} layers")),
-        (config.max_position_embeddings >= LEAST_POSITIONS, "max_position_embeddings is too small".into()),
+        (config.positions() >= task.least_positions(), "max_position_embeddings is too small".into()),
     ];
     rules.into_iter().try_for_each(|(holds, why)| if holds { Ok(()) } else { Err(why) })?;
-    Ok(Config { usage: Usage::default(), ..config })
+    Ok(Config { usage: Usage { task, ..Usage::default() }, ..config })
 }

@@ -108,7 +108,7 @@ impl Dense {
         Self { weights: Packed::Quantized(packed, scales), inputs, bias }
     }
 
-    fn apply(&self, input: &[f32]) -> Result<Vec<f32>> {
+    pub fn apply(&self, input: &[f32]) -> Result<Vec<f32>> {
         let (rows, outputs) = (input.len() / self.inputs, self.bias.len());
         let mut output = Vec::with_capacity(rows * outputs);
         match &self.weights {

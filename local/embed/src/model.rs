@@ -5,7 +5,8 @@ use std::{collections::BTreeMap, path::Path};
 use safetensors::{Dtype, SafeTensors};
 
 use crate::{
-    config::Config,
+    bert::Bert,
+    config::{Config, Task},
     encoder::Encoder,
     folder::{Description, LoadError},
     layer,
@@ -44,7 +45,7 @@ pub struct Model {
 
 type Table = BTreeMap<String, Vec<u8>>;
 
-impl Weights for (Table, Table) {
+impl Weights for &(Table, Table) {
     fn tensor(&self, name: &str) -> Result<Option<Vec<u8>>> {
         Ok(self.0.get(name).cloned())
     }
@@ -55,7 +56,7 @@ impl Weights for (Table, Table) {
 }
 
 impl Model {
-    /// `folder` holds a BERT sentence encoder as the sentence-transformers library saves one.
+    /// `folder` holds a model as the transformers or sentence-transformers library saves one.
     pub fn read(folder: &Path) -> Result<Self, LoadError> {
         let Description { folder, config, vocabulary, character_map } = Description::read(folder)?;
         let bytes = folder.bytes(WEIGHTS, MAX_MIB)?;
@@ -81,7 +82,11 @@ impl Model {
             }
         }
         let tables = (tensors, tokens);
-        let config = calibrated(Encoder { config, weights: &tables }).map_err(|cause| folder.unfit(WEIGHTS, cause))?;
+        let config = match config.task() {
+            Task::Embed => calibrated(Encoder(Bert { config, weights: Box::new(&tables) }))
+                .map_err(|cause| folder.unfit(WEIGHTS, cause))?,
+            Task::Rerank | Task::Read => config,
+        };
         Ok(Self { name: folder.name(), config, tensors: tables.0, tokens: tables.1 })
     }
 }
@@ -92,14 +97,14 @@ fn calibrated(mut encoder: Encoder<'_>) -> Result<Config> {
         let all = encoder.encode(prefix, &UNRELATED.map(|pair| pair[side]))?;
         Ok((0..all[0].len()).map(|at| all.iter().map(|vector| vector[at]).sum::<f32>() / all.len() as f32).collect())
     };
-    let usage = &encoder.config.usage;
+    let usage = &encoder.0.config.usage;
     let centroids = [centroid(&usage.query_prefix, 0)?, centroid(&usage.passage_prefix, 1)?];
     let usual = vectors::dot(&centroids[0], &centroids[1]);
     if (0.0..MAX_UNRELATED).contains(&usual) {
-        encoder.config.usage.unrelated = usual;
-        encoder.config.usage.centroids = (usual > CROWDED).then_some(centroids);
+        encoder.0.config.usage.unrelated = usual;
+        encoder.0.config.usage.centroids = (usual > CROWDED).then_some(centroids);
     }
-    Ok(encoder.config)
+    Ok(encoder.0.config)
 }
 
 impl Config {
@@ -120,6 +125,12 @@ impl Config {
             ];
             parts.extend(of_layer.map(|(part, shape)| (format!("encoder.layer.{layer}.{part}"), shape)));
         }
+        let head = match self.task() {
+            Task::Embed => &[][..],
+            Task::Rerank => &[("pooler.dense", width), ("classifier", 1)],
+            Task::Read => &[("qa_outputs", 2)],
+        };
+        parts.extend(head.iter().map(|(part, outputs)| ((*part).into(), vec![*outputs, width])));
         let mut tensors = vec![
             ("embeddings.position_embeddings.weight".into(), vec![self.max_position_embeddings, width]),
             ("embeddings.token_type_embeddings.weight".into(), vec![self.type_vocab_size, width]),
@@ -132,8 +143,8 @@ impl Config {
 }
 
 fn weights(file: &SafeTensors<'_>, name: &str, shape: &[usize]) -> Result<Vec<f32>, String> {
-    let tensor =
-        file.tensor(name).or_else(|_| file.tensor(&format!("bert.{name}"))).map_err(|_| format!("it lacks {name}"))?;
+    let tensor = ["", "bert.", "roberta."].iter().find_map(|within| file.tensor(&format!("{within}{name}")).ok());
+    let tensor = tensor.ok_or_else(|| format!("it lacks {name}"))?;
     let numbers: Vec<_> = match tensor.dtype() {
         Dtype::F32 if tensor.shape() == shape => {
             tensor.data().as_chunks().0.iter().map(|bytes| f32::from_le_bytes(*bytes)).collect()

@@ -1,14 +1,15 @@
 //! Cuts text into the tokens that the model has a row for. They are looked up one by one, so nothing is loaded.
 //!
-//! A token is stored as its row, followed in a unigram model by its score as a 32-bit float.
+//! A token is stored as its row, followed in a unigram or BPE model by its score as a 32-bit float.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, sync::LazyLock};
 
+use regex::Regex;
 use spm_precompiled::Precompiled;
 use unicode_normalization::{UnicodeNormalization, char::is_combining_mark};
 
 use crate::{
-    config::{Config, Tokenization},
+    config::{Config, Family, Tokenization},
     weights::{DAMAGED, Result, Weights, from_bf16},
 };
 
@@ -16,6 +17,13 @@ use crate::{
 pub const CHARACTER_MAP: &str = "character_map";
 /// BERT takes a longer word as unknown.
 const MAX_WORD_CHARS: usize = 100;
+
+/// What goes through a model: a row for each token.
+pub struct Input {
+    pub rows: Vec<f32>,
+    /// The token that starts the second of two texts.
+    pub second: usize,
+}
 
 pub struct Tokenizer<'a> {
     weights: &'a dyn Weights,
@@ -31,10 +39,41 @@ impl<'a> Tokenizer<'a> {
         Ok(Self { weights, config, character_map, cuts: HashMap::new() })
     }
 
-    /// The rows of as many tokens of `text` as the model takes, between its two special ones.
-    pub fn rows(&mut self, text: &str) -> Result<Vec<f32>> {
-        let Config { usage, hidden_size, max_position_embeddings, .. } = self.config;
-        let (most, [start, end, unknown]) = (usage.max_tokens.min(*max_position_embeddings), &usage.special_tokens);
+    /// As much of `text` as the model takes, between its two special tokens.
+    pub fn single(&mut self, text: &str) -> Result<Input> {
+        let [start, end, _] = &self.config.usage.special_tokens;
+        let tokens = self.tokens(text, self.room(usize::MAX).saturating_sub(2))?;
+        Ok(Input { rows: self.rows([start].into_iter().chain(&tokens).chain([end]))?, second: usize::MAX })
+    }
+
+    /// A query and a passage in `most` tokens, of which the query has up to half.
+    pub fn pair(&mut self, query: &str, passage: &str, most: usize) -> Result<Input> {
+        let [start, end, _] = &self.config.usage.special_tokens;
+        let between = vec![end; if self.config.model_type == Family::Roberta { 2 } else { 1 }];
+        let room = self.room(most).saturating_sub(2 + between.len());
+        let query = self.tokens(query, room / 2)?;
+        let passage = self.tokens(passage, room - query.len())?;
+        let second = 1 + query.len() + between.len();
+        let rows = self.rows([start].into_iter().chain(&query).chain(between).chain(&passage).chain([end]))?;
+        Ok(Input { rows, second })
+    }
+
+    fn room(&self, most: usize) -> usize {
+        most.min(self.config.usage.max_tokens).min(self.config.positions())
+    }
+
+    fn rows<'t>(&self, tokens: impl Iterator<Item = &'t String>) -> Result<Vec<f32>> {
+        let mut rows = Vec::new();
+        for token in tokens {
+            let row = self.weights.token(token)?.ok_or(DAMAGED)?;
+            rows.extend(from_bf16(&row).take(self.config.hidden_size));
+        }
+        Ok(rows)
+    }
+
+    /// The first `most` tokens of `text`.
+    fn tokens(&mut self, text: &str, most: usize) -> Result<Vec<String>> {
+        let usage = &self.config.usage;
         let text = self.character_map.as_ref().map_or_else(|| text.into(), |map| map.normalize_string(text));
         let text = if usage.lower_case { text.chars().flat_map(char::to_lowercase).collect() } else { text };
         let words: Vec<_> = match usage.tokenization {
@@ -42,36 +81,31 @@ impl<'a> Tokenizer<'a> {
                 words(&cleaned(&text, strip_accents), split_chinese).map(String::from).collect()
             }
             Tokenization::Unigram { .. } => text.split_whitespace().map(|word| format!("▁{word}")).collect(),
+            Tokenization::BytePairs => byte_words(&text),
         };
-        let mut tokens = vec![start.clone()];
+        let (mut tokens, unknown) = (Vec::new(), &usage.special_tokens[2]);
         for word in words {
             if tokens.len() >= most {
                 break;
             }
             if !self.cuts.contains_key(&word) {
-                let score = |token: &str| {
-                    Ok(self
-                        .weights
-                        .token(token)?
-                        .map(|row| row.last_chunk().map_or(0.0, |score| f32::from_le_bytes(*score))))
-                };
-                let cut = match usage.tokenization {
-                    Tokenization::WordPiece { .. } => {
-                        word_piece(&word, |token| Ok(self.weights.token(token)?.is_some()))?
-                    }
-                    Tokenization::Unigram { unknown, longest } => viterbi(&word, unknown, longest, score)?,
-                };
-                self.cuts.insert(word.clone(), cut);
+                self.cuts.insert(word.clone(), self.cut(&word)?);
             }
             tokens.extend(self.cuts[&word].iter().map(|token| token.as_ref().unwrap_or(unknown).clone()));
         }
-        tokens.truncate(most - 1);
-        let mut rows = Vec::new();
-        for token in tokens.iter().chain([end]) {
-            let row = self.weights.token(token)?.ok_or(DAMAGED)?;
-            rows.extend(from_bf16(&row).take(*hidden_size));
+        tokens.truncate(most);
+        Ok(tokens)
+    }
+
+    fn cut(&self, word: &str) -> Result<Vec<Option<String>>> {
+        let score = |token: &str| {
+            Ok(self.weights.token(token)?.map(|row| row.last_chunk().map_or(0.0, |score| f32::from_le_bytes(*score))))
+        };
+        match self.config.usage.tokenization {
+            Tokenization::WordPiece { .. } => word_piece(word, |token| Ok(self.weights.token(token)?.is_some())),
+            Tokenization::Unigram { unknown, longest } => viterbi(word, unknown, longest, score),
+            Tokenization::BytePairs => merged(word, score),
         }
-        Ok(rows)
     }
 }
 
@@ -143,6 +177,44 @@ fn viterbi(
     Ok(tokens)
 }
 
+/// GPT-2's words, each with the space before it, and with a printable character for each byte.
+fn byte_words(text: &str) -> Vec<String> {
+    static WORD: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"'(?:[stmd]|re|ve|ll)| ?\p{L}+| ?\p{N}+| ?[^ \p{L}\p{N}]+").expect("a valid pattern")
+    });
+    let printable = |byte: u8| {
+        let shift = match byte {
+            0..=32 => 256,
+            127..=160 => 162,
+            173 => 150,
+            _ => 0,
+        };
+        char::from_u32(u32::from(byte) + shift)
+    };
+    let text = Vec::from_iter(text.split_whitespace()).join(" ");
+    let words = WORD.find_iter(&text).map(|word| word.as_str().bytes().take(MAX_WORD_CHARS).filter_map(printable));
+    words.map(String::from_iter).collect()
+}
+
+/// Joins the two neighbours that make the token with the best score, until no two make one.
+fn merged(word: &str, score: impl Fn(&str) -> Result<Option<f32>>) -> Result<Vec<Option<String>>> {
+    let mut parts: Vec<_> = word.chars().map(String::from).collect();
+    let mut scores = parts.windows(2).map(|two| score(&two.concat())).collect::<Result<Vec<_>>>()?;
+    let best = |scores: &[Option<f32>]| {
+        let known = scores.iter().enumerate().filter_map(|(at, score)| Some((at, (*score)?)));
+        known.rev().max_by(|a, b| a.1.total_cmp(&b.1))
+    };
+    while let Some((at, _)) = best(&scores) {
+        let second = parts.remove(at + 1);
+        parts[at] += &second;
+        scores.remove(at);
+        for near in at.saturating_sub(1)..scores.len().min(at + 1) {
+            scores[near] = score(&parts[near..near + 2].concat())?;
+        }
+    }
+    parts.into_iter().map(|part| Ok(score(&part)?.map(|_| part))).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -164,6 +236,14 @@ mod tests {
         assert_eq!([cut("unpublished"), cut("unpublishø")], ["unpub ##lish ##ed", "?"]);
         assert_eq!(cut(&"a".repeat(MAX_WORD_CHARS)).split(' ').count(), MAX_WORD_CHARS);
         assert_eq!(cut(&"a".repeat(MAX_WORD_CHARS + 1)), "?");
+    }
+
+    #[test]
+    fn byte_pairs_are_merged_in_the_order_learnt() {
+        assert_eq!(byte_words("It's  2 cafés!\n"), ["It", "'s", "Ġ2", "ĠcafÃ©s", "!"]);
+        let scores = HashMap::from([("a", 0.0), ("b", 0.0), ("bb", -1.0), ("ab", -2.0), ("abb", -3.0)]);
+        let cut = |word: &str| spelled(merged(word, |token| Ok(scores.get(token).copied())));
+        assert_eq!([cut("abbb"), cut("babc")], ["abb b", "b ab ?"]);
     }
 
     #[test]

@@ -104,7 +104,7 @@ impl Handlers for Request<'_> {
                 self.db.conversations_matching(&Query::any(&term.stems).and(&within))?,
             ));
         }
-        for hit in search(self.db, &question, &Scope::new(&[Owner::Conversation], &[NO_PROJECT.into()]))? {
+        for hit in search(self.db, &question, &Scope::new(&[Owner::Conversation], &[NO_PROJECT.into()]).quick(true))? {
             let hit = hit?;
             let id = hit.passage.conversation.clone().unwrap_or_default();
             if hits.len() == MAX_HITS {

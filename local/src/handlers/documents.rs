@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use beakr_sdk::{flows::citations::Place, models::DocumentsResult, text};
 use globset::{GlobBuilder, GlobMatcher};
+use serde_json::json;
 
 use super::{around_match, count, door::source_map, folder_prefix, offset, plural};
 use crate::{
@@ -104,7 +105,7 @@ impl Handlers for Request<'_> {
             (Question::new(self.db, &input.query)?, offset(input.offset), count(input.limit, 8, 25));
         let each = input.passages.map_or(2, |each| each as usize);
         let (mut found, mut beyond) = (Vec::<(File, Vec<Hit>)>::new(), 0);
-        let mut scope = Scope::files(&selection.projects).only(self.narrowed(&selection.projects)?);
+        let mut scope = self.searching(Scope::files(&selection.projects), &selection.projects)?;
         if selection.narrows() {
             scope = scope.only(Some(selection.files(self, None)?.into_iter().map(|file| file.id).collect()));
         }
@@ -130,7 +131,7 @@ impl Handlers for Request<'_> {
             let label = bracketed(passages[0].outdated.as_ref());
             lines.push(format!("{rank}. {} [match: {grade}]{noted}{label}", file.path));
             let mut shown = Vec::new();
-            for Hit { passage, quote, score, strength, outdated } in passages.iter().take(each) {
+            for Hit { passage, quote, score, strength, outdated, explanation } in passages.iter().take(each) {
                 let (excerpt, place, [first, last]) = (&quote.text, quote.place, quote.lines);
                 let citation = Citation::of_file(&file, Some(place));
                 lines.push(format!("   {} {}", citation.reference(), text::one_line(excerpt)));
@@ -146,6 +147,7 @@ impl Handlers for Request<'_> {
                     score: *score,
                 });
                 row.extra.extend(outdated.clone().map(|label| ("outdated".into(), label.into())));
+                row.extra.extend(explanation.as_ref().map(|steps| ("explanation".into(), json!(steps))));
                 shown.push(row);
                 cited.push(citation);
             }

@@ -17,7 +17,7 @@ struct Extension {
 
 static SEARCHES: &[&Described] = &[&knowledge::RESEARCH, &knowledge::SEARCH, &documents::SEARCH];
 
-static EXTENSIONS: [Extension; 10] = [
+static EXTENSIONS: [Extension; 11] = [
     Extension {
         name: "only_written",
         kind: "boolean",
@@ -41,6 +41,12 @@ static EXTENSIONS: [Extension; 10] = [
         kind: "string",
         operations: SEARCHES,
         description: "Only files and pages last changed before this RFC 3339 time.",
+    },
+    Extension {
+        name: "explain",
+        kind: "boolean",
+        operations: &[&knowledge::SEARCH, &documents::SEARCH],
+        description: "Give each hit an `explanation`: the steps of the ranking, and its score after each.",
     },
     Extension {
         name: "expected_sha256",

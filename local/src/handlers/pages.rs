@@ -129,6 +129,7 @@ impl Handlers for Request<'_> {
                 });
                 // With this, a client that also searches the files can show the passage once.
                 row.extra.extend(hit.passage.file.map(|file| ("file_id".into(), file.into())));
+                row.extra.extend(hit.explanation.map(|steps| ("explanation".into(), json!(steps))));
                 if !head.aliases.is_empty() {
                     row.extra.insert("aliases".into(), json!(head.aliases));
                 }
@@ -198,7 +199,7 @@ impl Request<'_> {
         mut keep: impl FnMut(&Head, &Passage) -> bool,
     ) -> Result<Vec<(Head, Hit)>> {
         let mut hits = Vec::new();
-        for hit in search(self.db, question, &Scope::files_and_pages(projects).only(self.narrowed(projects)?))? {
+        for hit in search(self.db, question, &self.searching(Scope::files_and_pages(projects), projects)?)? {
             let hit = hit?;
             let head = match hit.passage.document() {
                 _ if hits.len() == most => break,

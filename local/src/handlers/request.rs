@@ -9,6 +9,7 @@ use super::{extensions::Extensions, folder_prefix};
 use crate::{
     Fault, Result,
     cards::{Citer, Page},
+    search::Scope,
     shared::Shared,
     store::{Db, File, Folder, Head, Json, Project, Projects, Token, check_expected},
 };
@@ -25,6 +26,8 @@ pub struct Request<'a> {
     pub token: Option<&'a Token>,
     pub filed_by: &'a ProposalFiledBy,
     pub extensions: &'a Extensions,
+    /// It came with `Prefer: quick`, as a hook's does.
+    pub prefers_quick: bool,
     /// The handler chose 201 over the route's usual status.
     pub created: Cell<bool>,
 }
@@ -77,8 +80,14 @@ impl Request<'_> {
         }))
     }
 
+    /// `scope`, as the caller has asked to search it.
+    pub fn searching(&self, scope: Scope, projects: &Projects) -> Result<Scope> {
+        let scope = scope.only(self.narrowed(projects)?);
+        Ok(scope.quick(self.prefers_quick).explained(self.extensions.is_on("explain")))
+    }
+
     /// The ids of the files and pages that the caller has narrowed a search to. None if nothing is ruled out.
-    pub fn narrowed(&self, projects: &Projects) -> Result<Option<Vec<String>>> {
+    fn narrowed(&self, projects: &Projects) -> Result<Option<Vec<String>>> {
         let time = |name: &str| {
             let unclear = |_| Fault::invalid(format!("{name} must be a time such as 2026-05-04T00:00:00Z."));
             let given = self.extensions.text(name);

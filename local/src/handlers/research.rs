@@ -2,6 +2,7 @@
 
 use std::time::Instant;
 
+use beakr_embed::Task;
 use beakr_sdk::{models, text};
 use serde_json::json;
 
@@ -10,7 +11,7 @@ use crate::{
     Request, Result,
     cards::{Citation, Page},
     routes::research::{Context, Handlers, Research},
-    search::{Hit, Outdated, Question, Scope, Strength, search},
+    search::{Hit, Outdated, Question, Scope, Strength, confidence, search},
     store::{Db, Owner, Projects},
 };
 
@@ -19,8 +20,6 @@ const QUICK_PASSAGES: usize = 3;
 const PER_SOURCE: usize = 2;
 /// A passage that scores less than this share of the best one is left out.
 const LEAST_SCORE: f64 = 0.3;
-/// An answer is sure if its share of the question, plus its lead over the next, comes to this.
-const SURE: f64 = 1.1;
 /// An extract with this share of the best score may be the answer in other words.
 const NEAR_TIE: f64 = 0.8;
 const CONTEXT_PAGES: i64 = 20;
@@ -49,8 +48,10 @@ impl Handlers for Request<'_> {
         let started = Instant::now();
         let (projects, question) =
             (self.projects(input.project_id.as_deref())?, Question::new(self.db, &input.query.unwrap_or_default())?);
-        let extracts = self.extracts(&question, &projects, if input.quick { QUICK_PASSAGES } else { PASSAGES })?;
-        let (confidence, extracts) = (confidence(&question, &extracts), without_stragglers(&question, extracts));
+        let scope = self.searching(Scope::files_and_pages(&projects), &projects)?;
+        let extracts = self.extracts(&question, scope, if input.quick { QUICK_PASSAGES } else { PASSAGES })?;
+        let confidence = confidence(self.db, &question, &Vec::from_iter(extracts.iter().map(|extract| &extract.hit)))?;
+        let extracts = without_stragglers(&question, extracts);
         let write = |cite: fn(&Citation) -> String| {
             let quotes = extracts
                 .iter()
@@ -67,7 +68,7 @@ impl Handlers for Request<'_> {
             format!("No passage here mentions: {}.", missing.join(", "))
         };
         let cited: Vec<_> = extracts.iter().map(|extract| extract.citation.clone()).collect();
-        let (by, engine) = match self.db.model_name()? {
+        let (by, engine) = match self.db.model_name(Task::Embed)? {
             Some(_) => ("keyword and meaning", "local-hybrid"),
             None => ("keyword", "local-bm25"),
         };
@@ -109,7 +110,9 @@ impl Handlers for Request<'_> {
         if self.has_scope("kb:read") {
             if let Some(question) = &input.question {
                 let question = Question::new(self.db, question)?;
-                let extracts = without_stragglers(&question, self.extracts(&question, &projects, QUICK_PASSAGES)?);
+                // A session's start waits for this.
+                let scope = Scope::files_and_pages(&projects).quick(true);
+                let extracts = without_stragglers(&question, self.extracts(&question, scope, QUICK_PASSAGES)?);
                 let lines = extracts
                     .iter()
                     .map(|e| format!("- {} {}{}", text::one_line(e.quote()), e.citation.reference(), e.remark));
@@ -171,26 +174,11 @@ fn without_stragglers(question: &Question, mut extracts: Vec<Extract>) -> Vec<Ex
     extracts
 }
 
-/// `high` needs the telling words of the question, much of it in one sentence, the kind of answer that was asked for,
-/// a source that still holds, and no close rival.
-fn confidence(question: &Question, extracts: &[Extract]) -> &'static str {
-    let Some(Extract { hit, .. }) = extracts.first() else { return "none" };
-    let lead = 1.0 - extracts.get(1).map_or(LEAST_SCORE, |second| second.hit.score);
-    let sureness = f64::midpoint(question.coverage(hit.quote.found), question.coverage(hit.quote.together)) + lead;
-    let is_whole = question.is_all_in(hit.quote.found);
-    match hit.strength {
-        Strength::Weak => "low",
-        _ if sureness >= SURE && is_whole && hit.quote.may_answer && hit.outdated.is_none() => "high",
-        _ => "medium",
-    }
-}
-
 impl Request<'_> {
     /// The best passages of files and pages, each with the lines that answer as its citation's excerpt.
-    fn extracts(&self, question: &Question, projects: &Projects, most: usize) -> Result<Vec<Extract>> {
+    fn extracts(&self, question: &Question, scope: Scope, most: usize) -> Result<Vec<Extract>> {
         let mut extracts: Vec<Extract> = Vec::new();
-        let scope = Scope::files_and_pages(projects).only(self.narrowed(projects)?).for_an_answer();
-        for hit in search(self.db, question, &scope)?.take(500) {
+        for hit in search(self.db, question, &scope.for_an_answer())?.take(500) {
             let hit = hit?;
             let Hit { passage, quote, score, .. } = &hit;
             if extracts.len() == most || *score < LEAST_SCORE {

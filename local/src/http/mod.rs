@@ -141,8 +141,17 @@ impl Exchange<'_> {
         let inputs = route.inputs(head.uri.path(), head.uri.query().unwrap_or_default(), body)?;
         let extensions = &Extensions::of(route.operation, head.uri.query().unwrap_or_default(), body)?;
         let filed_by = self.filed_by();
+        let prefers_quick = header(head, "prefer").is_some_and(|all| all.split(',').any(|one| one.trim() == "quick"));
         let work = |db: &_| {
-            let request = Request { db, engine, token, filed_by: &filed_by, extensions, created: Cell::new(false) };
+            let request = Request {
+                db,
+                engine,
+                token,
+                filed_by: &filed_by,
+                extensions,
+                prefers_quick,
+                created: Cell::new(false),
+            };
             let reply = self.run_once(route, &request, inputs.clone())?;
             Ok(json(if request.created.get() { 201 } else { route.status }, reply))
         };

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use beakr_embed::Encoder;
 
 use super::{
+    explanation::Explanations,
     question::Question,
     scores::{Ranked, best, sort},
 };
@@ -23,9 +24,18 @@ const FEEDBACK_WEIGHTS: [f64; 3] = [0.5, 0.3, 0.2];
 const COMPARED: usize = 100;
 
 /// New scores for the passages that keywords found, which come best first, and for any others that are similar.
-pub fn fuse(db: &Db, ranked: Ranked, encoder: &Encoder<'_>, question: &Question, within: &Query) -> Result<Ranked> {
+pub fn fuse(
+    db: &Db,
+    ranked: Ranked,
+    encoder: &Encoder<'_>,
+    question: &Question,
+    within: &Query,
+    explanations: &mut Explanations,
+) -> Result<Ranked> {
     let best = best(&ranked);
     let mut keywords: HashMap<_, _> = ranked.into_iter().map(|(id, score)| (id, score / best)).collect();
+    let scaled = keywords.iter().map(|(id, keyword)| (*id, KEYWORD_WEIGHT * keyword));
+    explanations.note(|| "keywords, on the scale of similarity".into(), scaled);
     let mut fused = Ranked::new();
     for document in db.scan(|| similarities(db, encoder, question, within))? {
         // A passage counts as much as its document does, so that a page on the subject beats an aside.
@@ -36,6 +46,7 @@ pub fn fuse(db: &Db, ranked: Ranked, encoder: &Encoder<'_>, question: &Question,
             fused.extend(keyword.map(|keyword| (passage, score(keyword))));
         }
     }
+    explanations.note(|| "it and its document are similar to the question".into(), fused.iter().copied());
     sort(&mut fused);
     let compared = fused.iter().take(COMPARED).map(|(id, _)| db.vector(*id)).collect::<Result<Vec<_>>>()?;
     for (example, weight) in compared.iter().zip(FEEDBACK_WEIGHTS) {
@@ -44,9 +55,11 @@ pub fn fuse(db: &Db, ranked: Ranked, encoder: &Encoder<'_>, question: &Question,
             *score += weight * example.similarity(own).max(0.0);
         }
     }
+    explanations.note(|| "it is similar to the three best".into(), fused.iter().copied());
     // What has no vector yet is taken to be as similar as its keywords suggest.
     let top = fused.iter().map(|(_, score)| *score).fold(0.0, f64::max) + KEYWORD_WEIGHT;
     fused.extend(keywords.into_iter().map(|(id, keyword)| (id, keyword * top)));
+    explanations.note(|| "it is not embedded yet".into(), fused.iter().copied());
     Ok(fused)
 }
 

@@ -28,9 +28,6 @@ const LIGHT: &str = "actually after again allowed also anyone anything before be
     quickly really said say says shall show some someone something soon sort still such supposed take tell thing things \
     type up use used very want way while";
 const LIGHT_WEIGHT: f64 = 0.3;
-/// A long question is seldom in its answer's very words, so one may lack for this many that are there.
-const HELD_PER_LACKING: usize = 6;
-const NEARLY_ALL: f64 = 0.75;
 
 pub struct Term {
     /// As it was typed, in lower case.
@@ -53,6 +50,7 @@ pub struct Question {
     /// What stood in quotation marks, as [`spaced`] gives it.
     pub phrases: Vec<String>,
     pub asked: Option<Asked>,
+    pub may_be_english: bool,
     /// Those that the index holds.
     pub languages: Languages,
     /// How many passages the index holds.
@@ -93,6 +91,7 @@ impl Question {
         let mut question = Self {
             phrases: quoted.filter(|phrase| phrase.len() > 1).take(MAX_PHRASES).collect(),
             asked: Asked::by(&lower),
+            may_be_english: Languages::ENGLISH.of_part(&lower).0 & Languages::ENGLISH.0 != 0,
             terms: Vec::new(),
             pairs: Vec::new(),
             by_stem: HashMap::new(),
@@ -181,16 +180,14 @@ impl Question {
         weight(found) / weight(TermSet::MAX).max(1.0)
     }
 
-    /// The words that matter and are not among `found`.
-    pub fn missing(&self, found: TermSet) -> Vec<&str> {
-        self.each_of(!found).filter(|term| !term.is_light).map(|term| &*term.word).collect()
+    /// The words that matter among `found`.
+    pub fn telling(&self, found: TermSet) -> Vec<&str> {
+        self.each_of(found).filter(|term| !term.is_light).map(|term| &*term.word).collect()
     }
 
-    /// Whether `found` leaves out nothing that could make it the answer to another question.
-    pub fn is_all_in(&self, found: TermSet) -> bool {
-        // A pair of characters may span two words, so it counts only by its weight.
-        let lacking = self.missing(found).iter().filter(|word| !word.starts_with(terms::unspaced)).count();
-        lacking <= self.missing(!found).len() / HELD_PER_LACKING && self.coverage(found) >= NEARLY_ALL
+    /// The words that matter and are not among `found`.
+    pub fn missing(&self, found: TermSet) -> Vec<&str> {
+        self.telling(!found)
     }
 
     /// Whether `text` holds each of the quoted phrases, word for word. False if there are none.

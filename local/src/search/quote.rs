@@ -36,6 +36,8 @@ pub struct Quote {
     pub found: TermSet,
     /// Those of them in its best sentence or row, or above it.
     pub together: TermSet,
+    /// Those in that sentence or row that are not above it too.
+    pub stated: TermSet,
     /// How well it answers, on the scale of BM25.
     pub score: f64,
     /// False if an amount or a time was asked for, and it has none.
@@ -81,10 +83,12 @@ impl Quote {
         let (text, lines) = reader.write(header, &chosen);
         let above = reader.above | question.found_in(header, Languages(passage.languages));
         let (repeats_question, is_hollow) = if passage.is_transcript { reader.echoes() } else { (false, false) };
+        let in_sentence = reader.units.get(anchor).map_or(0, |unit| unit.found);
         Self {
             place: passage.pdf_page.map_or(Place::Lines(lines[0], lines[1]), Place::Page),
             found: found | above,
-            together: reader.units.get(anchor).map_or(0, |unit| unit.found) | above,
+            together: in_sentence | above,
+            stated: in_sentence & !reader.above,
             may_answer: question.asked.is_none_or(|asked| asked.is_in(&text)),
             score,
             repeats_question,

@@ -2,14 +2,17 @@
 
 use std::collections::{HashMap, HashSet};
 
+use beakr_embed::{Reranker, Task};
 use beakr_readers::{languages::Languages, terms};
 use beakr_sdk::text;
 
 use super::{
-    dense,
+    corrections, dense,
+    explanation::{Explanations, Step},
     outdated::Outdated,
     question::{Question, Term, idf},
     quote::Quote,
+    rerank,
     scores::{Ranked, best, sort},
 };
 use crate::{
@@ -22,13 +25,18 @@ const COMMON: i64 = 5000;
 /// Two words of the question side by side count this much again.
 const PAIR_WEIGHT: f64 = 0.4;
 /// This many of the best passages are read, and as many again from transcripts.
-const RERANKED: usize = 30;
+const REREAD: usize = 30;
 /// What a passage gains from its best sentence where an answer is wanted. For ranking documents that does harm.
 const QUOTE_WEIGHT: f64 = 0.5;
+/// A passage gains these shares for holding the whole question in its quote, and in one sentence. BM25 would let a
+/// few words that recur outweigh that. The gain falls off by this power, so most of a question is worth little.
+const WHOLE_IN_QUOTE: f64 = 0.5;
+const WHOLE_IN_SENTENCE: f64 = 1.0;
+const WHOLE_POWER: i32 = 6;
 const OPENING_CHARS: usize = 1000;
 const OPENING_WEIGHT: f64 = 0.5;
 /// A document's best passage gains this share of its next two: a subject that recurs is no passing mention.
-const SUPPORT_WEIGHT: f64 = 0.3;
+const SUPPORT_WEIGHT: f64 = 0.25;
 /// What was said in passing counts less than what was written down, and a disclaimer next to nothing.
 const TRANSCRIPT_WEIGHT: f64 = 0.8;
 const HOLLOW_WEIGHT: f64 = 0.1;
@@ -49,6 +57,9 @@ pub struct Scope {
     /// If given, only those of these files and pages.
     only: Option<Vec<String>>,
     quote_weight: f64,
+    /// The reranker is not run.
+    is_quick: bool,
+    is_explained: bool,
 }
 
 impl Scope {
@@ -63,6 +74,8 @@ impl Scope {
             transcripts,
             only: None,
             quote_weight: 0.0,
+            is_quick: false,
+            is_explained: false,
         }
     }
 
@@ -81,6 +94,16 @@ impl Scope {
     /// Puts first the sentences that answer, rather than the documents that are on the subject.
     pub fn for_an_answer(self) -> Self {
         Self { quote_weight: QUOTE_WEIGHT, ..self }
+    }
+
+    /// For a caller that cannot wait for the reranker.
+    pub fn quick(self, is_quick: bool) -> Self {
+        Self { is_quick, ..self }
+    }
+
+    /// Gives each hit its [`Hit::explanation`].
+    pub fn explained(self, is_explained: bool) -> Self {
+        Self { is_explained, ..self }
     }
 
     pub fn files(projects: &[String]) -> Self {
@@ -121,6 +144,7 @@ pub struct Hit {
     pub strength: Strength,
     /// Why its file no longer holds, if it does not.
     pub outdated: Option<String>,
+    pub explanation: Option<Vec<Step>>,
 }
 
 impl Hit {
@@ -137,7 +161,13 @@ pub fn search<'a>(
     question: &'a Question,
     scope: &Scope,
 ) -> Result<impl Iterator<Item = Result<Hit>> + use<'a>> {
-    let mut search = Search { db, question, outdated: Outdated::among(db, &scope.projects)?, read: HashMap::new() };
+    let mut search = Search {
+        db,
+        question,
+        outdated: Outdated::among(db, &scope.projects)?,
+        read: HashMap::new(),
+        explanations: Explanations::new(scope.is_explained),
+    };
     let ranked =
         if question.terms.is_empty() || scope.partitions.is_empty() { Ranked::new() } else { search.rank(scope)? };
     let best = best(&ranked);
@@ -150,7 +180,7 @@ pub fn search<'a>(
             _ => Strength::Weak,
         };
         let outdated = passage.file.as_ref().and_then(|file| search.outdated.label(file));
-        Ok(Hit { passage, quote, score: score / best, strength, outdated })
+        Ok(Hit { passage, quote, score: score / best, strength, outdated, explanation: search.explanations.take(id) })
     }))
 }
 
@@ -159,6 +189,7 @@ struct Search<'a> {
     question: &'a Question,
     outdated: Outdated,
     read: HashMap<i64, (Passage, Quote)>,
+    explanations: Explanations,
 }
 
 impl Search<'_> {
@@ -192,25 +223,58 @@ impl Search<'_> {
         let mut ranked = self.by_bm25(&within)?;
         narrow(&mut ranked);
         for is_spoken in [false, true] {
-            let best = ranked.iter_mut().filter(|(id, _)| spoken.contains(id) == is_spoken).take(RERANKED);
-            self.rerank(best, scope.quote_weight)?;
+            let best = ranked.iter_mut().filter(|(id, _)| spoken.contains(id) == is_spoken).take(REREAD);
+            self.reread(best.collect(), scope.quote_weight)?;
         }
         sort(&mut ranked);
         if let Some(encoder) = self.db.encoder()? {
-            ranked = dense::fuse(self.db, ranked, &encoder, self.question, &within)?;
+            ranked = dense::fuse(self.db, ranked, &encoder, self.question, &within, &mut self.explanations)?;
             narrow(&mut ranked);
+        }
+        if let Some(model) = self.db.model(Task::Rerank)?.filter(|_| !scope.is_quick) {
+            self.rerank(&Reranker(model), &mut ranked)?;
+            self.note("the reranker's verdict", &ranked);
+            sort(&mut ranked);
         }
         if !spoken.is_empty() {
             self.hold_back(&mut ranked, &spoken)?;
+            self.note("it was said in a conversation", &ranked);
         }
-        super::corrections::raise(self.db, self.question, &mut ranked)?;
+        corrections::raise(self.db, self.question, &mut ranked)?;
+        self.note("it corrects an earlier value", &ranked);
         self.outdated.lower(self.db, &mut ranked)?;
+        self.note("one document supersedes another", &ranked);
         self.raise_phrases(&mut ranked)?;
+        self.note("it has the quoted phrase", &ranked);
         sort(&mut ranked);
         Ok(ranked)
     }
 
-    fn by_bm25(&self, within: &Query) -> Result<Ranked> {
+    fn note(&mut self, step: &str, ranked: &Ranked) {
+        self.explanations.note(|| step.into(), ranked.iter().copied());
+    }
+
+    fn rerank(&mut self, reranker: &Reranker<'_>, ranked: &mut Ranked) -> Result<()> {
+        let (question, best) = (self.question, best(ranked));
+        let (mut scores, mut texts, mut counts) = (Vec::new(), Vec::new(), HashMap::new());
+        for (id, score) in ranked.iter_mut().take(rerank::PER_DOCUMENT * rerank::JUDGED) {
+            let (passage, quote) = self.read(*id)?;
+            let count = counts.entry(passage.document().map(|(_, id)| id.to_owned())).or_insert(0);
+            *count += 1;
+            if *count <= rerank::PER_DOCUMENT && texts.len() < rerank::JUDGED && rerank::is_readable(question, passage)
+            {
+                texts.push(rerank::in_context(passage, quote));
+                scores.push(score);
+            }
+        }
+        if texts.len() > 1 {
+            let gains = rerank::gains(reranker, question, &texts)?;
+            scores.into_iter().zip(gains).for_each(|(score, gain)| *score += gain * best);
+        }
+        Ok(())
+    }
+
+    fn by_bm25(&mut self, within: &Query) -> Result<Ranked> {
         let Question { terms, pairs, passages, phrases, .. } = self.question;
         // Terms that are nearly everywhere are left out, unless there are no others.
         let rarest = terms.iter().map(|term| term.count).filter(|count| *count > 0).min().unwrap_or_default();
@@ -226,6 +290,7 @@ impl Search<'_> {
         let mut scores: Scores = found.into_iter().map(|id| (id, 0.0)).collect();
         for term in terms.iter().filter(tells) {
             self.add_bm25(&mut scores, &term.stems, |_| term.idf)?;
+            self.explanations.note(|| format!("BM25 of \"{}\", IDF {:.2}", term.word, term.idf), copied(&scores));
         }
         for (a, b) in pairs.iter().map(|(a, b)| (&terms[*a], &terms[*b])).filter(|(a, b)| tells(a) && tells(b)) {
             let language = |stem: &'_ str| stem.split_once('·').map(|(code, _)| code.to_owned());
@@ -234,6 +299,7 @@ impl Search<'_> {
                 both.filter(|(a, b)| language(a) == language(b)).map(|(a, b)| format!("{a} {b}")).collect();
             let weight = PAIR_WEIGHT * if a.is_light || b.is_light { 0.5 } else { 1.0 };
             self.add_bm25(&mut scores, &both, |count| weight * idf(count, *passages))?;
+            self.explanations.note(|| format!("BM25 of \"{} {}\" side by side", a.word, b.word), copied(&scores));
         }
         Ok(Vec::from_iter(scores))
     }
@@ -256,21 +322,28 @@ impl Search<'_> {
     }
 
     /// Raises passages by their best sentences, by how their document opens, and by one another.
-    fn rerank<'r>(&mut self, best: impl Iterator<Item = &'r mut (i64, f64)>, quote_weight: f64) -> Result<()> {
-        let mut documents = HashMap::<_, Vec<&mut f64>>::new();
-        for (id, score) in best {
+    fn reread(&mut self, mut best: Vec<&mut (i64, f64)>, quote_weight: f64) -> Result<()> {
+        let mut documents = HashMap::<_, Vec<usize>>::new();
+        for (at, (id, score)) in best.iter_mut().map(|entry| &mut **entry).enumerate() {
+            let question = self.question;
             let (passage, quote) = self.read(*id)?;
             *score += quote_weight * quote.score;
+            let whole = |found| question.coverage(found).powi(WHOLE_POWER);
+            let gain = WHOLE_IN_QUOTE * whole(quote.found) + WHOLE_IN_SENTENCE * whole(quote.together);
             if let Some((owner, id)) = passage.document() {
-                documents.entry((owner, id.to_owned())).or_default().push(score);
+                documents.entry((owner, id.to_owned())).or_default().push(at);
             }
+            self.explanations.note(|| "its best sentence".into(), [(*id, *score)]);
+            *score *= 1.0 + gain;
+            self.explanations.note(|| "how much of the question it holds together".into(), [(*id, *score)]);
         }
-        for ((owner, id), mut scores) in documents {
-            scores.sort_by(|a, b| b.total_cmp(a));
-            let support: f64 = scores.iter().skip(1).take(2).map(|score| **score).sum();
-            *scores[0] += SUPPORT_WEIGHT * support;
+        for ((owner, id), mut own) in documents {
+            own.sort_by(|a, b| best[*b].1.total_cmp(&best[*a].1));
+            best[own[0]].1 += SUPPORT_WEIGHT * own.iter().skip(1).take(2).map(|at| best[*at].1).sum::<f64>();
+            self.explanations.note(|| "other passages of its document match".into(), [*best[own[0]]]);
             let gain = OPENING_WEIGHT * self.opening_score(owner, &id)?;
-            scores.into_iter().for_each(|score| *score += gain);
+            own.iter().for_each(|at| best[*at].1 += gain);
+            self.explanations.note(|| "its document opens on the subject".into(), own.iter().map(|at| *best[*at]));
         }
         Ok(())
     }
@@ -308,7 +381,7 @@ impl Search<'_> {
         let mut top = None;
         for (place, (id, score)) in ranked.iter_mut().filter(|(id, _)| spoken.contains(id)).enumerate() {
             let top = *top.get_or_insert(*score);
-            let quote = if place < RERANKED { Some(&self.read(*id)?.1) } else { None };
+            let quote = if place < REREAD { Some(&self.read(*id)?.1) } else { None };
             let below = if quote.is_none_or(|quote| quote.repeats_question) { (ceiling / top).min(1.0) } else { 1.0 };
             *score *= below * if quote.is_none_or(|quote| quote.is_hollow) { HOLLOW_WEIGHT } else { TRANSCRIPT_WEIGHT };
         }
@@ -330,7 +403,7 @@ impl Search<'_> {
         let likely = HashSet::<i64>::from_iter(self.db.matching(&all)?);
         sort(ranked);
         let best = best(ranked);
-        let checked = ranked.iter_mut().enumerate().filter(|(place, (id, _))| *place < RERANKED || likely.contains(id));
+        let checked = ranked.iter_mut().enumerate().filter(|(place, (id, _))| *place < REREAD || likely.contains(id));
         for (_, (id, score)) in checked.take(PHRASE_CHECKS) {
             let Passage { heading, text, .. } = self.db.passage(*id)?;
             if self.question.is_quoted_in(&format!("{heading} {text}")) {
@@ -339,6 +412,10 @@ impl Search<'_> {
         }
         Ok(())
     }
+}
+
+fn copied(scores: &Scores) -> impl Iterator<Item = (i64, f64)> {
+    scores.iter().map(|(id, score)| (*id, *score))
 }
 
 /// BM25's curve, on which each repeat of a term adds less than the one before.

@@ -41,3 +41,16 @@ CREATE TABLE file_names (
     PRIMARY KEY (file, name)
 ) WITHOUT ROWID;
 CREATE INDEX files_called ON file_names (name);
+
+-- Beside the model that embeds, there may be one that reranks and one that reads.
+ALTER TABLE model ADD COLUMN task TEXT NOT NULL DEFAULT 'embed';
+CREATE TABLE tensors (task TEXT NOT NULL, name TEXT NOT NULL, weights BLOB NOT NULL, PRIMARY KEY (task, name));
+CREATE TABLE pieces (task TEXT NOT NULL, name TEXT NOT NULL, weights BLOB NOT NULL, PRIMARY KEY (task, name));
+INSERT INTO tensors SELECT 'embed', * FROM model_tensors;
+INSERT INTO pieces SELECT 'embed', * FROM model_pieces;
+DROP TABLE model_tensors;
+DROP TABLE model_pieces;
+DROP TRIGGER passage_added;
+CREATE TRIGGER passage_added AFTER INSERT ON passages WHEN new.conversation IS NULL BEGIN
+    INSERT INTO unembedded (passage) SELECT new.id FROM model WHERE task = 'embed';
+END;

@@ -14,6 +14,7 @@ mod index;
 mod links;
 mod listing;
 mod migration;
+mod models;
 mod packing;
 mod pages;
 mod passages;

@@ -1,10 +1,6 @@
-//! The embedding model, the vectors that it made, and the passages that wait for one, which a trigger lists.
-//!
-//! The model is copied into the database. A transaction therefore always sees the model that made its vectors.
+//! The vectors that the embedding model made, and the passages that wait for one, which a trigger lists.
 
-use beakr_embed::{Encoder, Model, Weights};
-
-use super::{Db, Json, Projects, Query};
+use super::{Db, Projects, Query};
 use crate::Result;
 
 record! {
@@ -18,43 +14,7 @@ record! {
     }
 }
 
-impl Weights for Db {
-    fn tensor(&self, name: &str) -> Result<Option<Vec<u8>>, beakr_embed::Error> {
-        Ok(self.find("SELECT weights FROM model_tensors WHERE name = ?", &[&name])?)
-    }
-
-    fn token(&self, token: &str) -> Result<Option<Vec<u8>>, beakr_embed::Error> {
-        Ok(self.find("SELECT weights FROM model_pieces WHERE piece = ?", &[&token])?)
-    }
-}
-
 impl Db {
-    pub fn model_name(&self) -> Result<Option<String>> {
-        self.find("SELECT name FROM model", &[])
-    }
-
-    /// None if there is no model.
-    pub fn encoder(&self) -> Result<Option<Encoder<'_>>> {
-        let config: Option<String> = self.find("SELECT config FROM model", &[])?;
-        config.map(|config| Ok(Encoder { config: serde_json::from_str(&config)?, weights: self })).transpose()
-    }
-
-    /// Replaces the model. Every passage then waits.
-    pub fn put_model(&self, model: &Model) -> Result<()> {
-        self.delete_model()?;
-        for (table, rows) in [("model_tensors", &model.tensors), ("model_pieces", &model.tokens)] {
-            let sql = format!("INSERT INTO {table} VALUES (?, ?)");
-            rows.iter().try_for_each(|(name, bytes)| self.run(&sql, &[&name, &bytes]))?;
-        }
-        self.run("INSERT INTO model VALUES (?, ?)", &[&model.name, &Json(&model.config)])?;
-        self.run("INSERT INTO unembedded (passage) SELECT id FROM passages WHERE conversation IS NULL", &[])
-    }
-
-    pub fn delete_model(&self) -> Result<()> {
-        let tables = ["model", "model_tensors", "model_pieces", "vectors", "unembedded"];
-        tables.iter().try_for_each(|table| self.run(&format!("DELETE FROM {table}"), &[]))
-    }
-
     /// The ticket of the newest passage that waits. Any that is queued later has a higher one.
     pub fn last_ticket(&self) -> Result<i64> {
         self.one("SELECT coalesce(max(ticket), 0) FROM unembedded", &[])

@@ -1,13 +1,15 @@
 """Asks the local engine the questions of public labelled sets, and bm25s the same, and prints a table of both.
 
-Usage: labelled.py BEAKR FOLDER [--model FOLDER] [--every N] [SET...]
+Usage: labelled.py BEAKR FOLDER [--model FOLDER]... [--every N] [SET...]
 
-Each set in FOLDER has `documents.jsonl` (`name`, `text`) and `questions.jsonl` (`question`, and the right `documents`
-or the `answers` of which a right passage holds one). A set with no answers is scored by nDCG@10 of `documents search`,
-and any other by the first passage of `research`.
+Each set in FOLDER has `documents.jsonl`, which may be gzipped (`name`, `text`), and `questions.jsonl` (`question`, and
+the right `documents` or the `answers` of which a right passage holds one). A set with answers is scored by the first
+passage of `research`. Any other is scored by `documents search`: by how often the right document is first and in the
+first three if each question has one, and else by nDCG@10.
 """
 
 import argparse
+import gzip
 import json
 import math
 import re
@@ -16,7 +18,7 @@ import tempfile
 import urllib.request
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -27,6 +29,8 @@ import Stemmer  # type: ignore[import-not-found, unused-ignore]
 Record = dict[str, Any]
 # bm25s has no passages of its own. It gets whole paragraphs, joined up to the length of the engine's extracts.
 EXTRACT_CHARS = 600
+# The models take a good part of a second for a question, so a larger set is sampled evenly.
+ASKED_WITH_MODELS = 300
 
 
 @dataclass
@@ -38,7 +42,8 @@ class Set:
     @classmethod
     def read(cls, folder: Path, every: int) -> "Set":
         def records(name: str) -> list[Record]:
-            with (folder / name).open(encoding="utf-8") as lines:
+            plain, packed = folder / name, folder / f"{name}.gz"
+            with plain.open(encoding="utf-8") if plain.exists() else gzip.open(packed, "rt", encoding="utf-8") as lines:
                 return [json.loads(line) for line in lines]
 
         documents = records("documents.jsonl")
@@ -49,10 +54,32 @@ class Set:
 
     @property
     def by_passage(self) -> bool:
-        return "answers" in self.questions[0]
+        return any(question.get("answers") for question in self.questions)
+
+    @property
+    def measure(self) -> str:
+        if self.by_passage:
+            return "First passage"
+        return "First; in 3" if all(len(question["documents"]) == 1 for question in self.questions) else "nDCG@10"
+
+    @property
+    def language(self) -> str:
+        return self.name.removeprefix("xquad-") if self.name.startswith("xquad-") else "en"
 
     def answerable(self, question: Record) -> bool:
         return "documents" not in question or any(name in self.documents for name in question["documents"])
+
+    def score(self, found: list[str], question: Record) -> list[float]:
+        """`found` is the best passages or the names of the best documents, as the measure needs."""
+        if self.by_passage:
+            return [any(holds(passage, question) for passage in found[:1])]
+        if self.measure == "nDCG@10":
+            return [ndcg(found, question)]
+        return [question["documents"][0] in found[:most] for most in (1, 3)]
+
+
+def means(scores: list[list[float]]) -> str:
+    return "; ".join(f"{fmean(column):.3f}" for column in zip(*scores, strict=True))
 
 
 def holds(passage: str, question: Record) -> bool:
@@ -75,9 +102,9 @@ def paragraphs(text: str) -> list[str]:
     return joined
 
 
-def baseline(labelled: Set) -> float:
+def baseline(labelled: Set) -> str:
     """The score of bm25s, with the language's stemmer and stop words. Chinese is cut into pairs of characters."""
-    language = labelled.name.removeprefix("xquad-") if labelled.name.startswith("xquad-") else "en"
+    language = labelled.language
     try:
         stemmer = Stemmer.Stemmer(language)
     except KeyError:
@@ -95,10 +122,8 @@ def baseline(labelled: Set) -> float:
     index.index(tokens(texts), show_progress=False)
     questions = list(filter(labelled.answerable, labelled.questions))
     found, _ = index.retrieve(tokens([each["question"] for each in questions]), k=10, show_progress=False)
-    return fmean(
-        holds(texts[best[0]], question) if labelled.by_passage else ndcg([names[at] for at in best], question)
-        for best, question in zip(found, questions, strict=True)
-    )
+    units = texts if labelled.by_passage else names
+    return means([labelled.score([units[at] for at in best], each) for best, each in zip(found, questions, strict=True)])
 
 
 @dataclass
@@ -145,7 +170,7 @@ def loaded(beakr: Path, labelled: Set) -> Iterator[Engine]:
 
 def measure(engine: Engine, labelled: Set) -> list[str]:
     """The score, the mean length of the first passage, the share of `high` answers, and how many of those are right."""
-    scores: list[float] = []
+    scores: list[list[float]] = []
     lengths: list[int] = []
     confident: list[bool] = []
     for question in labelled.questions:
@@ -155,14 +180,15 @@ def measure(engine: Engine, labelled: Set) -> list[str]:
         lengths.append(len(passage))
         if labelled.by_passage:
             right = labelled.answerable(question) and holds(passage, question)
-            scores.extend([right] if labelled.answerable(question) else [])
+            scores.extend([[right]] if labelled.answerable(question) else [])
         else:
             right = first.get("filename") in question["documents"]
             search = {"command": "search", "arguments": {"query": question["question"], "limit": 10, "passages": 1}}
-            scores.append(ndcg([each["filename"] for each in engine.post("documents", search)["results"]], question))
+            found = [each["filename"] for each in engine.post("documents", search)["results"]]
+            scores.append(labelled.score(found, question))
         confident.extend([right] if answer["confidence"] == "high" else [])
-    share = len(confident) / len(labelled.questions)
-    return [f"{fmean(scores):.3f}", f"{fmean(lengths):.0f}", f"{share:.2f}", f"{fmean(confident):.2f}" if confident else ""]
+    share, sure = len(confident) / len(labelled.questions), f"{sum(confident)} of {len(confident)}"
+    return [means(scores), f"{fmean(lengths):.0f}", f"{share:.2f}", f"{fmean(confident):.2f}, {sure}" if confident else ""]
 
 
 def row(*cells: str) -> None:
@@ -174,7 +200,7 @@ def main() -> None:
     parser.add_argument("beakr", type=Path)
     parser.add_argument("folder", type=Path)
     parser.add_argument("sets", nargs="*")
-    parser.add_argument("--model", type=Path, help="also score the ranking of documents with this embedding model")
+    parser.add_argument("--model", type=Path, action="append", help="also score the English sets with these models")
     parser.add_argument("--every", type=int, default=1, help="ask only every Nth question")
     arguments = parser.parse_intermixed_args()
     names = arguments.sets or sorted(path.parent.name for path in arguments.folder.glob("*/questions.jsonl"))
@@ -185,13 +211,14 @@ def main() -> None:
     print("|---" * 8 + "|")
     for name in names:
         labelled = Set.read(arguments.folder / name, arguments.every)
-        common = [str(len(labelled.questions)), "First passage" if labelled.by_passage else "nDCG@10"]
         with loaded(arguments.beakr, labelled) as engine:
-            row(name, *common, f"{baseline(labelled):.3f}", *measure(engine, labelled))
-            if arguments.model and not labelled.by_passage:
-                engine.run("local", "model", str(arguments.model.resolve()), "--quiet")
-                engine.run("local", "model", "--resume", "--quiet")
-                row(f"{name}, with the model", *common, "", *measure(engine, labelled))
+            row(name, str(len(labelled.questions)), labelled.measure, baseline(labelled), *measure(engine, labelled))
+            if arguments.model and labelled.language == "en":
+                for model in arguments.model:
+                    engine.run("local", "model", str(model.resolve()), "--quiet")
+                every = math.ceil(len(labelled.questions) / ASKED_WITH_MODELS)
+                sample = replace(labelled, questions=labelled.questions[::every])
+                row(f"{name}, with models", str(len(sample.questions)), sample.measure, "", *measure(engine, sample))
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 use beakr_runtime::Call;
 use futures_util::future::join;
 
-use super::narrowing::Narrowing;
+use super::{installation::Installation, narrowing::Narrowing};
 use crate::{
     Beakr, Error, Result,
     models::{DocumentsResult, DocumentsSearchResult, WikiSearchHit, WikiSearchResult},
@@ -24,12 +24,38 @@ pub struct Search {
     pub limit: usize,
     /// A folder and dates to keep to. With a folder, only files are searched.
     pub narrowing: Narrowing,
+    /// Asks for speed before the best order, by `Prefer: quick`. The local engine then runs no reranker.
+    pub quick: bool,
+    /// Gives each hit an `explanation` of its score. It fails with `not_provided` where that is not offered.
+    pub explain: bool,
 }
 
 impl Search {
     /// A search of everything readable for five pages and five files.
     pub fn new(query: impl Into<String>) -> Self {
-        Self { query: query.into(), project_id: None, limit: 5, narrowing: Narrowing::default() }
+        Self {
+            query: query.into(),
+            project_id: None,
+            limit: 5,
+            narrowing: Narrowing::default(),
+            quick: false,
+            explain: false,
+        }
+    }
+
+    /// `call`, with what both halves are asked alike.
+    async fn prepared(&self, beakr: &Beakr, call: Call) -> Result<Call> {
+        // The contract narrows files by folder, so only dates depend on the installation.
+        let mut call = Narrowing { path: None, ..self.narrowing.clone() }.apply(beakr, call).await?;
+        if self.quick {
+            call.set_header("prefer", "quick");
+        }
+        if self.explain {
+            let installation = Installation::load(beakr, self.narrowing.cache.as_deref()).await;
+            installation.require_input(call.operation(), "explain")?;
+            call = call.with("explain", true);
+        }
+        Ok(call)
     }
 }
 
@@ -65,11 +91,10 @@ impl Hits {
 pub async fn search(beakr: &Beakr, search: &Search) -> Result<Hits> {
     let files = beakr.documents().search(&search.query).limit(search.limit.clamp(1, DOCUMENTS_PER_REQUEST) as i64);
     let files = search.project_id.iter().fold(files, |request, id| request.project_id(id));
-    // The contract narrows files by folder, so only dates depend on the installation.
-    let (path, dates) = (&search.narrowing.path, Narrowing { path: None, ..search.narrowing.clone() });
-    let files = dates.apply(beakr, path.iter().fold(files, |request, path| request.path(path)).into_call()).await?;
-    let pages =
-        dates.apply(beakr, pages_call(beakr, &search.query, search.project_id.as_deref(), search.limit)).await?;
+    let path = &search.narrowing.path;
+    let files = search.prepared(beakr, path.iter().fold(files, |request, path| request.path(path)).into_call()).await?;
+    let pages = pages_call(beakr, &search.query, search.project_id.as_deref(), search.limit);
+    let pages = search.prepared(beakr, pages).await?;
     let both = join(
         async { if path.is_some() { Ok(WikiSearchResult::default()) } else { beakr.execute(&pages).await?.json() } },
         async { beakr.execute(&files).await?.json::<DocumentsResult>() },
@@ -93,8 +118,11 @@ pub async fn search(beakr: &Beakr, search: &Search) -> Result<Hits> {
     })
 }
 
+/// For a caller that picks among the pages itself, so that their order matters little.
 pub(super) async fn pages(beakr: &Beakr, query: &str, project: Option<&str>, limit: usize) -> Result<WikiSearchResult> {
-    beakr.execute(&pages_call(beakr, query, project, limit)).await?.json()
+    let mut call = pages_call(beakr, query, project, limit);
+    call.set_header("prefer", "quick");
+    beakr.execute(&call).await?.json()
 }
 
 fn pages_call(beakr: &Beakr, query: &str, project: Option<&str>, limit: usize) -> Call {

@@ -18,6 +18,7 @@ mod outcomes;
 mod push;
 mod readers;
 mod recall;
+mod reranking;
 mod search;
 mod space;
 mod superseded;

@@ -7,11 +7,11 @@ use safetensors::{Dtype, tensor::TensorView};
 
 use super::*;
 
-const WIDTH: usize = 8;
+pub(super) const WIDTH: usize = 8;
 const VOCABULARY: [&str; 12] =
     ["[UNK]", "[CLS]", "[SEP]", ".", "car", "automobile", "doctor", "physician", "dog", "hound", "##s", "note"];
 
-fn config() -> Value {
+pub(super) fn config() -> Value {
     json!({
         "hidden_act": "gelu", "hidden_size": WIDTH, "intermediate_size": 12, "layer_norm_eps": 1e-12,
         "max_position_embeddings": 16, "num_attention_heads": 2, "num_hidden_layers": 2, "type_vocab_size": 2,
@@ -19,9 +19,21 @@ fn config() -> Value {
     })
 }
 
-/// Writes a BERT of two layers. `weight` gives each number from its tensor's name and its place, less 1 for a norm's gain.
 fn write_model(beakr: &Sandbox, folder: &str, weight: impl Fn(&str, usize) -> f32) {
+    write_bert(beakr, folder, config(), &[], weight);
+}
+
+/// Writes a BERT of two layers, and a `head` of dense layers, each with the number of its outputs. `weight` gives each
+/// number from its tensor's name and its place, less 1 for a norm's gain.
+pub(super) fn write_bert(
+    beakr: &Sandbox,
+    folder: &str,
+    config: Value,
+    head: &[(&str, usize)],
+    weight: impl Fn(&str, usize) -> f32,
+) {
     let mut parts = vec![("embeddings.LayerNorm".to_owned(), vec![WIDTH])];
+    parts.extend(head.iter().map(|(part, outputs)| (part.to_string(), vec![*outputs, WIDTH])));
     for layer in 0..2 {
         let square = ["self.query", "self.key", "self.value", "output.dense"];
         let square = square.map(|part| (format!("attention.{part}"), vec![WIDTH, WIDTH]));
@@ -35,7 +47,8 @@ fn write_model(beakr: &Sandbox, folder: &str, weight: impl Fn(&str, usize) -> f3
             square.into_iter().chain(others).map(|(part, shape)| (format!("encoder.layer.{layer}.{part}"), shape)),
         );
     }
-    let tables = [("word", VOCABULARY.len()), ("position", 16), ("token_type", 2)];
+    let positions = config["max_position_embeddings"].as_u64().unwrap() as usize;
+    let tables = [("word", VOCABULARY.len()), ("position", positions), ("token_type", 2)];
     let mut shapes =
         tables.map(|(kind, rows)| (format!("embeddings.{kind}_embeddings.weight"), vec![rows, WIDTH])).to_vec();
     for (part, shape) in parts {
@@ -48,12 +61,12 @@ fn write_model(beakr: &Sandbox, folder: &str, weight: impl Fn(&str, usize) -> f3
     let views = shapes.into_iter().zip(&bytes);
     let views = views.map(|((name, shape), bytes)| (name, TensorView::new(Dtype::F32, shape, bytes).unwrap()));
     beakr.write(format!("{folder}/model.safetensors"), safetensors::serialize(views, None).unwrap());
-    beakr.write(format!("{folder}/config.json"), config().to_string());
+    beakr.write(format!("{folder}/config.json"), config.to_string());
     beakr.write(format!("{folder}/vocab.txt"), VOCABULARY.join("\n") + "\n");
 }
 
 /// Its layers do nothing, and each pair of synonyms has a direction of its own.
-fn synonyms(name: &str, at: usize) -> f32 {
+pub(super) fn synonyms(name: &str, at: usize) -> f32 {
     match (at / WIDTH, at % WIDTH) {
         (word @ 4..10, column) if name.contains("word") && column / 2 == word / 2 - 2 => [1.0, -1.0][column % 2],
         _ => 0.0,
@@ -71,7 +84,7 @@ fn with_files() -> Sandbox {
 }
 
 #[track_caller]
-fn found(beakr: &Sandbox, question: &str) -> String {
+pub(super) fn found(beakr: &Sandbox, question: &str) -> String {
     each(&beakr.run(&format!("documents search '{question}' --json")).json()["results"], "filename").join(" ")
 }
 
@@ -190,17 +203,20 @@ fn a_folder_is_used_as_it_declares_or_refused_by_name() {
 fn a_model_is_downloaded_when_that_is_asked_for() {
     let hub = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let beakr = with_files().env("HF_ENDPOINT", format!("http://{}", hub.local_addr().unwrap()));
-    let folder = beakr.path("thesaurus");
+    reranking::write_reranker(&beakr, "reranker");
+    reranking::write_reader(&beakr, "reader");
+    let folders = [
+        ("/sentence-transformers/all-MiniLM-L6-v2", beakr.path("thesaurus")),
+        ("/cross-encoder/ms-marco-MiniLM-L6-v2", beakr.path("reranker")),
+        ("/deepset/tinyroberta-squad2", beakr.path("reader")),
+    ];
     thread::spawn(move || {
         for mut stream in hub.incoming().flatten() {
             let head: Vec<_> =
                 BufReader::new(&stream).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
-            let file = head[0]
-                .split(' ')
-                .nth(1)
-                .unwrap()
-                .strip_prefix("/sentence-transformers/all-MiniLM-L6-v2/resolve/main/");
-            let body = file.and_then(|file| fs::read(folder.join(file)).ok());
+            let (name, file) = head[0].split(' ').nth(1).unwrap().split_once("/resolve/main/").unwrap();
+            let folder = folders.iter().find(|folder| folder.0 == name);
+            let body = folder.and_then(|(_, folder)| fs::read(folder.join(file)).ok());
             let (status, body) = body.map_or(("404 Not Found", Vec::new()), |body| ("200 OK", body));
             let head = format!("HTTP/1.1 {status}\r\nconnection: close\r\ncontent-length: {}\r\n\r\n", body.len());
             _ = stream.write_all(&[head.as_bytes(), &body].concat());
@@ -208,14 +224,16 @@ fn a_model_is_downloaded_when_that_is_asked_for() {
     });
     beakr.run("local model --download --dry-run").ok();
     assert_eq!(found(&beakr, "car"), "");
-    assert_eq!(beakr.run("local model --download --json").json()["model"], "all-MiniLM-L6-v2");
+    let status = beakr.run("local model --download all-MiniLM-L6-v2 --json").json();
+    assert_eq!(status, json!({"model": "all-MiniLM-L6-v2", "embedded": 2, "waiting": 0}));
+    let status = beakr.run("local model --download --json").json();
+    assert_eq!([&status["reranker"], &status["reader"]], ["ms-marco-MiniLM-L6-v2", "tinyroberta-squad2"]);
     beakr.run("local model --download some/other").fails(4, "no config.json");
     beakr.run("local model --download ../up").fails(2, "not the name of a model");
     assert_eq!(found(&beakr, "car"), "a.md");
     assert!(!beakr.home(".beakr/model-download").exists());
 }
 
-/// The expected vectors are from candle 0.11's BERT, given the ids from Hugging Face's tokenizers, times 127.
 #[test]
 fn a_download_is_held_to_the_hubs_hashes_and_the_token_goes_only_to_the_hub() {
     use beakr_sdk::text::hex;
@@ -253,6 +271,7 @@ fn a_download_is_held_to_the_hubs_hashes_and_the_token_goes_only_to_the_hub() {
     assert!(storage.sent("GET /blob").iter().all(|request| request.header("authorization").is_none()));
 }
 
+/// The expected vectors are from candle 0.11's BERT, given the ids from Hugging Face's tokenizers, times 127.
 #[test]
 fn the_encoder_agrees_with_another_implementation() {
     let beakr = machine();

@@ -24,3 +24,27 @@ fn weak_extracts_do_not_trail_a_strong_one() {
     let answer = beakr.run("research 'zebra exit proxy' --json").json();
     assert!(answer["citations"].as_array().unwrap().len() > 1, "where none is strong, the rest stay: {answer}");
 }
+
+#[test]
+fn a_page_that_is_only_on_the_subject_is_not_sure() {
+    let beakr = machine();
+    beakr.write("in/tundra.md", "# Project Tundra\n\nProject Tundra started small, and has grown since.\n");
+    beakr.write("in/other.md", "# Parking\n\nThe garage closes at night.\n");
+    beakr.run("upload in").ok();
+    for question in ["Where can I find Tundra?", "Who started Project Tundra?"] {
+        assert_eq!(beakr.run(&format!("research '{question}' --jq .confidence")).ok(), "medium\n", "{question}");
+    }
+}
+
+#[test]
+fn a_sentence_with_the_whole_question_beats_a_page_that_repeats_some_of_it() {
+    let beakr = machine();
+    beakr.write(
+        "in/a.md",
+        format!("# Volume snapshots\n\n{}", "Each volume snapshot is a copy of a volume. ".repeat(6)),
+    );
+    beakr.write("in/b.md", "# Keys\n\nKeys rotate yearly, in May. You can encrypt a volume snapshot with any key.\n");
+    beakr.write("in/c.md", "# Mail\n\nWe encrypt mail.\n");
+    beakr.run("upload in").ok();
+    assert_eq!(beakr.run("documents search 'encrypt a volume snapshot' --jq '.results[0].filename'").ok(), "b.md\n");
+}

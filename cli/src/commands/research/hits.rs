@@ -4,6 +4,7 @@ use beakr_local::plain_spelling;
 use beakr_sdk::{
     flows::ctx,
     models::{DocumentsSearchResult, WikiSearchHit},
+    runtime::Object,
     text,
 };
 use console::style;
@@ -137,13 +138,14 @@ impl Layout {
     pub fn file(&self, found: &DocumentsSearchResult, most: usize) -> String {
         let (path, mut shown) = (ctx::path(found), Vec::new());
         let mut strength = found.match_.as_ref().map(|strength| format!("({strength} match)"));
-        for passage in ctx::passages(found).into_iter().take(most) {
+        for (at, passage) in ctx::passages(found).into_iter().enumerate().take(most) {
             let lines = ctx::split_reference(&passage.reference).1;
             let note: Vec<_> = strength.take().into_iter().chain(passage.place).collect();
             let label = format!("{path}{}", passage.reference.rfind(':').map_or("", |at| &passage.reference[at..]));
             shown.push(self.noted(self.source(&path, lines), &label, &note.join(" ")));
             shown.extend(passage.outdated.map(|label| self.warning(&format!("[{label}]"))));
             shown.push(self.glimpse(&path, &passage.text));
+            shown.extend(found.passages.get(at).and_then(|passage| explanation(&passage.extra)));
         }
         if shown.is_empty() { self.source(&path, None) } else { shown.join("\n") }
     }
@@ -153,6 +155,18 @@ impl Layout {
         let note = [hit.relevance.as_ref().map(|strength| format!("({strength} match)")), hit.page_type.clone()];
         let words = [&hit.content_snippet, &hit.summary].into_iter().flatten().find(|words| !words.is_empty());
         let heading = self.noted(title, &hit.title, &Vec::from_iter(note.into_iter().flatten()).join(" "));
-        format!("{heading}\n{}", self.glimpse("", words.map_or("", String::as_str))).trim_end().into()
+        let glimpse = self.glimpse("", words.map_or("", String::as_str));
+        prose::joined([heading, glimpse].into_iter().chain(explanation(&hit.extra)), "\n")
     }
+}
+
+/// A line for each step that made a hit's score, if the server gave them: what it added, and the score after it.
+fn explanation(extra: &Object) -> Option<String> {
+    let mut before = 0.0;
+    let lines = extra.get("explanation")?.as_array()?.iter().filter_map(|step| {
+        let (score, name) = (step["score"].as_f64()?, text::one_line(step["step"].as_str()?));
+        let gain = score - std::mem::replace(&mut before, score);
+        Some(style(format!("{INDENT}{gain:>+8.3} = {score:>7.3}  {}", text::printable(&name))).dim().to_string())
+    });
+    Some(Vec::from_iter(lines).join("\n"))
 }

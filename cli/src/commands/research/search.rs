@@ -18,7 +18,7 @@ use crate::{Context, View, args, commands::kb::pages, output::cells, prose};
 
 pub async fn run(cx: &Context, args: args::Search) -> Result<View> {
     let mut wanted = Search::new(not_blank(args.query)?);
-    (wanted.project_id, wanted.limit) = (args.project, args.limit as usize);
+    (wanted.project_id, wanted.limit, wanted.explain) = (args.project, args.limit as usize, args.explain);
     wanted.narrowing = narrowing(cx, args.path, args.since, args.until)?;
     let hits = search::search(cx.beakr().await?, &wanted).await?;
     let skipped = hits.skipped.as_ref().map(|(half, _)| half);
@@ -31,7 +31,10 @@ pub async fn run(cx: &Context, args: args::Search) -> Result<View> {
         false => (hits.pages.is_empty() && hits.documents.is_empty()).then_some("Nothing matches."),
     };
     let (layout, note) = (Layout::new(cx, &wanted.query), hits.note.clone());
-    let view = View::of(&data).prose(compact(&hits), move |_| for_a_person(&layout, hits));
+    let view = match args.explain {
+        true => View::of(&data).prose(for_a_person(&layout, hits.clone()), move |_| for_a_person(&layout, hits)),
+        false => View::of(&data).prose(compact(&hits), move |_| for_a_person(&layout, hits)),
+    };
     Ok(view.each(warning, View::warn).each(note, View::note).each(extent, View::note))
 }
 
