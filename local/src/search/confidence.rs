@@ -4,6 +4,7 @@ use beakr_embed::{Reader, Task};
 use beakr_readers::{languages::Languages, terms};
 
 use super::{
+    cues,
     question::Question,
     rank::{Hit, Strength},
     rerank,
@@ -46,7 +47,12 @@ struct Answer<'a> {
 impl Answer<'_> {
     fn may_be_right(&self) -> bool {
         let Hit { quote, outdated, .. } = self.hit;
-        quote.may_answer && outdated.is_none() && self.question.coverage(quote.found) >= LEAST_COVERAGE
+        let mut terms = self.question.terms.iter().enumerate();
+        let drops_negation = terms.any(|(at, term)| cues::negates(&term.word) && quote.together & 1 << at == 0);
+        quote.may_answer
+            && outdated.is_none()
+            && !drops_negation
+            && self.question.coverage(quote.found) >= LEAST_COVERAGE
     }
 
     fn is_sure_by_words(&self) -> bool {

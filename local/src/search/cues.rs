@@ -45,6 +45,11 @@ impl Asked {
     }
 }
 
+/// Whether `word` turns a question into its opposite.
+pub fn negates(word: &str) -> bool {
+    ["no", "not", "never", "without", "cannot", "except", "unless"].contains(&word)
+}
+
 pub fn is_question(sentence: &str) -> bool {
     sentence.trim_end_matches(['*', '_', '"', ')', ' ']).ends_with(['?', '？', '؟'])
 }

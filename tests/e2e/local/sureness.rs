@@ -48,3 +48,14 @@ fn a_sentence_with_the_whole_question_beats_a_page_that_repeats_some_of_it() {
     beakr.run("upload in").ok();
     assert_eq!(beakr.run("documents search 'encrypt a volume snapshot' --jq '.results[0].filename'").ok(), "b.md\n");
 }
+
+#[test]
+fn an_answer_to_the_opposite_question_is_not_sure() {
+    let beakr = machine();
+    beakr.write("in/net.md", "# Proxies\n\nTo install signed packages with internet access, set a proxy.\n");
+    beakr.run("upload in").ok();
+    for (word, expected) in [("with", "high\n"), ("without", "medium\n"), ("with no", "medium\n")] {
+        let asked = format!("research 'How do I install signed packages {word} internet access?' --jq .confidence");
+        assert_eq!(beakr.run(&asked).ok(), expected, "{word}");
+    }
+}
