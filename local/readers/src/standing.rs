@@ -108,9 +108,9 @@ impl Standing {
         standing
     }
 
-    /// Whether it says that this document, or another, no longer holds.
+    /// Whether it says that this document, or another, does not hold.
     pub fn tells(&self) -> bool {
-        !matches!(self.status, Status::Current | Status::Proposed) || !self.supersedes.is_empty()
+        self.status != Status::Current || !self.supersedes.is_empty()
     }
 
     fn read_body(&mut self, body: &str) {

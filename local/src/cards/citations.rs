@@ -19,6 +19,7 @@ use super::{
 };
 use crate::{
     Result,
+    search::Outdated,
     store::{Db, File, Head, base_name},
 };
 
@@ -110,12 +111,22 @@ impl Citation {
         reading.find(&mark, self.parsed_place())
     }
 
-    /// Whether the cited words have since changed or gone.
+    /// Whether the cited words have since changed or gone, or their document has lapsed.
     pub fn stale(&self, db: &Db) -> Result<Option<Stale>> {
         let Some(version) = &self.version else { return Ok(None) };
         let Some(file) = db.file(&self.source)? else { return Ok(Some(Stale::Deleted)) };
         let holds = file.version == *version || Reading::of(db, &file)?.is_some_and(|it| self.lines_in(&it).is_some());
-        Ok((!holds).then_some(Stale::Changed))
+        if !holds {
+            return Ok(Some(Stale::Changed));
+        }
+        // Only what somebody cited has a mark. A mirror or a search result bears its file's own label.
+        Ok((self.words.is_some() && Outdated::has_lapsed(db, &file.id)?).then_some(Stale::Superseded))
+    }
+
+    /// What a reader must know before they rely on it, if anything.
+    pub fn caveat(&self, db: &Db) -> Result<Option<String>> {
+        let state = self.stale(db)?.map(Stale::words).or(self.is_unverified().then_some(UNVERIFIED));
+        Ok(state.map(|state| format!("{} {state}", self.title)))
     }
 
     /// The passage of `file` that is most like the cited words, and its reference.
@@ -152,10 +163,11 @@ impl Citation {
             display_path: file.as_ref().map_or(&self.title, |file| &file.path),
             unit_locator?: &self.place,
         });
-        let status = match file {
-            Some(_) if self.stale(db)?.is_none() => json!({"changed_since_cited": false}),
-            Some(file) => json!({"changed_since_cited": true, "now": self.now(db, &file)?}),
-            None => json!({"availability": "deleted"}),
+        let status = match (file, self.stale(db)?) {
+            (Some(_), None) => json!({"changed_since_cited": false}),
+            (Some(_), Some(Stale::Superseded)) => json!({"changed_since_cited": false, "superseded": true}),
+            (Some(file), _) => json!({"changed_since_cited": true, "now": self.now(db, &file)?}),
+            (None, _) => json!({"availability": "deleted"}),
         };
         let name = base_name(&self.title);
         Ok(record
@@ -192,8 +204,8 @@ impl Section {
         self.citations.extend(added.into_values().flatten());
     }
 
-    /// Names each source that has changed or gone, of those behind the lines that `quote` is taken from.
-    pub fn stale_behind(&self, db: &Db, quote: &str) -> Result<Vec<String>> {
+    /// The caveat of each source behind the lines that `quote` is taken from.
+    pub fn caveats_behind(&self, db: &Db, quote: &str) -> Result<Vec<String>> {
         let (quoted, mut named) =
             (quote.lines().map(letters).filter(|line| !line.is_empty()).collect::<Vec<_>>(), Vec::new());
         for line in self.body.lines().filter(|line| line.contains("{{")) {
@@ -201,8 +213,7 @@ impl Section {
             let own = letters(&citations::without_tokens(line));
             if quoted.iter().any(|quoted| quoted.contains(&own) || own.contains(quoted)) {
                 for citation in self.cited_in(line) {
-                    let said = citation.stale(db)?.map(|stale| format!("{} {}", citation.title, stale.words()));
-                    named.extend(said.filter(|said| !named.contains(said)));
+                    named.extend(citation.caveat(db)?.filter(|said| !named.contains(said)));
                 }
             }
         }

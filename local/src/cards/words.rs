@@ -97,7 +97,14 @@ pub fn most_like(text: &str, quote: &str, near: usize) -> Option<[usize; 2]> {
         let last = (at..lines.len().min(at + height)).rfind(|line| !lines[*line].is_empty()).unwrap_or(at);
         (HashSet::<_>::from_iter(lines[at..=last].iter().flatten()).len(), [at + 1, last + 1])
     });
-    let best = scored.max_by_key(|(shared, [first, _])| (*shared, std::cmp::Reverse(first.abs_diff(near))))?;
+    // The very words did not count as found, so they are another place's.
+    let all: Vec<_> = text.lines().collect();
+    let is_twin = |[first, last]: [usize; 2]| {
+        all[first - 1..last].iter().flat_map(|line| line.split_whitespace()).eq(quote.split_whitespace())
+    };
+    let best = scored
+        .filter(|(_, lines)| !is_twin(*lines))
+        .max_by_key(|(shared, [first, _])| (*shared, std::cmp::Reverse(first.abs_diff(near))))?;
     (best.0 as f64 >= ALIKE * wanted.len() as f64).then_some(best.1)
 }
 

@@ -81,6 +81,7 @@ impl Handlers for Request<'_> {
             for section in &page.sections {
                 let body = section.readable(false);
                 let lines: Vec<_> = [&*section.title].into_iter().chain(body.lines()).collect();
+                let stored: Vec<_> = section.body.lines().collect();
                 for hit in (0..lines.len()).filter(|at| regex.is_match(lines[*at])) {
                     total += 1;
                     if total <= each {
@@ -93,13 +94,14 @@ impl Handlers for Request<'_> {
                         ));
                         let shown = (hit.saturating_sub(around)..lines.len().min(hit + around + 1))
                             .filter(|at| !lines[*at].is_empty());
-                        blocks.extend(shown.map(|at| {
-                            format!(
-                                "\n  {} {}",
-                                if at == hit { '>' } else { ' ' },
-                                around_match(lines[at], &regex, 500)
-                            )
-                        }));
+                        for at in shown {
+                            let (mark, line) =
+                                (if at == hit { '>' } else { ' ' }, around_match(lines[at], &regex, 500));
+                            let stored = stored.get(at.wrapping_sub(1)).copied().unwrap_or_default();
+                            let caveats =
+                                section.cited_in(stored).filter_map(|cited| cited.caveat(self.db).transpose());
+                            blocks += &format!("\n  {mark} {line}{}", bracketed(caveats.collect::<Result<Vec<_>>>()?));
+                        }
                     }
                 }
             }

@@ -80,7 +80,7 @@ impl Handlers for Request<'_> {
                 "unit_locator": place.unit_locator, "url": place.url, "filename": record.filename,
                 "source_provider": record.provider, "quote": citation.excerpt, "section_title": section.title,
                 "source_moved": status["changed_since_cited"], "source_availability": status["availability"],
-                "source_now": status["now"],
+                "source_now": status["now"], "source_superseded": status["superseded"],
             }))?;
             meta.retain(|_, value| !value.is_null());
             Ok(model!(WikiPageSource {
@@ -206,9 +206,20 @@ impl Request<'_> {
                 Some((Owner::Page, page)) => self.db.get(page)?,
                 file => self.db.head_of_file(file.map_or("", |(_, id)| id))?,
             };
-            hits.extend(head.filter(|head| !head.archived && keep(head, &hit.passage)).map(|head| (head, hit)));
+            if let Some(head) = head.filter(|head| !head.archived && keep(head, &hit.passage)) {
+                hits.push((head, self.with_caveats(hit)?));
+            }
         }
         Ok(hits)
+    }
+
+    /// Labels a hit on a card with what is wrong with the evidence behind its quote.
+    pub(super) fn with_caveats(&self, hit: Hit) -> Result<Hit> {
+        let Some((Owner::Page, id)) = hit.passage.document() else { return Ok(hit) };
+        let page = Page::load(self.db, self.head(id)?)?;
+        let section = page.sections.iter().find(|section| section.id == hit.passage.section);
+        let caveats = section.map(|section| section.caveats_behind(self.db, &hit.quote.text)).transpose()?;
+        Ok(Hit { outdated: caveats.filter(|all| !all.is_empty()).map(|all| all.join("; ")), ..hit })
     }
 
     fn detail(&self, head: Head) -> Result<models::WikiPageDetail> {

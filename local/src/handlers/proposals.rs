@@ -8,7 +8,7 @@ use crate::{
     cards::{
         self, Page,
         edits::{Patch, pattern},
-        proposals::{Change, apply, propose},
+        proposals::{Change, apply, caveats, propose},
     },
     routes::proposals::{Accept, Create, Dismiss, Get, Handlers, List},
     store::{Json, Proposal},
@@ -154,7 +154,8 @@ impl Request<'_> {
     }
 
     fn describe_proposal(&self, proposal: Proposal) -> Result<models::Proposal> {
-        Ok(model!(Proposal {
+        let caveats = if proposal.status == "pending" { caveats(self.db, &proposal)? } else { Vec::new() };
+        let mut described = model!(Proposal {
             payload: convert(&self.db.payload(&proposal.id)?)?,
             id: proposal.id,
             status: proposal.status,
@@ -168,6 +169,8 @@ impl Request<'_> {
             needs_person_to_accept: false,
             filed_by: proposal.filed_by.0,
             created_at: proposal.created_at,
-        }))
+        });
+        described.extra.extend((!caveats.is_empty()).then(|| ("evidence_warning".into(), caveats.join("; ").into())));
+        Ok(described)
     }
 }

@@ -9,7 +9,7 @@ use serde_json::json;
 use super::{documents::bracketed, door::source_map, plural};
 use crate::{
     Request, Result,
-    cards::{Citation, Page},
+    cards::Citation,
     routes::research::{Context, Handlers, Research},
     search::{Hit, Outdated, Question, Scope, Strength, confidence, search},
     store::{Db, Owner, Projects},
@@ -179,7 +179,7 @@ impl Request<'_> {
     fn extracts(&self, question: &Question, scope: Scope, most: usize) -> Result<Vec<Extract>> {
         let mut extracts: Vec<Extract> = Vec::new();
         for hit in search(self.db, question, &scope.for_an_answer())?.take(500) {
-            let hit = hit?;
+            let hit = self.with_caveats(hit?)?;
             let Hit { passage, quote, score, .. } = &hit;
             if extracts.len() == most || *score < LEAST_SCORE {
                 break;
@@ -189,10 +189,7 @@ impl Request<'_> {
                 continue;
             }
             let (mut citation, remarks) = if owner == Owner::Page {
-                let page = Page::load(self.db, self.head(source)?)?;
-                let section = page.sections.iter().find(|section| section.id == passage.section);
-                let stale = section.map(|section| section.stale_behind(self.db, &quote.text)).transpose()?;
-                (Citation::of_page(&page.head), stale.unwrap_or_default())
+                (Citation::of_page(&self.head(source)?), Vec::from_iter(hit.outdated.clone()))
             } else {
                 let file = self.file(source)?;
                 (

@@ -58,7 +58,7 @@ impl Outdated {
         let dates: HashMap<_, _> = claimants.iter().filter_map(|it| Some((&it.id, it.said.date.as_ref()?))).collect();
         let mut successions = Vec::new();
         for file in &claimants {
-            if !matches!(file.said.status, Status::Current | Status::Proposed) {
+            if file.said.status != Status::Current {
                 all.entry(file.id.clone()).or_default().status = file.said.status;
             }
             for mention in &file.said.superseded_by {
@@ -90,6 +90,15 @@ impl Outdated {
         Ok(Self(all))
     }
 
+    /// Whether the file once held, and is now superseded or deprecated.
+    pub fn has_lapsed(db: &Db, file: &str) -> Result<bool> {
+        if db.memo.get().is_none() {
+            _ = db.memo.set(Box::new(Self::among(db, &db.project_ids()?)?));
+        }
+        let entry = db.memo.get().and_then(|memo| memo.downcast_ref::<Self>()?.0.get(file));
+        Ok(entry.is_some_and(|it| !it.named.is_empty() || !matches!(it.status, Status::Proposed | Status::Rejected)))
+    }
+
     /// Such as `superseded by adr/0007-postgres.md`, if the file no longer holds.
     pub fn label(&self, file: &str) -> Option<String> {
         let Entry { status, successors, named } = self.0.get(file)?;
@@ -98,6 +107,7 @@ impl Outdated {
             _ if !named.is_empty() => format!("superseded by {}", named.join(", ")),
             Status::Deprecated => "deprecated".into(),
             Status::Rejected => "rejected".into(),
+            Status::Proposed => "only proposed".into(),
             _ => "superseded".into(),
         };
         Some(text::clip(&text::one_line(&label), LABEL_CHARS))
@@ -117,10 +127,20 @@ impl Outdated {
                 best.insert(file, (at, *score));
             }
         }
+        // A successor that matches only by its title is best shown by what it decides, and not by the word "Accepted".
+        let successors: HashSet<_> = self.0.values().flat_map(|entry| &entry.successors).collect();
+        for (file, (at, _)) in best.iter_mut().filter(|(file, _)| successors.contains(*file)) {
+            let heading = |at: usize| db.passage(ranked[at].0).map(|passage| passage.heading.to_lowercase());
+            if heading(*at)?.ends_with("status") {
+                let own = (0..ranked.len()).filter(|other| other != at && file_of.get(&ranked[*other].0) == Some(file));
+                let own = own.map(|at| Ok((!heading(at)?.contains("decision"), at))).collect::<Result<Vec<_>>>()?;
+                *at = own.into_iter().min().map_or(*at, |(_, at)| at);
+            }
+        }
         for (old, (_, score)) in &best {
             let (mut seen, mut next) = (HashSet::from([*old]), vec![(*old, *score)]);
             while let Some((file, score)) = next.pop() {
-                if let Some((at, _)) = best.get(file) {
+                if let Some((at, _)) = best.get(file).filter(|_| file != *old) {
                     ranked[*at].1 = ranked[*at].1.max(score);
                 }
                 let successors = self.0.get(file).into_iter().flat_map(|entry| &entry.successors);

@@ -142,7 +142,7 @@ pub struct Hit {
     /// Relative to the best hit.
     pub score: f64,
     pub strength: Strength,
-    /// Why its file no longer holds, if it does not.
+    /// Why its file, or the evidence behind it, does not hold.
     pub outdated: Option<String>,
     pub explanation: Option<Vec<Step>>,
 }

@@ -45,6 +45,8 @@ macro_rules! record {
 pub struct Db {
     pub(super) connection: Connection,
     pub(super) run: String,
+    /// For one thing that a caller works out from many rows, and needs again and again. Each transaction starts without.
+    pub memo: std::cell::OnceCell<Box<dyn std::any::Any + Send>>,
 }
 
 impl Db {

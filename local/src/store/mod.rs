@@ -133,7 +133,7 @@ impl Store {
             FunctionFlags::SQLITE_UTF8 | FunctionFlags::SQLITE_DETERMINISTIC,
             plain,
         )?;
-        Ok(Db { connection, run: self.run.clone() })
+        Ok(Db { connection, run: self.run.clone(), memo: Default::default() })
     }
 
     /// Runs `work` on one consistent view of the database.
@@ -169,7 +169,8 @@ impl Store {
 
     fn begin(&self, statements: &[&str]) -> Result<Db> {
         let idle = lock(&self.idle).pop();
-        let db = idle.map_or_else(|| self.connect(), Ok)?;
+        let mut db = idle.map_or_else(|| self.connect(), Ok)?;
+        db.memo.take();
         // A pragma acts when it is prepared, so it cannot come from the cache.
         statements.iter().try_for_each(|sql| db.connection.execute_batch(sql))?;
         Ok(db)

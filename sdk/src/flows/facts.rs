@@ -16,6 +16,7 @@ use crate::{
 };
 
 const LINE_CHARS: usize = 500;
+const UNVERIFIED: &str = "(unverified)";
 
 /// A Knowledge page, as lines that each stand alone.
 #[derive(Debug, Clone, Serialize)]
@@ -79,6 +80,9 @@ impl Card {
         let mut lines = Vec::new();
         for section in sections {
             let own = records.iter().filter(|it| it["section"]["id"].as_str().is_none_or(|id| id == section.id));
+            let unchecked =
+                own.clone().filter(|it| it["name"].as_str().is_some_and(|name| name.ends_with("[unverified]")));
+            let unchecked: HashSet<_> = unchecked.filter_map(|record| record["citation_key"].as_str()).collect();
             let stale: HashMap<_, _> =
                 own.filter_map(|record| Some((record["citation_key"].as_str()?, Stale::of(record)?))).collect();
             let behind = |line: &str| citations::keys(line).filter_map(|key| stale.get(key).copied()).max();
@@ -94,8 +98,13 @@ impl Card {
                     None if table.is_some() && line.starts_with('|') => continue,
                     None => line.trim_start_matches("- ").into(),
                 };
-                let text = text::one_line(&citations::without_tokens(&text));
+                let mut text = text::one_line(&citations::without_tokens(&text));
                 if !text.is_empty() {
+                    let is_unverified =
+                        line.contains(UNVERIFIED) || citations::keys(line).any(|key| unchecked.contains(key));
+                    if is_unverified && !text.contains(UNVERIFIED) {
+                        text = format!("{text} {UNVERIFIED}");
+                    }
                     lines.push(Line { text, is_fact: row.is_some(), stale: behind(line).max(behind_all) });
                 }
             }

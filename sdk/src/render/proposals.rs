@@ -53,6 +53,7 @@ pub fn proposal_fields(proposal: &Value) -> Vec<(String, String)> {
         ("Page", either("page_title", "title")),
         ("Summary", either("summary", "summary")),
         ("Rationale", either("rationale", "rationale")),
+        ("Warning", said(&proposal["evidence_warning"])),
         ("Note", note("changes_card_tables", "It changes card table rows, so accepting it needs its content hash.")),
         (
             "Note",

@@ -80,6 +80,8 @@ impl SourceKind {
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Stale {
+    /// The words are still there, in a document that is now superseded or deprecated.
+    Superseded,
     /// The cited words, or on a server that does not follow them their file, have changed.
     Changed,
     /// Its source is gone.
@@ -92,13 +94,15 @@ impl Stale {
         let status = &record["status"];
         match said(&status["availability"]) {
             Some("deleted" | "removed" | "missing" | "gone") => Some(Self::Deleted),
-            _ => (status["changed_since_cited"] == true).then_some(Self::Changed),
+            _ if status["changed_since_cited"] == true => Some(Self::Changed),
+            _ => (status["superseded"] == true).then_some(Self::Superseded),
         }
     }
 
     /// In words, to follow the source's name.
     pub fn words(self) -> &'static str {
         match self {
+            Self::Superseded => "superseded",
             Self::Changed => "changed since cited",
             Self::Deleted => "deleted since cited",
         }
@@ -307,7 +311,11 @@ pub fn page_source(row: &Value) -> Value {
             "file_id": get(&["file_id", "artifact_id"]),
         },
         "evidence": {"excerpt": get(&["excerpt", "quote"]), "locator": get(&["locator"])},
-        "status": {"availability": get(&["source_availability"]), "changed_since_cited": get(&["source_moved"])},
+        "status": {
+            "availability": get(&["source_availability"]),
+            "changed_since_cited": get(&["source_moved"]),
+            "superseded": get(&["source_superseded"]),
+        },
         "now": get(&["source_now"]),
         "section": {"id": get(&["section_id"]), "title": get(&["section_title"])},
     });

@@ -252,3 +252,60 @@ fn a_file_that_is_deleted_and_uploaded_again_is_cited_again() {
         assert_has(line_with(&beakr.run("kb cat Stripe").ok(), "| tier"), &format!("({new} › line {line}"));
     }
 }
+
+#[test]
+fn every_read_that_shows_a_fact_shows_what_is_wrong_with_its_evidence() {
+    let beakr = with_facts();
+    fact(&beakr, "origin --value Ireland --evidence {{doc:abc123}}");
+    for read in ["search", "kb sections", "kb grep", "research", "ctx"] {
+        let asked = if read == "kb grep" { "origin" } else { "'Stripe origin'" };
+        assert_has(&beakr.run(&format!("{read} {asked}")).ok(), "unverified");
+    }
+    let superseded = format!("{ORDER}\n## Status\n\nDeprecated\n");
+    for (order, mark) in [(ORDER.replace("Basic", "Pro"), "changed since cited"), (superseded, "superseded")] {
+        assert!(stale_after(&beakr, &order).contains(&"tier: Basic".into()));
+        for read in ["kb search", "kb sections", "kb grep", "research", "ctx"] {
+            let asked = if read == "kb grep" { "'tier | Basic'" } else { "'Stripe tier'" };
+            let data = if read == "kb search" { "--json" } else { "" };
+            assert_has(&beakr.run(&format!("{read} {asked} {data}")).ok(), mark);
+        }
+        assert_ne!(beakr.run("research 'What is the Stripe tier?' --jq .confidence").ok(), "high\n");
+    }
+}
+
+#[test]
+fn the_same_words_about_something_else_are_not_what_a_source_says_now() {
+    let beakr = with_facts();
+    let text = |plan| format!("# Plans\n\n## Stripe\n\nThe plan is {plan}.\n\n## Twilio\n\nThe plan is Basic.\n");
+    beakr.write("docs/plans.md", text("Basic"));
+    beakr.run("sync docs").ok();
+    fact(&beakr, "plan --value Basic --evidence docs/plans.md:5");
+    beakr.write("docs/plans.md", text("Pro"));
+    beakr.run("sync docs").ok();
+    assert_eq!(beakr.run("kb stale --jq .[].now").ok(), "The plan is Pro.\n");
+}
+
+#[test]
+fn words_that_changed_after_they_were_shown_are_not_confirmed() {
+    let beakr = with_facts();
+    stale_after(&beakr, &ORDER.replace("is on", "stays on"));
+    let server = Server::start(&beakr);
+    let client = beakr_sdk::Beakr::builder().base_url(&server.api.url).api_key(&*server.api.key).build().unwrap();
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+    let shown = runtime.block_on(beakr_sdk::flows::cards::stale(&client, None)).unwrap();
+    stale_after(&beakr, &ORDER.replace("is on", "has left"));
+    assert_eq!(runtime.block_on(shown[0].confirm(&client)).unwrap_err().code(), "source_changed");
+    assert_eq!(beakr.run("kb stale --jq length").ok(), "1\n");
+    assert_eq!(beakr.run("kb proposals ls --jq length").ok(), "0\n");
+}
+
+#[test]
+fn a_reviewer_is_told_if_the_evidence_has_changed_since_it_was_proposed() {
+    let beakr = with_facts();
+    let add = "kb add-fact Stripe --attribute a --value b --evidence docs/keep.md:1 --rationale r --jq .proposal.id";
+    let show = format!("kb proposals show {}", beakr.run(add).ok());
+    assert!(!beakr.run(&show).ok().contains("Warning"));
+    beakr.write("docs/keep.md", "Dropped.");
+    beakr.run("sync docs").ok();
+    assert_has(&beakr.run(&show).ok(), "Warning: docs/keep.md changed since cited");
+}

@@ -106,3 +106,26 @@ fn it_ranks_below_its_successor_and_is_labelled_until_that_goes() {
     let order = beakr.run("documents search 'orders database' --jq .results[].filename").ok();
     assert_eq!(order, "0003-sqlite.md\n0002-postgres.md\n0001-mysql.md\n");
 }
+
+#[test]
+fn what_is_only_proposed_says_so_and_is_not_sure() {
+    let beakr = machine();
+    beakr.write(
+        "adr/0001-logs.md",
+        "# Logs\n\nStatus: Proposed\n\n## Decision\n\nAudit logs are retained for 10 years.\n",
+    );
+    beakr.run("upload adr").ok();
+    let answer = beakr.run("research 'How long are audit logs retained?' --json").json();
+    assert_has(text(&answer["text"]), "[only proposed]");
+    assert_eq!(answer["confidence"], "medium");
+}
+
+#[test]
+fn a_successor_is_quoted_by_its_decision_and_not_by_its_status() {
+    let beakr = machine();
+    beakr.write("adr/0001-ci.md", "# CI\n\nStatus: Superseded by ADR-2\n\n## Decision\n\nThe CI server is Jenkins.\n");
+    beakr.write("adr/0002-ci.md", "# CI\n\n## Status\n\nAccepted\n\n## Decision\n\nWe build with GitHub Actions.\n");
+    beakr.run("upload adr").ok();
+    let first = beakr.run("research 'What is the CI server?' --jq '.citations[0].evidence.excerpt'").ok();
+    assert_eq!(first, "We build with GitHub Actions.\n");
+}

@@ -9,7 +9,7 @@ use super::{
     rows::{Row, Table, cells},
 };
 use crate::{
-    Beakr, Call, Error, Result, api,
+    Beakr, Call, Error, ErrorKind, Result, api,
     flows::{citations, installation::Installation},
     models::WikiWriteResult,
     render::{self, Source, Stale},
@@ -58,7 +58,8 @@ impl StaleLine {
         self.renewal.is_some()
     }
 
-    /// Has the row cite [`now`](Self::now), and accepts that change.
+    /// Has the row cite [`now`](Self::now), and accepts that change. It fails with a conflict if the file has changed
+    /// again meanwhile.
     pub async fn confirm(&self, beakr: &Beakr) -> Result<()> {
         let unfit = || Error::usage("Only a row with one source that is still there can be confirmed.");
         let (table, row, key) = self.renewal.as_ref().ok_or_else(unfit)?;
@@ -68,7 +69,17 @@ impl StaleLine {
             .with("old_rows", [table.line(row)])
             .with("rows", [json!({"evidence": citations::token(key)})])
             .with("rationale", "It still holds after its source changed.");
-        beakr.execute(&call).await?.json::<WikiWriteResult>()?.accept(beakr).await.map(drop)
+        let staged = beakr.execute(&call).await?.json::<WikiWriteResult>()?;
+        // The proposal has fixed its words by now, so a check after it leaves no gap.
+        let now = on_page(beakr, self.page_id.clone()).await?;
+        if !now.iter().any(|line| (&line.now, &line.renewal) == (&self.now, &self.renewal))
+            && let Some(id) = &staged.proposal_id
+        {
+            beakr.knowledge().dismiss_proposal(id).await?;
+            let message = format!("{} has changed again since it was shown.", self.source);
+            return Err(Error::new(ErrorKind::Conflict, message).with_code("source_changed").with_fix("read it again"));
+        }
+        staged.accept(beakr).await.map(drop)
     }
 }
 

@@ -90,7 +90,7 @@ impl Cited {
                 Some(token(&mut citation, "conversation:private"))
             } else if let Some(file) = place["file_id"].as_str() {
                 let path = said(&place["display_path"]).unwrap_or(name);
-                let stale = Stale::of(record);
+                let stale = Stale::of(record).filter(|stale| *stale != Stale::Superseded);
                 state.extend(stale.map(Stale::words));
                 match (translated(file).filter(|_| stale.is_none()), said(&place["unit_locator"])) {
                     (Some(id), Some(unit)) => {
