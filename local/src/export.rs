@@ -1,4 +1,4 @@
-//! Writes everything out as plain files, for `beakr upload` to another Beakr.
+//! Writes everything out as plain files, for `beakr upload` and `beakr kb sync` to another Beakr.
 
 use std::{
     fs::{self, File},
@@ -6,8 +6,13 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use beakr_sdk::{Error, Result, runtime::unfinished::Unfinished};
+use beakr_sdk::{
+    Error, Result,
+    flows::card_files::{Card, Names},
+    runtime::unfinished::Unfinished,
+};
 use serde::Serialize;
+use serde_json::json;
 
 use crate::{
     cards::Page,
@@ -82,9 +87,13 @@ fn projects(db: &Db, dir: &Path, staging: Option<&Path>) -> crate::Result<Vec<Ex
             let mut out = create(&root.join("files").join(file.path.split('/').map(disk_name).collect::<PathBuf>()))?;
             db.copy_bytes(&file.content, &mut out)?;
         }
+        let mut names = Names::default();
         for head in pages {
-            let name = disk_name(&format!("{}.md", head.title.trim_start_matches('.')));
-            create(&root.join("pages").join(name))?.write_all(Page::load(db, head)?.markdown().as_bytes())?;
+            let page = Page::load(db, head)?;
+            let written = page.cited().filter(|(section, _)| !section.from_file);
+            let sources = written.map(|(section, citation)| Ok(json!(section.source(db, citation)?)));
+            let card = Card::of_page(page.detail(db)?, &sources.collect::<crate::Result<Vec<_>>>()?);
+            create(&root.join("pages").join(names.give(&card)))?.write_all(card.to_markdown().as_bytes())?;
         }
     }
     Ok(exported)

@@ -18,3 +18,13 @@ pub fn read_json<T: DeserializeOwned>(path: impl AsRef<Path>) -> Result<Option<T
         error.with_message(message)
     })
 }
+
+/// Each JSON file in a folder, if there is one, in the order of their paths.
+#[cfg(feature = "flows")]
+pub(crate) fn read_each<T: DeserializeOwned>(folder: &Path) -> Result<Vec<(std::path::PathBuf, T)>> {
+    let entries = if_present(folder.read_dir().map_err(|cause| crate::Error::io("read", folder, cause)))?;
+    let mut paths: Vec<_> = entries.into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    paths.retain(|path| path.extension().is_some_and(|ending| ending == "json"));
+    paths.sort();
+    paths.into_iter().filter_map(|path| Some(read_json(&path).transpose()?.map(|read| (path, read)))).collect()
+}

@@ -113,7 +113,7 @@ impl Citation {
 
     /// Whether the cited words have since changed or gone, or their document has lapsed.
     pub fn stale(&self, db: &Db) -> Result<Option<Stale>> {
-        let Some(version) = &self.version else { return Ok(None) };
+        let Some(version) = &self.version else { return Ok(Stale::of_key(&self.key)) };
         let Some(file) = db.file(&self.source)? else { return Ok(Some(Stale::Deleted)) };
         let holds = file.version == *version || Reading::of(db, &file)?.is_some_and(|it| self.lines_in(&it).is_some());
         if !holds {
@@ -146,10 +146,12 @@ impl Citation {
     pub fn record(&self, db: &Db) -> Result<SourceRecord> {
         let fields = |value: Value| value.as_object().cloned().unwrap_or_default();
         let is_marked = self.is_unverified() && !self.title.contains(UNVERIFIED);
+        let page = (self.kind() == "wiki").then(|| db.get::<Head>(&self.source)).transpose()?.flatten();
+        let title = page.map_or_else(|| self.title.clone(), |page| page.title);
         let record = model!(SourceRecord {
             source_ref: self.source_ref(),
             citation_key: &self.key,
-            name: if is_marked { format!("{} [{UNVERIFIED}]", self.title) } else { self.title.clone() },
+            name: if is_marked { format!("{title} [{UNVERIFIED}]") } else { title },
             source_kind: self.kind(),
             stance?: &self.stance,
             evidence?: self.excerpt.as_ref().map(|excerpt| fields(json!({"excerpt": excerpt}))),

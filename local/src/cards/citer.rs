@@ -177,7 +177,11 @@ impl<'a> Citer<'a> {
             }
             _ => self.file(unnumbered(name))?,
         };
-        self.quoting(&file, place)
+        let mut citation = self.quoting(&file, place)?;
+        // `(a.md › line 3 #2)` asks for a citation apart from the one that the page has of that place.
+        let number = name.strip_suffix(')').and_then(|name| name.rsplit_once(" #")?.1.parse::<u32>().ok());
+        citation.key.extend(number.filter(|_| place.is_some()).map(|number| format!(".{number}")));
+        Ok(citation)
     }
 
     /// The file of this name in the page's project, else in any.

@@ -56,6 +56,11 @@ pub fn pattern(pattern: &str, is_regex: bool, ignore_case: bool) -> Result<Regex
 impl Section {
     /// Takes the body, and whichever of the title, citations and dates `draft` has.
     pub fn rewrite(&mut self, citer: &Citer<'_>, draft: &Draft) -> Result<()> {
+        // A document may have text that looks like a citation. Sent back as it is, it stays the document's.
+        let says_no_more = draft.citations.is_empty() && draft.event_start.is_none();
+        if self.from_file && says_no_more && (&draft.title, draft.body.trim()) == (&self.title, self.body.trim()) {
+            return Ok(());
+        }
         let before = self.clone();
         let text = draft.body.trim_start();
         let (text, markers) = match citations::sections(text) {

@@ -4,6 +4,7 @@ mod citations;
 mod citer;
 mod corrected;
 pub mod dates;
+mod described;
 mod document;
 pub mod edits;
 mod erasing;
@@ -28,6 +29,7 @@ pub use self::{
     citations::{Citation, UNVERIFIED},
     citer::Citer,
     corrected::is_supported,
+    described::breadcrumb,
     document::{Document, MAX_TRANSCRIPT_PAGE_BYTES, withdraw},
     erasing::delete_file,
     following::follow_move,
@@ -129,10 +131,5 @@ impl Page {
     /// The text as the API gives it, with markers and citation tokens.
     pub fn content(&self) -> String {
         write_page(&self.head.title, self.sections.iter().map(|it| write_section(Some(&it.id), &it.title, &it.body)))
-    }
-
-    /// Plain Markdown that reads well with no Beakr.
-    pub fn markdown(&self) -> String {
-        write_page(&self.head.title, self.sections.iter().map(|it| write_section(None, &it.title, &it.readable(true))))
     }
 }

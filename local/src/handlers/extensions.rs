@@ -1,7 +1,7 @@
 //! Inputs that the engine takes beyond the contract. Its OpenAPI document lists them, which is how clients know.
 
 use beakr_sdk::{
-    api::{documents, files, folders, knowledge, uploads},
+    api::{documents, files, folders, knowledge, projects, uploads},
     runtime::{Described, Object, Operation},
 };
 use serde_json::{Value, json};
@@ -17,7 +17,7 @@ struct Extension {
 
 static SEARCHES: &[&Described] = &[&knowledge::RESEARCH, &knowledge::SEARCH, &documents::SEARCH];
 
-static EXTENSIONS: [Extension; 11] = [
+static EXTENSIONS: &[Extension] = &[
     Extension {
         name: "only_written",
         kind: "boolean",
@@ -85,6 +85,18 @@ static EXTENSIONS: [Extension; 11] = [
         operations: &[&folders::DELETE],
         description: "Refuse a folder that holds anything, and leave the trash as it is.",
     },
+    Extension {
+        name: "of_file",
+        kind: "boolean",
+        operations: &[&knowledge::PAGE_BY_TITLE],
+        description: "The title is a file's path: give the page that mirrors that file.",
+    },
+    Extension {
+        name: "with_id",
+        kind: "string",
+        operations: &[&projects::CREATE],
+        description: "The id that the project is to have, as a teammate's binding names it.",
+    },
 ];
 
 fn of(operation: &Operation) -> impl Iterator<Item = &'static Extension> {
@@ -100,7 +112,7 @@ pub fn takes(operation: &Operation, input: &str) -> bool {
 /// The engine's OpenAPI document with those inputs.
 pub fn listed_in(document: &str) -> Result<String> {
     let mut document: Value = serde_json::from_str(document)?;
-    for Extension { name, kind, operations, description } in &EXTENSIONS {
+    for Extension { name, kind, operations, description } in EXTENSIONS {
         for operation in *operations {
             let entry = &mut document["paths"][operation.path][operation.method.to_lowercase()];
             let schema = json!({"type": kind, "description": description});

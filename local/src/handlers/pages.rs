@@ -1,14 +1,14 @@
 //! Pages as resources: lists, details, history, sources, search and the graph.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
 use beakr_sdk::models;
 use serde_json::json;
 
-use super::{convert, without};
+use super::without;
 use crate::{
-    Request, Result,
-    cards::Page,
+    Fault, Request, Result,
+    cards::{Page, Section, breadcrumb},
     routes::pages::{Backlinks, ByTitle, Get, Graph, Handlers, List, Revisions, Search, Sources, Stats},
     search::{Hit, Question, Scope, Strength, search},
     store::{Edge, Head, Listing, Owner, PageFilter, Passage, Projects, Revision},
@@ -50,11 +50,16 @@ impl Handlers for Request<'_> {
     }
 
     fn by_title(&self, input: ByTitle) -> Result<models::WikiPageDetail> {
-        self.detail(self.db.head_named(&projects!(self, input), &input.title)?)
+        let projects = projects!(self, input);
+        let head = match self.extensions.is_on("of_file") {
+            true => self.db.head_of_file(&self.db.file_named(&projects, &input.title)?.0.id)?,
+            false => Some(self.db.head_named(&projects, &input.title)?),
+        };
+        Page::load(self.db, head.ok_or_else(|| Fault::missing("page", &input.title))?)?.detail(self.db)
     }
 
     fn get(&self, input: Get) -> Result<models::WikiPageDetail> {
-        self.detail(self.head(&input.page_id)?)
+        Page::load(self.db, self.head(&input.page_id)?)?.detail(self.db)
     }
 
     fn revisions(&self, input: Revisions) -> Result<models::WikiRevisions> {
@@ -69,32 +74,8 @@ impl Handlers for Request<'_> {
 
     fn sources(&self, input: Sources) -> Result<models::WikiPageSources> {
         let page = Page::load(self.db, self.head(&input.page_id)?)?;
-        let cited =
-            page.sections.iter().flat_map(|section| section.citations.iter().map(move |citation| (section, citation)));
-        let cited = Listing::of(cited.collect(), (input.cursor, input.limit))?;
-        Ok(paged!(WikiPageSources, cited, |(section, citation)| {
-            let record = citation.record(self.db)?;
-            let (status, place) = (json!(record.status), record.location.unwrap_or_default());
-            let mut meta: beakr_sdk::runtime::Object = convert(&json!({
-                "artifact_id": place.file_id, "artifact_version_id": place.version_id, "path": place.display_path,
-                "unit_locator": place.unit_locator, "url": place.url, "filename": record.filename,
-                "source_provider": record.provider, "quote": citation.excerpt, "section_title": section.title,
-                "source_moved": status["changed_since_cited"], "source_availability": status["availability"],
-                "source_now": status["now"], "source_superseded": status["superseded"],
-            }))?;
-            meta.retain(|_, value| !value.is_null());
-            Ok(model!(WikiPageSource {
-                key: &citation.key,
-                source_ref: citation.source_ref(),
-                source_id: &citation.source,
-                source_type: citation.kind(),
-                source_title?: record.name,
-                chunk_ref?: &citation.place,
-                section_id: &section.id,
-                stance: citation.stance.as_deref().unwrap_or("support"),
-                meta: meta,
-            }))
-        }))
+        let cited = Listing::of(page.cited().collect(), (input.cursor, input.limit))?;
+        Ok(paged!(WikiPageSources, cited, |(section, citation)| Section::source(section, self.db, citation)))
     }
 
     fn backlinks(&self, input: Backlinks) -> Result<models::WikiBacklinks> {
@@ -221,46 +202,4 @@ impl Request<'_> {
         let caveats = section.map(|section| section.caveats_behind(self.db, &hit.quote.text)).transpose()?;
         Ok(Hit { outdated: caveats.filter(|all| !all.is_empty()).map(|all| all.join("; ")), ..hit })
     }
-
-    fn detail(&self, head: Head) -> Result<models::WikiPageDetail> {
-        let (above, below, page) = (self.db.ancestors(&head)?, self.db.children(&head)?, Page::load(self.db, head)?);
-        let label = |head: &Head| {
-            model!(WikiPageRef { id: &head.id, page_id: &head.id, title: &head.title, page_type: &head.page_type })
-        };
-        let linked: BTreeSet<_> = self.db.neighbours(&page.head.id, false)?.into_iter().map(|(id, _)| id).collect();
-        let linked = linked.iter().map(|id| self.head(id)).collect::<Result<Vec<_>>>()?;
-        let sections = page.sections.iter().map(|section| {
-            let event = section.event.as_ref();
-            let (start, end, precision) = (event.map(|e| &e.start), event.map(|e| &e.end), event.map(|e| &e.precision));
-            let about = json!({
-                "title": section.title, "event_start": start, "event_end": end, "date_precision": precision,
-                "from_file": section.from_file,
-            });
-            (section.id.clone(), about)
-        });
-        let mut detail = model!(WikiPageDetail {
-            content: page.content(),
-            sections: sections.collect(),
-            source_count: page.sources().len() as i64,
-            links: linked.iter().map(|head| (head.title.clone(), Some(label(head)))).collect(),
-            breadcrumb: breadcrumb(&above),
-            ancestors: above.iter().map(label),
-            children: below.iter().map(label),
-            id: page.head.id,
-            project_id: page.head.project,
-            parent_page_id?: page.head.parent,
-            title: page.head.title,
-            page_type: page.head.page_type,
-            summary: page.head.summary,
-            revision: page.head.revision,
-            created_at: page.head.created_at,
-            updated_at: page.head.updated_at,
-        });
-        detail.extra.extend(page.head.file.map(|file| ("file_id".into(), file.into())));
-        Ok(detail)
-    }
-}
-
-fn breadcrumb(above: &[Head]) -> String {
-    above.iter().map(|head| head.title.as_str()).collect::<Vec<_>>().join(" > ")
 }

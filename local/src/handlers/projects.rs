@@ -1,6 +1,6 @@
 //! Projects.
 
-use beakr_sdk::{Nullable, models};
+use beakr_sdk::{Nullable, models, text};
 
 use super::{
     request::{ORGANIZATION_ID, USER_ID, USER_NAME},
@@ -33,7 +33,13 @@ impl Handlers for Request<'_> {
     fn create(&self, input: Create) -> Result<models::ProjectOut> {
         self.require_key("create projects")?;
         without([("groups", input.group_id.is_some())])?;
-        let mut project = self.db.create_project(name(&input.name)?, "standard")?;
+        let id = self.extensions.text("with_id");
+        if let Some(id) = id
+            && (!text::is_id(id) || self.db.get::<Project>(id)?.is_some())
+        {
+            return Err(Fault::invalid("with_id must be a UUID that no project has."));
+        }
+        let mut project = self.db.create_project(id, name(&input.name)?, "standard")?;
         (project.description, project.tags.0) = (input.description, input.tags.unwrap_or_default());
         self.db.save_project(&mut project)?;
         Ok(describe(project))

@@ -63,6 +63,8 @@ impl Request<'_> {
         all.retain(|project| self.may_see(&project.id));
         let near = text::near_matches(reference, all.iter().map(|project| project.name.as_str()));
         let advice = near.first().map(|name| format!("did you mean \"{name}\"?"));
+        let from_a_clone = "if this directory's binding came with a clone, run `beakr init` to make the project here";
+        let advice = advice.or(text::is_id(reference).then(|| from_a_clone.into()));
         let wanted = reference.to_lowercase();
         all.retain(|project| project.name.to_lowercase() == wanted || project.slug == wanted);
         match all.pop() {

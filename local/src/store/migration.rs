@@ -28,7 +28,7 @@ impl Store {
             let steps = self.steps_due(db)?;
             steps.iter().try_for_each(|step| db.connection.execute_batch(step))?;
             if steps.len() == MIGRATIONS.len() {
-                db.create_project("Personal", "personal")?;
+                db.create_project(None, "Personal", "personal")?;
             }
             Ok(db.connection.pragma_update(None, "user_version", MIGRATIONS.len() as i64)?)
         })

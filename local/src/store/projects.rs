@@ -28,7 +28,7 @@ record! {
 }
 
 impl Db {
-    pub fn create_project(&self, name: &str, kind: &str) -> Result<Project> {
+    pub fn create_project(&self, id: Option<&str>, name: &str, kind: &str) -> Result<Project> {
         let stem = Some(slug(name)).filter(|stem| !stem.is_empty()).unwrap_or_else(|| "project".into());
         let (mut slug, mut number) = (stem.clone(), 1);
         while self.one("SELECT EXISTS (SELECT 1 FROM projects WHERE slug = ?)", &[&slug])? {
@@ -37,7 +37,7 @@ impl Db {
         }
         self.one(
             "INSERT INTO projects (id, name, slug, kind, created_at, updated_at) VALUES (?, ?, ?, ?, ?5, ?5) RETURNING *",
-            &[&uuid::Uuid::new_v4().to_string(), &name, &slug, &kind, &now()],
+            &[&id.map_or_else(|| uuid::Uuid::new_v4().to_string(), String::from), &name, &slug, &kind, &now()],
         )
     }
 

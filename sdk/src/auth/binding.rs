@@ -98,6 +98,17 @@ impl Binding {
         }
     }
 
+    /// What its file has under a key that is not one of its fields.
+    pub fn other(&self, key: &str) -> Option<&Value> {
+        self.stored.get(key)
+    }
+
+    /// Sets such a key, or with `None` removes it.
+    pub fn set_other(&mut self, key: &str, value: Option<Value>) {
+        self.stored.retain(|other, _| other != key);
+        self.stored.extend(value.map(|value| (key.into(), value)));
+    }
+
     /// The path of its file.
     pub fn path(&self) -> PathBuf {
         file_in(&self.directory)

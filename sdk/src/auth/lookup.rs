@@ -1,6 +1,8 @@
 //! Finds the credential when a request first needs it, and keeps a sign-in fresh.
 
-use super::{Credential, Login, Settings, service_account};
+use std::path::Path;
+
+use super::{Binding, Credential, LOCAL_IDENTITY, Login, Settings, service_account};
 use crate::{BoxFuture, Error, ErrorKind, Result, Secret, TokenProvider};
 
 impl Settings {
@@ -60,6 +62,9 @@ impl Settings {
         }
         let locked = if self.store().keychain_is_unreachable().await { ", or the keychain is locked" } else { "" };
         let fix = match self.account() {
+            _ if Binding::find(Path::new(".")).is_some_and(|binding| binding.is_for(LOCAL_IDENTITY)) => {
+                "this directory's project needs no account: run `beakr local use on`, and then `beakr init`".into()
+            }
             account if account.is_default() => {
                 "run `beakr auth login` or set BEAKR_API_KEY, or add --local to work with no account".into()
             }

@@ -1,5 +1,6 @@
 //! The jobs that take several requests.
 
+pub mod card_files;
 pub mod cards;
 pub mod citations;
 pub mod copying;

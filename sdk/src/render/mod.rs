@@ -11,7 +11,7 @@ mod sessions;
 mod sources;
 mod words;
 
-pub(crate) use self::sources::STALE_LEAD;
+pub(crate) use self::sources::{STALE_LEAD, UNFOUND_FILE, UNFOUND_WORDS};
 pub use self::{
     doors::{documents, door, door_text},
     proposals::{accepted, dismissed, proposal, proposal_diff, proposal_fields},

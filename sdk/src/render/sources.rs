@@ -10,6 +10,9 @@ use crate::{flows::projects::is_id, runtime::IndexMap, text};
 
 /// The most characters that a Sources list takes.
 pub const SOURCES_BUDGET: usize = 8000;
+/// How the key of a citation starts that only quotes a document, as the project lacked the document or those words.
+pub(crate) const UNFOUND_FILE: &str = "conversation:unfound-file-";
+pub(crate) const UNFOUND_WORDS: &str = "conversation:unfound-words-";
 /// How a [`stale_warning`] opens.
 pub(crate) const STALE_LEAD: &str = "Stale evidence: ";
 const EXCERPT_CHARS: usize = 300;
@@ -95,8 +98,15 @@ impl Stale {
         match said(&status["availability"]) {
             Some("deleted" | "removed" | "missing" | "gone") => Some(Self::Deleted),
             _ if status["changed_since_cited"] == true => Some(Self::Changed),
-            _ => (status["superseded"] == true).then_some(Self::Superseded),
+            _ if status["superseded"] == true => Some(Self::Superseded),
+            _ => Self::of_key(record["citation_key"].as_str()?),
         }
+    }
+
+    /// What a key says of itself. A citation that came from a card's file, and could not be linked, has such a key.
+    pub fn of_key(key: &str) -> Option<Self> {
+        let starts = [(UNFOUND_FILE, Self::Deleted), (UNFOUND_WORDS, Self::Changed)];
+        starts.into_iter().find(|(start, _)| key.starts_with(start)).map(|(_, stale)| stale)
     }
 
     /// In words, to follow the source's name.

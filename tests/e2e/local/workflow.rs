@@ -117,10 +117,13 @@ fn an_export_uploads_to_another_installation() {
     assert_eq!((&exported[0]["files"], &exported[0]["pages"]), (&json!(2), &json!(1)));
     assert_eq!(beakr.read("out/personal/files/docs/a/plan.md"), beakr.read("docs/a/plan.md"));
     assert_eq!(std::fs::read(beakr.path("out/personal/files/docs/photo.png")).unwrap(), [0x89, 0, 0xff]);
-    assert_eq!(beakr.read("out/personal/pages/-Soil-pH.md"), "# ../Soil/pH\n\nAcid (docs/a/plan.md › line 3)\n");
+    assert_has(&beakr.read("out/personal/pages/-Soil-pH.md"), "]: `docs/a/plan.md` “Pears go in first.”\n");
     beakr.run("local export out").fails(2, "not an empty folder");
 
     let other = machine();
-    other.run(&format!("upload {}", shlex::try_quote(beakr.path("out/personal").to_str().unwrap()).unwrap())).ok();
+    let out = shlex::try_quote(beakr.path("out/personal").to_str().unwrap()).unwrap().into_owned();
+    other.run(&format!("upload {out}")).ok();
     assert_has(&other.run("research acid").ok(), "personal/pages/-Soil-pH.md");
+    other.run(&format!("kb sync {out}/pages --accept")).ok();
+    assert_has(&other.run("kb cat ../Soil/pH").ok(), "Acid (personal/files/docs/a/plan.md › line 3)");
 }

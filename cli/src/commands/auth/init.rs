@@ -3,12 +3,12 @@
 use std::path::Path;
 
 use beakr_sdk::{
-    Error, Result,
+    Error, ErrorKind, Result,
     auth::{self, Binding},
     flows::projects,
 };
 
-use crate::{Context, View, args};
+use crate::{Context, View, args, commands::transfer};
 
 pub async fn run(cx: &Context, args: args::Init) -> Result<View> {
     let directory = std::env::current_dir().map_err(|cause| Error::io("find", "the working directory", cause))?;
@@ -17,11 +17,25 @@ pub async fn run(cx: &Context, args: args::Init) -> Result<View> {
             .with_fix("run this in a project's directory, or save a default with `beakr auth set-scope`"));
     }
     let settings = cx.settings()?;
-    let earlier = Binding::read(&directory)?.filter(|earlier| earlier.is_for(settings.identity()));
+    let earlier = Binding::read(&directory)?;
+    let is_bare = args.create.is_none() && args.project.is_none();
+    if is_bare && !settings.is_local() && earlier.as_ref().is_some_and(|it| it.is_for(auth::LOCAL_IDENTITY)) {
+        return Err(Error::usage("This directory is bound to a project of the local engine.").with_fix(
+            "run `beakr local use on`, and then `beakr init`; or pass --project to bind it to one of this server's",
+        ));
+    }
+    let earlier = earlier.filter(|earlier| earlier.is_for(settings.identity()));
     let beakr = cx.beakr().await?;
     let project = match (&args.create, args.project.as_ref().or(earlier.as_ref().map(|earlier| &earlier.project_id))) {
         (Some(name), _) => beakr.projects().create(name).await?,
-        (None, Some(reference)) => projects::find(beakr, reference).await?,
+        (None, Some(reference)) => match (projects::find(beakr, reference).await, &earlier) {
+            // The binding came with a clone. Its project gets the same id here, so that the file stays as it is.
+            (Err(error), Some(earlier)) if is_bare && settings.is_local() && error.kind() == ErrorKind::NotFound => {
+                let name = earlier.name.as_deref().unwrap_or("Shared");
+                beakr.projects().create(name).with_field("with_id", &earlier.project_id).await?
+            }
+            (found, _) => found?,
+        },
         (None, None) => super::defaults::pick_project(cx, "pass --project, or --create NAME").await?,
     };
 
@@ -44,5 +58,17 @@ pub async fn run(cx: &Context, args: args::Init) -> Result<View> {
     data["path"] = binding.path().display().to_string().into();
     let capture = if binding.capture { "on" } else { "off" };
     let said = format!("Bound this directory to {} ({}). Session capture is {capture}.", project.name, project.id);
-    Ok(View::of(&data).text(said).next("upload PATH"))
+    let (documents, cards) =
+        if settings.is_local() { transfer::sync::adopt(cx, &binding).await? } else { Default::default() };
+    let view =
+        View::of(&data).text(said).each(&documents, |view, it| view.text(format!("{}: {}.", it.folder, it.summary())));
+    let view = view.each(cards.clone(), |view, mut synced| {
+        let summary = format!("{}: {}.", synced.folder, synced.summary());
+        synced.changes.retain(|change| change.reason.is_some() || !change.notes.is_empty());
+        let said =
+            synced.changes.iter().flat_map(|it| it.reason.iter().chain(&it.notes).map(move |said| (&it.path, said)));
+        view.text(summary).each(said, |view, (path, said)| view.warn(format!("{}/{path}: {said}", synced.folder)))
+    });
+    let checked = documents.iter().try_for_each(|it| it.check()).and(cards.iter().try_for_each(|it| it.check()));
+    Ok(view.next(if documents.len() + cards.len() == 0 { "upload PATH" } else { "kb ls" }).ending(checked))
 }

@@ -1,9 +1,11 @@
-//! The commands that move files: `upload`, `sync`, `remember`, `local push` and `files download`.
+//! The commands that move files: `upload`, `sync`, `kb sync`, `remember`, `local push` and `files download`.
 
+pub mod cards;
 pub mod jobs;
 pub mod notes;
 pub mod push;
 mod report;
+mod shared;
 pub mod sync;
 pub mod trash;
 

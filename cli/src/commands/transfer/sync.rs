@@ -4,20 +4,35 @@ use std::{collections::HashSet, path::Path, time::Duration};
 
 use beakr_sdk::{
     Error, ErrorKind, Result,
+    auth::Binding,
     flows::{
+        card_files::{CardFolder, CardsSynced},
         sync::{Change, Folder, Plan, Synced, Watch},
         upload::SkipReason,
         wait,
     },
 };
-use futures_util::future::try_join_all;
+use futures_util::future::{try_join, try_join_all};
+use serde_json::json;
 
-use super::{destination, report};
+use super::{cards, destination, report, shared};
 use crate::{Context, View, args, commands::research::origins::Origins, output::quote, progress, prose};
+
+const FIRST_INDEXING: Duration = Duration::from_secs(3600);
 
 pub async fn run(cx: &Context, args: args::Sync) -> Result<()> {
     let (settings, timeout) = (cx.settings()?, progress::timeout(args.timeout)?);
     let mut folders = folders(cx, &args).await?;
+    let mut of_cards = if args.dirs.is_empty() { CardFolder::noted(settings, Path::new("."))? } else { Vec::new() };
+    of_cards.retain(|folder| cx.typed("project").is_null() || args.project.as_deref() == Some(folder.project_id()));
+    if folders.is_empty() && (of_cards.is_empty() || !args.ours.is_empty()) {
+        let listed = settings.binding_offline(Path::new(".")).filter(|_| settings.is_local() && !args.stop);
+        let listed = listed.map(|binding| shared::unnoted(cx, &binding)).transpose()?.unwrap_or_default();
+        return Err(Error::usage("No such folder has been synced from here.").with_fix(match listed {
+            (documents, cards) if documents.is_empty() && cards.is_empty() => "run `beakr sync DIR` once",
+            _ => "run `beakr init`, which syncs the folders that this directory's binding lists",
+        }));
+    }
     for path in args.ours.iter().map(|path| path.trim_start_matches("./")) {
         let at = folders.iter().position(|folder| path.starts_with(&format!("{}/", folder.name()))).unwrap_or(0);
         folders[at] = folders[at].clone().ours(path);
@@ -43,9 +58,10 @@ pub async fn run(cx: &Context, args: args::Sync) -> Result<()> {
     }
     if cx.globals.dry_run {
         let previews: Vec<_> = plans.iter().map(Plan::preview).collect();
-        show(cx, &previews, true)?;
+        let (cards, checked) = sync_cards(cx, &of_cards, &args, timeout).await?;
+        show(cx, &previews, &cards, true)?;
         cx.out.note("Dry run: nothing was changed.");
-        return previews.iter().try_for_each(Synced::check);
+        return previews.iter().try_for_each(Synced::check).and(checked);
     }
     // What is to be kept back is noted first, since the run that answers the question may be a bare `sync --yes`.
     let is_named = !cx.globals.read_only && !args.dirs.is_empty();
@@ -62,6 +78,7 @@ pub async fn run(cx: &Context, args: args::Sync) -> Result<()> {
     for (folder, plan) in folders.iter().zip(plans) {
         if is_named {
             folder.note(settings, Path::new("."))?;
+            shared::list_documents(cx, folder, true)?;
             Origins::note(cx, folder.project_id(), &[folder.directory()]);
         }
         let mut synced = plan.apply_with(cx.beakr().await?, super::meter(cx)).await?;
@@ -73,12 +90,59 @@ pub async fn run(cx: &Context, args: args::Sync) -> Result<()> {
         }
         all.push(synced);
     }
-    show(cx, &all, true)?;
+    let (cards, checked) =
+        sync_cards(cx, &of_cards, &args, timeout).await.unwrap_or_else(|error| (Vec::new(), Err(error)));
+    show(cx, &all, &cards, true)?;
     if !args.watch {
-        return waited.and(all.iter().try_for_each(Synced::check));
+        return waited.and(all.iter().try_for_each(Synced::check)).and(checked);
+    } else if cards.len() < of_cards.len() {
+        return checked;
     }
     cx.out.note("Watching for changes. Press Ctrl-C to stop.");
-    try_join_all(watches.into_iter().map(|watch| follow(cx, watch, args.wait, timeout))).await.map(drop)
+    let documents = watches.into_iter().map(|watch| follow(cx, watch, args.wait, timeout));
+    let cards =
+        of_cards.into_iter().zip(cards).map(|(it, first)| cards::follow(cx, it.accept(args.accept), args.yes, first));
+    try_join(try_join_all(documents), try_join_all(cards)).await.map(drop)
+}
+
+/// Cards come last, since their citations are looked for in the documents.
+async fn sync_cards(
+    cx: &Context,
+    folders: &[CardFolder],
+    args: &args::Sync,
+    timeout: Duration,
+) -> Result<(Vec<CardsSynced>, Result<()>)> {
+    let (mut all, mut checked) = (Vec::new(), Ok(()));
+    for folder in folders {
+        if args.wait || cx.settings()?.is_local() {
+            wait::project_knowledge(cx.beakr().await?, folder.project_id(), timeout, |_| {}).await?;
+        }
+        let (synced, consented) = cards::once(cx, &folder.clone().accept(args.accept), args.yes).await?;
+        checked = checked.and(synced.check()).and(consented);
+        all.push(synced);
+    }
+    Ok((all, checked))
+}
+
+/// Takes on the folders that a teammate's binding lists, and syncs them.
+pub async fn adopt(cx: &Context, binding: &Binding) -> Result<(Vec<Synced>, Vec<CardsSynced>)> {
+    let (settings, beakr, (documents, of_cards)) = (cx.settings()?, cx.beakr().await?, shared::unnoted(cx, binding)?);
+    let (mut all, mut cards) = (Vec::new(), Vec::new());
+    // A folder is noted once it is in, so that a run which was killed is finished by the next.
+    for folder in &documents {
+        let mut synced = folder.plan(beakr).await?.without_deletions().apply_with(beakr, super::meter(cx)).await?;
+        settle(cx, &mut synced, true, FIRST_INDEXING).await?;
+        Origins::note(cx, folder.project_id(), &[folder.directory()]);
+        folder.note(settings, &binding.directory)?;
+        all.push(synced);
+    }
+    for folder in of_cards {
+        folder.check_place(settings)?;
+        wait::project_knowledge(beakr, folder.project_id(), FIRST_INDEXING, |_| {}).await?;
+        cards.push(folder.clone().accept(true).sync(beakr).await?);
+        folder.note(settings, &binding.directory)?;
+    }
+    Ok((all, cards))
 }
 
 async fn folders(cx: &Context, args: &args::Sync) -> Result<Vec<Folder>> {
@@ -88,12 +152,7 @@ async fn folders(cx: &Context, args: &args::Sync) -> Result<Vec<Folder>> {
         let mut noted = Folder::noted(settings, Some(Path::new(".")).filter(|_| !args.stop))?;
         noted.retain(|folder| cx.typed("project").is_null() || args.project.as_deref() == Some(folder.project_id()));
         noted.retain(|folder| named.is_empty() || named.iter().any(|named| named.directory() == folder.directory()));
-        let none = || Error::usage("No such folder has been synced from here.").with_fix("run `beakr sync DIR` once");
-        return if noted.is_empty() {
-            Err(none())
-        } else {
-            Ok(noted.into_iter().map(|it| it.force(args.force)).collect())
-        };
+        return Ok(noted.into_iter().map(|it| it.force(args.force)).collect());
     }
     let (project, mut folders) = (destination(cx, args.project.clone()).await?, Vec::<Folder>::new());
     for dir in &args.dirs {
@@ -112,7 +171,9 @@ async fn folders(cx: &Context, args: &args::Sync) -> Result<Vec<Folder>> {
                 cx.out.note(&format!("Syncing {} with {options}, as saved. --reset forgets that.", folder.name()));
             }
         }
-        if folders.iter().any(|other| other.name() == folder.name()) {
+        if CardFolder::noted(settings, None)?.iter().any(|cards| folder.directory().starts_with(cards.directory())) {
+            return Err(Error::usage(format!("{} holds cards.", dir.display())).with_fix("run `beakr kb sync` on it"));
+        } else if folders.iter().any(|other| other.name() == folder.name()) {
             let error = Error::usage(format!(
                 "Two of the folders are called {}, and each would undo the other.",
                 folder.name()
@@ -128,6 +189,7 @@ fn stop(cx: &Context, folders: &[Folder]) -> Result<()> {
     for folder in folders {
         cx.guard_file(&cx.settings()?.home().join("synced"))?;
         folder.stop(cx.settings()?)?;
+        shared::list_documents(cx, folder, false)?;
         cx.out.note(&format!(
             "`beakr sync` no longer covers {}. The project keeps its files.",
             folder.directory().display()
@@ -178,7 +240,7 @@ async fn follow(cx: &Context, mut watch: Watch, wait: bool, timeout: Duration) -
         let round = async {
             let mut synced = watch.next(cx.beakr().await?).await?;
             let waited = settle(cx, &mut synced, wait, timeout).await;
-            show(cx, std::slice::from_ref(&synced), false)?;
+            show(cx, std::slice::from_ref(&synced), &[], false)?;
             waited.and(synced.upload.stopped.map_or(Ok(()), Err))
         };
         match round.await {
@@ -194,15 +256,17 @@ async fn follow(cx: &Context, mut watch: Watch, wait: bool, timeout: Duration) -
     Ok(())
 }
 
-fn show(cx: &Context, all: &[Synced], first: bool) -> Result<()> {
+fn show(cx: &Context, all: &[Synced], of_cards: &[CardsSynced], first: bool) -> Result<()> {
     let change = |view: View, change: &Change| {
         let more = [("from", &change.from), ("reason", &change.reason)];
         let more = more.into_iter().filter_map(|(name, value)| Some(format!("{name}={}", value.as_ref()?)));
         view.line(line(change), [change.action.to_string(), change.path.clone()].into_iter().chain(more))
     };
-    cx.print(View::of(&all).each(all, |view, synced| {
+    let data = Vec::from_iter(all.iter().map(|it| json!(it)).chain(of_cards.iter().map(|it| json!(it))));
+    let view = View::of(&data).each(all, |view, synced| {
         view.each(&synced.changes, change).text(format!("{}: {}.", synced.folder, synced.summary()))
-    }))?;
+    });
+    cx.print(view.each(of_cards, |view, synced| cards::view(cx, view, synced)))?;
     for synced in all {
         // A secret is always named, since it may be a document that only looks like one.
         let names_all = first && (cx.globals.verbose || !synced.changes.is_empty());

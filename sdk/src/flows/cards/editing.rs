@@ -210,7 +210,7 @@ pub(crate) async fn source_rows(beakr: &Beakr, page_id: &str) -> Result<Vec<Valu
 }
 
 /// The citation object that cites a source record again.
-fn citation(record: &Value) -> Value {
+pub(crate) fn citation(record: &Value) -> Value {
     let mut cited = json!({"key": record["citation_key"]});
     // Support is the default, and saying it would count as a change to a citation that never did.
     for name in

@@ -9,10 +9,6 @@ mod rows;
 mod sections;
 mod stale;
 
-pub(crate) use self::{
-    editing::source_rows,
-    rows::{cells, is_rule},
-};
 pub use self::{
     editing::{Editable, revert, without_display},
     new_row::NewRow,
@@ -20,4 +16,8 @@ pub use self::{
     rows::{CardRow, Row, Table, table_header, table_line},
     sections::{Section, read_page, section_id, split_heading, write_page, write_section},
     stale::{StaleLine, stale},
+};
+pub(crate) use self::{
+    editing::{citation, source_rows},
+    rows::{cells, is_rule},
 };

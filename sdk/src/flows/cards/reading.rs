@@ -78,6 +78,13 @@ impl WikiPageDetail {
     pub fn content_sections(&self) -> Vec<Section> {
         marked(self.content.as_deref().unwrap_or_default())
     }
+
+    /// Those that somebody wrote, and that do not only mirror a document.
+    pub(crate) fn written_sections(&self) -> Vec<Section> {
+        let mut sections = self.content_sections();
+        sections.retain(|section| self.sections.get(&section.id).is_none_or(|about| about["from_file"] != true));
+        sections
+    }
 }
 
 impl DocumentsResult {

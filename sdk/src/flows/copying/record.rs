@@ -49,6 +49,19 @@ impl<T: Clone + Default + Serialize + DeserializeOwned> Record<T> {
         }
     }
 
+    /// Waits until no other process has a turn. It lasts as long as the file that is returned.
+    pub async fn take_turn(&self) -> Result<Option<fs::File>> {
+        let Self::File(path) = self else { return Ok(None) };
+        let turn = files::open_lock(path.with_extension("turn"))?;
+        loop {
+            match turn.try_lock() {
+                Ok(()) => return Ok(Some(turn)),
+                Err(fs::TryLockError::WouldBlock) => tokio::time::sleep(std::time::Duration::from_millis(50)).await,
+                Err(fs::TryLockError::Error(cause)) => return Err(Error::io("lock", path, cause)),
+            }
+        }
+    }
+
     /// Changes it as it is now, so that two runs at once keep each other's entries.
     pub fn update(&self, change: impl FnOnce(&mut T)) -> Result<()> {
         let path = match self {

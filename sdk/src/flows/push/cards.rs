@@ -91,7 +91,7 @@ impl Cards<'_> {
         let (from, mut waiting) = (self.ends.from, Vec::new());
         for listed in from.knowledge().pages().project_id(self.ends.source).limit(200).stream().all().await? {
             let page = from.knowledge().page(listed.id).await?;
-            if Cited::written(&page).is_empty() && !self.copied.contains_key(&page.id) {
+            if page.written_sections().is_empty() && !self.copied.contains_key(&page.id) {
                 continue;
             }
             match file_of(&page).is_some_and(|file| self.files.transcripts.contains(file)) {

@@ -7,10 +7,7 @@ use sha2::{Digest, Sha256};
 
 use crate::{
     Beakr, Result,
-    flows::{
-        cards::{Section, source_rows},
-        citations,
-    },
+    flows::{cards::source_rows, citations},
     models::WikiPageDetail,
     render::{self, Stale},
     text,
@@ -55,13 +52,6 @@ impl Cited {
         let keyed =
             records.into_iter().filter_map(|record| Some((record["citation_key"].as_str()?.to_owned(), record)));
         Ok(Self { page, records: keyed.collect() })
-    }
-
-    /// The sections that somebody wrote.
-    pub fn written(page: &WikiPageDetail) -> Vec<Section> {
-        let mut sections = page.content_sections();
-        sections.retain(|section| page.sections.get(&section.id).is_none_or(|about| about["from_file"] != true));
-        sections
     }
 
     /// The ids of the pages that it cites.

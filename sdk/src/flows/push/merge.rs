@@ -107,10 +107,10 @@ impl Merge {
         theirs: Option<&WikiPageDetail>,
         ids: &HashMap<String, String>,
     ) -> Option<Vec<Value>> {
-        let (all, written) = theirs.map(|page| (page.content_sections(), Cited::written(page))).unwrap_or_default();
+        let (all, written) = theirs.map(|page| (page.content_sections(), page.written_sections())).unwrap_or_default();
         let as_it_is = |section: &Section| json!({"id": section.id, "title": section.title, "body": section.body});
         let before: Vec<_> = all.iter().map(as_it_is).collect();
-        let (mut merged, ours) = (before.clone(), Cited::written(&card.page));
+        let (mut merged, ours) = (before.clone(), card.page.written_sections());
         let only_theirs = written.iter().filter(|section| ours.iter().all(|own| own.id != section.id));
         for id in ours.iter().chain(only_theirs).map(|section| &section.id) {
             let [own, their] = [&ours, &written].map(|sections| sections.iter().find(|section| section.id == *id));

@@ -126,7 +126,8 @@ impl Folder {
         self.directory.file_name().unwrap_or_default().to_string_lossy().into()
     }
 
-    pub(super) fn folder_id(&self) -> Option<&str> {
+    /// The id of the project's folder that it is [`inside`](Self::inside).
+    pub fn folder_id(&self) -> Option<&str> {
         self.folder_id.as_deref()
     }
 

@@ -26,6 +26,7 @@ mod synced;
 #[cfg(feature = "watch")]
 mod watch;
 
+pub(crate) use self::notes::bound;
 #[cfg(feature = "watch")]
 pub use self::watch::Watch;
 pub use self::{folder::Folder, plan::Plan, synced::Synced};

@@ -133,18 +133,13 @@ impl Folder {
     }
 }
 
-fn bound(from: &Path) -> PathBuf {
+pub(crate) fn bound(from: &Path) -> PathBuf {
     Binding::nearest_directory(from).or_else(|| from.canonicalize().ok()).unwrap_or_else(|| from.into())
 }
 
 fn notes(home: &Path) -> Result<Vec<Note>> {
-    let (folder, mut notes) = (home.join(NOTES), Vec::new());
-    let entries = files::if_present(fs::read_dir(&folder).map_err(|cause| Error::io("read", &folder, cause)))?;
-    for path in entries.into_iter().flatten().flatten().map(|entry| entry.path()) {
-        if path.extension().is_some_and(|ending| ending == "json") {
-            notes.extend(files::read_json::<Note>(&path)?.map(|note| Note { path, ..note }));
-        }
-    }
+    let notes = files::read_each::<Note>(&home.join(NOTES))?.into_iter();
+    let mut notes: Vec<_> = notes.map(|(path, note)| Note { path, ..note }).collect();
     notes.sort_by(|a, b| a.folder.directory().cmp(b.folder.directory()));
     Ok(notes)
 }

@@ -7,7 +7,7 @@ use gix_glob::Pattern;
 use super::{git::Repository, patterns::Patterns, report::SkipReason, request::Upload};
 use crate::Result;
 
-const OWN_IGNORE_FILE: &str = ".beakrignore";
+pub(crate) const OWN_IGNORE_FILE: &str = ".beakrignore";
 const GIT_IGNORE_FILE: &str = ".gitignore";
 #[cfg(feature = "watch")]
 pub(crate) const IGNORE_FILES: [&str; 2] = [GIT_IGNORE_FILE, OWN_IGNORE_FILE];
