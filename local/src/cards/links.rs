@@ -2,8 +2,10 @@
 //!
 //! A link is a name. The name of a path starts with `/`.
 
+use std::collections::HashMap;
+
 use beakr_readers::terms::slug;
-use beakr_sdk::flows::cards::Table;
+use beakr_sdk::flows::cards::{Table, link_target};
 use percent_encoding::percent_decode_str;
 use pulldown_cmark::{Event, LinkType, Options, Parser, Tag};
 
@@ -37,7 +39,17 @@ impl Page {
             let bodies: Vec<_> = sections.iter().map(|section| &*section.body).collect();
             links.extend(links_in(&bodies.join("\n\n"), path.as_deref()));
         }
-        db.put_links(id, &names, &links, self.sources())
+        db.put_links(id, &names, &links, self.cited_versions())
+    }
+
+    /// Each source, with the version that all of its citations name if they agree.
+    fn cited_versions(&self) -> HashMap<&str, Option<&str>> {
+        let mut versions = HashMap::new();
+        for citation in self.citations() {
+            let version = citation.version.as_deref().unwrap_or_default();
+            versions.entry(&*citation.source).or_insert(Some(version)).take_if(|known| *known != version);
+        }
+        versions
     }
 }
 
@@ -52,7 +64,7 @@ fn links_in(text: &str, path: Option<&str>) -> Vec<Link> {
             (Event::Start(Tag::Link { link_type, dest_url, .. } | Tag::Image { link_type, dest_url, .. }), _)
                 if matches!(link_type, LinkType::WikiLink { .. }) =>
             {
-                let to = wiki_target(&dest_url);
+                let to = without_ending(link_target(&dest_url));
                 links.push([slug(to), MENTIONS.into(), to.into()]);
             }
             (Event::Start(Tag::Link { dest_url, .. }), Some(path)) => {
@@ -64,12 +76,6 @@ fn links_in(text: &str, path: Option<&str>) -> Vec<Link> {
         }
     }
     links
-}
-
-/// The page that `[[note.md#Heading]]` names. In `[[C#]]` the sign is a part of the name.
-fn wiki_target(link: &str) -> &str {
-    let anchored = link.split_once('#').filter(|(_, anchor)| anchor.starts_with(|c: char| !c.is_whitespace()));
-    without_ending(anchored.map_or(link, |(page, _)| page).trim_end_matches('\\'))
 }
 
 fn without_ending(path: &str) -> &str {

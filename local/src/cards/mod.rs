@@ -13,6 +13,7 @@ pub mod proposals;
 mod rebasing;
 mod rows;
 mod saving;
+mod stale;
 mod standing;
 mod words;
 
@@ -31,7 +32,8 @@ pub use self::{
     document::{Document, MAX_TRANSCRIPT_PAGE_BYTES, withdraw},
     erasing::delete_file,
     following::follow_move,
-    rows::{is_superseded, stands_for, supersession},
+    rows::stands_for,
+    stale::list_stale,
 };
 use crate::{Fault, Result, stamps::now, store::Head};
 

@@ -17,7 +17,13 @@ struct Extension {
 
 static SEARCHES: &[&Described] = &[&knowledge::RESEARCH, &knowledge::SEARCH, &documents::SEARCH];
 
-static EXTENSIONS: [Extension; 11] = [
+static EXTENSIONS: [Extension; 12] = [
+    Extension {
+        name: "only_stale",
+        kind: "boolean",
+        operations: &[&knowledge::PAGES],
+        description: "Only the pages that cite words which have since changed or gone, or a superseded document.",
+    },
     Extension {
         name: "only_written",
         kind: "boolean",

@@ -8,10 +8,10 @@ use serde_json::json;
 use super::{convert, without};
 use crate::{
     Request, Result,
-    cards::Page,
+    cards::{Page, list_stale},
     routes::pages::{Backlinks, ByTitle, Get, Graph, Handlers, List, Revisions, Search, Sources, Stats},
     search::{Hit, Question, Scope, Strength, search},
-    store::{Edge, Head, Listing, Owner, PageFilter, Passage, Projects, Revision},
+    store::{Db, Edge, Head, Listing, Owner, PageFilter, Passage, Projects, Revision},
 };
 
 const MAX_HITS: usize = 200;
@@ -30,9 +30,10 @@ impl Handlers for Request<'_> {
         // Every page belongs to a project, so none is the organization's alone.
         projects.retain(|_| !input.org_only);
         let List { archived, page_type, parent_page_id: parent, roots_only: at_the_top, .. } = input;
-        let only =
-            PageFilter { archived, page_type, parent, at_the_top, written: self.extensions.is_on("only_written") };
-        let pages = self.db.list_pages(&projects, only, input.sort_by.as_deref(), (input.cursor, input.limit))?;
+        let (written, paging) = (self.extensions.is_on("only_written"), (input.cursor, input.limit));
+        let only = PageFilter { archived, page_type, parent, at_the_top, written, among: None };
+        let list = if self.extensions.is_on("only_stale") { list_stale } else { Db::list_pages };
+        let pages = list(self.db, &projects, only, input.sort_by.as_deref(), paging)?;
         Ok(paged!(WikiPageList, pages, |head: Head| {
             Ok(model!(WikiPageSummary {
                 has_children: !self.db.children(&head)?.is_empty(),
@@ -129,6 +130,7 @@ impl Handlers for Request<'_> {
                 });
                 // With this, a client that also searches the files can show the passage once.
                 row.extra.extend(hit.passage.file.map(|file| ("file_id".into(), file.into())));
+                row.extra.extend(hit.outdated.map(|label| ("outdated".into(), label.into())));
                 row.extra.extend(hit.explanation.map(|steps| ("explanation".into(), json!(steps))));
                 if !head.aliases.is_empty() {
                     row.extra.insert("aliases".into(), json!(head.aliases));
@@ -146,7 +148,10 @@ impl Handlers for Request<'_> {
 
     fn graph(&self, input: Graph) -> Result<models::WikiGraph> {
         let (projects, most) = (projects!(self, input), input.max_nodes as usize);
-        let edges = self.db.edges(&projects)?;
+        let edges = match &input.focus_page_id {
+            Some(focus) => self.db.edges_around(&self.head(focus)?.id, most)?,
+            None => self.db.edges(&projects)?,
+        };
         let mut neighbours = HashMap::<&str, Vec<&str>>::new();
         for Edge { source, target, .. } in &edges {
             neighbours.entry(source).or_default().push(target);

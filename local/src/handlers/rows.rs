@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use beakr_readers::terms::slug;
 use beakr_sdk::{
-    flows::cards::{Row, Table, table_header, table_line},
+    flows::cards::{Row, Table, is_superseded, table_header, table_line},
     models::WikiCommandResult,
 };
 use jiff::{Timestamp, tz::TimeZone};
@@ -16,7 +16,6 @@ use crate::{
         Citation, Page, Section, UNVERIFIED,
         dates::{Window, checked, period},
         edits::pattern,
-        is_superseded,
     },
     routes::rows::{Handlers, Rows},
     search::has_words,

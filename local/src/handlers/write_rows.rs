@@ -2,7 +2,7 @@
 
 use beakr_sdk::{
     flows::{
-        cards::{Row, Table},
+        cards::{Row, Table, supersession},
         citations::{keys, without_tokens},
     },
     models::WikiWriteResult,
@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use super::{plural, rows::table_named};
 use crate::{
     Fault, Request, Result,
-    cards::{Citation, Citer, Page, UNVERIFIED, dates, is_supported, proposals::Change, stands_for, supersession},
+    cards::{Citation, Citer, Page, UNVERIFIED, dates, is_supported, proposals::Change, stands_for},
     routes::write_rows::{AddConnection, AddFact, AddFinding, EditRows, Handlers},
 };
 

@@ -99,6 +99,10 @@ impl Outdated {
         Ok(entry.is_some_and(|it| !it.named.is_empty() || !matches!(it.status, Status::Proposed | Status::Rejected)))
     }
 
+    pub fn files(&self) -> Vec<&String> {
+        self.0.keys().collect()
+    }
+
     /// Such as `superseded by adr/0007-postgres.md`, if the file no longer holds.
     pub fn label(&self, file: &str) -> Option<String> {
         let Entry { status, successors, named } = self.0.get(file)?;

@@ -54,3 +54,10 @@ DROP TRIGGER passage_added;
 CREATE TRIGGER passage_added AFTER INSERT ON passages WHEN new.conversation IS NULL BEGIN
     INSERT INTO unembedded (passage) SELECT new.id FROM model WHERE task = 'embed';
 END;
+
+-- The version of the file that the page cites, or '' if the source is no file. It is NULL where the page cites several
+-- versions or was last saved in an earlier format, and then only the page itself can say whether it is stale.
+ALTER TABLE cited ADD COLUMN version TEXT;
+
+-- The latest changes are listed without a sort of every page.
+CREATE INDEX pages_by_time ON pages (updated_at, id);

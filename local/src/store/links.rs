@@ -1,9 +1,9 @@
 //! What each page is called, links to and cites. A link is stored as a name, so it comes alive when a page has that name.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet, VecDeque};
 
 use super::{
-    Db, Head, Projects,
+    Db, Head, Json, Projects,
     listing::{Listing, Order, Paging},
 };
 use crate::Result;
@@ -20,13 +20,14 @@ record! {
 }
 
 impl Db {
-    /// Replaces all three for a page. With each name goes whether it comes from the page's file.
+    /// Replaces all three for a page. With each name goes whether it comes from the page's file, and with each source
+    /// its version as `3.sql` describes that.
     pub fn put_links(
         &self,
         page: &str,
         names: &[(String, bool)],
         links: &[Link],
-        sources: HashSet<&String>,
+        sources: HashMap<&str, Option<&str>>,
     ) -> Result<()> {
         for table in ["names", "links", "cited"] {
             self.run(&format!("DELETE FROM {table} WHERE page = ?"), &[&page])?;
@@ -37,11 +38,27 @@ impl Db {
         for [name, relation, shown] in links {
             self.run("INSERT OR IGNORE INTO links VALUES (?, ?, ?, ?)", &[&page, &name, &relation, &shown])?;
         }
-        sources.iter().try_for_each(|source| self.run("INSERT INTO cited VALUES (?, ?)", &[&page, &source]))
+        let sql = "INSERT INTO cited VALUES (?, ?, ?)";
+        sources.iter().try_for_each(|(source, version)| self.run(sql, &[&page, source, version]))
     }
 
     pub fn edges(&self, projects: &Projects) -> Result<Vec<Edge>> {
         self.all("SELECT * FROM edges WHERE project IN (SELECT value FROM json_each(?))", &[projects])
+    }
+
+    /// The edges among the `most` pages that are the fewest links away from `focus`, itself included.
+    pub fn edges_around(&self, focus: &str, most: usize) -> Result<Vec<Edge>> {
+        let (mut chosen, mut unvisited) = (HashSet::from([focus.to_owned()]), VecDeque::from([focus.to_owned()]));
+        let mut edges = Vec::new();
+        while let Some(source) = unvisited.pop_front() {
+            let outward = self.neighbours(&source, false)?;
+            let inward = if chosen.len() < most { self.neighbours(&source, true)? } else { Vec::new() };
+            let around = outward.iter().chain(&inward).map(|(id, _)| id.clone());
+            unvisited.extend(around.filter(|id| chosen.len() < most && chosen.insert(id.clone())));
+            let among = outward.into_iter().filter(|(target, _)| chosen.contains(target));
+            edges.extend(among.map(|(target, relation)| Edge { source: source.clone(), target, relation }));
+        }
+        Ok(edges)
     }
 
     /// The id of each page that this one links to, or with `inward` is linked from, and the relation.
@@ -68,6 +85,16 @@ impl Db {
     /// The pages that somebody wrote on and that cite this source.
     pub fn heads_citing(&self, source: &str) -> Result<Vec<Head>> {
         self.all("SELECT pages.* FROM cited CROSS JOIN pages ON id = page WHERE source = ? AND written", &[&source])
+    }
+
+    /// The ids of the written pages that may cite another version of a file than its current one, or cite one of `also`.
+    pub fn pages_citing_other_than_current(&self, projects: &Projects, also: &[&String]) -> Result<Vec<String>> {
+        let sql = "SELECT DISTINCT page FROM pages CROSS JOIN cited ON page = pages.id
+            WHERE project IN (SELECT value FROM json_each(?1)) AND written = 1 AND cited.version IS NOT ''
+                AND (+source IN (SELECT value FROM json_each(?2)) OR NOT EXISTS (
+                    SELECT 1 FROM files WHERE id = source AND version = cited.version AND removed_from IS NULL
+                ))";
+        self.all(sql, &[projects, &Json(also)])
     }
 
     /// How many pages, sources and links these projects have.

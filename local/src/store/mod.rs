@@ -51,7 +51,7 @@ pub use self::{
     history::{INDEXER, Revision},
     index::Query,
     links::{Edge, Link},
-    listing::Listing,
+    listing::{Listing, Paging},
     pages::{Head, PageFilter},
     passages::{Entry, Owner, Passage, Title, Unindexed},
     projects::{Project, Projects},

@@ -49,6 +49,7 @@ impl Head {
 }
 
 /// Which pages of some projects a list has.
+#[derive(Clone)]
 pub struct PageFilter {
     pub archived: bool,
     pub page_type: Option<String>,
@@ -56,6 +57,8 @@ pub struct PageFilter {
     pub at_the_top: bool,
     /// It is more than a mirror of a document.
     pub written: bool,
+    /// It has one of these ids.
+    pub among: Option<Json<Vec<String>>>,
 }
 
 impl Db {
@@ -109,10 +112,11 @@ impl Db {
         let sql = format!(
             "SELECT * FROM pages WHERE {} archived AND NOT withdrawn AND +project IN (SELECT value FROM json_each(?1))
                 AND (?2 IS NULL OR page_type = ?2) AND (?3 IS NULL OR parent = ?3) AND NOT (?4 AND parent IS NOT NULL)
-                AND written >= ?5",
+                AND written >= ?5 AND (?6 IS NULL OR id IN (SELECT value FROM json_each(?6)))",
             if only.archived { "" } else { "NOT" }
         );
-        self.listing(&sql, &[projects, &only.page_type, &only.parent, &only.at_the_top, &only.written], order, paging)
+        let PageFilter { page_type, parent, at_the_top, written, among, .. } = &only;
+        self.listing(&sql, &[projects, page_type, parent, at_the_top, written, among], order, paging)
     }
 
     /// The ids of the files and written pages that are below a path, which ends in `/`, and were changed in a period.

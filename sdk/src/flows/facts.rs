@@ -1,22 +1,16 @@
 //! What a card says, line by line, for a prompt.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use serde::Serialize;
 
 use super::{
-    cards::{Section, Table, source_rows},
+    cards::{Backing, Citation, Section, Table, UNVERIFIED},
     citations,
 };
-use crate::{
-    Beakr, Result,
-    models::WikiSearchHit,
-    render::{self, Stale},
-    text,
-};
+use crate::{Beakr, Result, models::WikiSearchHit, render::Stale, text};
 
 const LINE_CHARS: usize = 500;
-const UNVERIFIED: &str = "(unverified)";
 
 /// A Knowledge page, as lines that each stand alone.
 #[derive(Debug, Clone, Serialize)]
@@ -75,21 +69,10 @@ impl Card {
         let page = beakr.knowledge().page(id).await?;
         let sections: Vec<_> = page.content_sections().into_iter().filter(wanted).collect();
         // The page of a long document has thousands of sources, and seldom a fact.
-        let sources = if sections.is_empty() { Vec::new() } else { source_rows(beakr, id).await? };
-        let records: Vec<_> = sources.iter().map(render::page_source).collect();
+        let cited = if sections.is_empty() { Vec::new() } else { Citation::of_page(beakr, id).await? };
         let mut lines = Vec::new();
         for section in sections {
-            let own = records.iter().filter(|it| it["section"]["id"].as_str().is_none_or(|id| id == section.id));
-            let unchecked =
-                own.clone().filter(|it| it["name"].as_str().is_some_and(|name| name.ends_with("[unverified]")));
-            let unchecked: HashSet<_> = unchecked.filter_map(|record| record["citation_key"].as_str()).collect();
-            let stale: HashMap<_, _> =
-                own.filter_map(|record| Some((record["citation_key"].as_str()?, Stale::of(record)?))).collect();
-            let behind = |line: &str| citations::keys(line).filter_map(|key| stale.get(key).copied()).max();
-            // A citation on a line of its own stands behind its whole section.
-            let alone = section.body.lines().filter(|line| citations::without_tokens(line).trim().is_empty());
-            let behind_all = alone.filter_map(behind).max();
-            let table = table_of(&section);
+            let (backing, table) = (Backing::of(&section, &cited), table_of(&section));
             for line in section.body.lines() {
                 let row = table.and_then(|table| table.parse(line));
                 let text = match &row {
@@ -100,12 +83,10 @@ impl Card {
                 };
                 let mut text = text::one_line(&citations::without_tokens(&text));
                 if !text.is_empty() {
-                    let is_unverified =
-                        line.contains(UNVERIFIED) || citations::keys(line).any(|key| unchecked.contains(key));
-                    if is_unverified && !text.contains(UNVERIFIED) {
+                    if backing.is_unverified(line) && !text.contains(UNVERIFIED) {
                         text = format!("{text} {UNVERIFIED}");
                     }
-                    lines.push(Line { text, is_fact: row.is_some(), stale: behind(line).max(behind_all) });
+                    lines.push(Line { text, is_fact: row.is_some(), stale: backing.stale(line) });
                 }
             }
         }

@@ -11,6 +11,8 @@ use crate::{
 
 /// The most files that one request to the documents door returns.
 pub(super) const DOCUMENTS_PER_REQUEST: usize = 25;
+const UNMARKED: &str = "about and are can did does for from has have how its not that the this was were what when where \
+    which who why will with you";
 
 /// What to search for, and where.
 #[derive(Debug, Clone)]
@@ -84,6 +86,46 @@ impl Hits {
         let files: Vec<_> = files.collect();
         self.pages
             .retain(|page| !page.extra.get("file_id").and_then(|id| id.as_str()).is_some_and(|id| files.contains(&id)));
+    }
+
+    /// Whether the best file is a better match than the best page, so that a reader should see the files first.
+    pub fn files_lead(&self) -> bool {
+        let rank = |grade: Option<String>| {
+            ["strong", "moderate"].iter().position(|known| grade.as_deref() == Some(known)).unwrap_or(2)
+        };
+        let best_page = self.pages.first().and_then(|hit| hit.relevance.as_ref().map(ToString::to_string));
+        let best_file = self.documents.first().and_then(|found| found.match_.as_ref().map(ToString::to_string));
+        rank(best_file) < rank(best_page)
+    }
+}
+
+/// The words of a query that are worth highlighting in what it found.
+#[derive(Debug, Clone)]
+pub struct Terms {
+    /// The start of each, which other forms of it share.
+    starts: Vec<String>,
+}
+
+impl Terms {
+    /// Leaves out the short and the common words of `query`.
+    pub fn new(query: &str) -> Self {
+        let query = query.to_lowercase();
+        let words = Self::split(&query).map(|(word, _)| word);
+        let words = words.filter(|word| word.len() > 2 && !UNMARKED.split(' ').any(|common| common == *word));
+        let start = |word: &str| word.chars().take(word.chars().count().saturating_sub(2).max(4)).collect();
+        Self { starts: words.map(start).collect() }
+    }
+
+    /// All of `text`, as pairs of a word, which may be empty, and the character after it.
+    pub fn split(text: &str) -> impl Iterator<Item = (&str, &str)> {
+        let is_between = |c: char| !c.is_alphanumeric();
+        text.split_inclusive(is_between).map(move |it| it.split_at(it.trim_end_matches(is_between).len()))
+    }
+
+    /// Whether `word` is a form of one of them.
+    pub fn matches(&self, word: &str) -> bool {
+        let word = word.to_lowercase();
+        self.starts.iter().any(|start| word.starts_with(start) && (start.len() > 3 || word.len() <= start.len() + 1))
     }
 }
 

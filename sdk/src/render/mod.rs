@@ -14,7 +14,10 @@ mod words;
 pub(crate) use self::sources::STALE_LEAD;
 pub use self::{
     doors::{documents, door, door_text},
-    proposals::{accepted, dismissed, proposal, proposal_diff, proposal_fields},
+    proposals::{
+        ProposalChanges, Quote, RowChange, accepted, dismissed, proposal, proposal_diff, proposal_fields,
+        proposal_remarks,
+    },
     research::{Answer, research},
     sessions::session,
     sources::{Detail, SOURCES_BUDGET, Source, SourceKind, Stale, page_source, sources, stale_warning},

@@ -10,7 +10,10 @@ use similar::TextDiff;
 
 use super::{lines, paragraphs, said};
 use crate::{
-    flows::{cards::Table, citations},
+    flows::{
+        cards::{Row, Table},
+        citations,
+    },
     models::ProposalAccepted,
     text,
 };
@@ -43,6 +46,15 @@ pub fn proposal(proposal: &Value) -> String {
 ///
 /// Keys of the payload that this version has never seen are included: the hash vouches for them too.
 pub fn proposal_fields(proposal: &Value) -> Vec<(String, String)> {
+    fields(proposal, ProposalChanges::of(proposal).in_words())
+}
+
+/// [`proposal_fields`], less what [`ProposalChanges`] holds, for a reader that lays those out itself.
+pub fn proposal_remarks(proposal: &Value) -> Vec<(String, String)> {
+    fields(proposal, Vec::new())
+}
+
+fn fields(proposal: &Value, changes: Vec<(String, String)>) -> Vec<(String, String)> {
     let payload = &proposal["payload"];
     let either = |own: &str, inner: &str| said(&proposal[own]).or(said(&payload[inner]));
     let note = |key: &str, note| (proposal[key] == true).then_some(note);
@@ -61,7 +73,7 @@ pub fn proposal_fields(proposal: &Value) -> Vec<(String, String)> {
         ),
     ];
     let known = known.into_iter().filter_map(|(label, value)| Some((label.to_owned(), text::one_line(value?))));
-    let (changes, payload) = (changes(payload), without_citations(payload));
+    let payload = without_citations(payload);
     let rest = payload.as_object().into_iter().flatten().filter(|(key, value)| {
         let repeated = *key == "title" && value.as_str() == either("page_title", "title");
         !repeated && !SHOWN_ELSEWHERE.contains(&key.as_str())
@@ -89,7 +101,7 @@ fn quotes(citation: &Value) -> Option<(&str, String, &str)> {
     Some((said(&citation["key"])?, name + &stance, said(&citation["excerpt"]).unwrap_or_default()))
 }
 
-/// `payload`, less what [`changes`] and the diff show of its sections.
+/// `payload`, less what [`ProposalChanges`] and the diff show of its sections.
 fn without_citations(payload: &Value) -> Value {
     let mut payload = payload.clone();
     if let Some(sections) = payload.get_mut("sections").and_then(Value::as_array_mut) {
@@ -104,40 +116,91 @@ fn without_citations(payload: &Value) -> Value {
     payload
 }
 
-/// Each row that comes, goes or gets another value, and the words that the new lines cite.
-fn changes(payload: &Value) -> Vec<(String, String)> {
-    let texts = [&payload["current_content"], payload.get("proposed_content").unwrap_or(&payload["content"])];
-    let [old, new] = texts.map(|text| text.as_str().unwrap_or_default());
-    let rows = |text: &str| {
-        let sections = citations::sections(text).1.into_iter();
-        let tables = sections.filter_map(|(id, body)| Some(Table::of_section(id)?.rows(body)));
-        Vec::from_iter(tables.flatten().map(|row| (row.name, row.value)))
-    };
-    let (before, after) = (rows(old), rows(new));
-    let [had, has] = [&before, &after].map(HashSet::<_>::from_iter);
-    let (mut gone, mut shown) = (Vec::from_iter(before.iter().filter(|row| !has.contains(row)).map(Some)), Vec::new());
-    let mut places = HashMap::<_, VecDeque<_>>::new();
-    gone.iter()
-        .copied()
-        .flatten()
-        .enumerate()
-        .for_each(|(at, (name, _))| places.entry(name).or_default().push_back(at));
-    for (name, value) in after.iter().filter(|row| !had.contains(row)) {
-        shown.push(match places.get_mut(name).and_then(|places| gone[places.pop_front()?].take()) {
-            Some((_, old)) => ("Changes", format!("{name}: {old} → {value}")),
-            None => ("Adds", format!("{name}: {value}")),
+/// Each row that a proposal adds, removes or gives another value, and the words that its new lines cite.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct ProposalChanges {
+    /// In the order of the new text, and then those that go.
+    pub rows: Vec<RowChange>,
+    /// In the order of the sections.
+    pub quotes: Vec<Quote>,
+}
+
+/// A row before and after a proposal.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct RowChange {
+    /// The attribute, the relation, or the kind of finding.
+    pub name: String,
+    /// None if it is added.
+    pub old: Option<Row>,
+    /// None if it is removed.
+    pub new: Option<Row>,
+}
+
+/// Words that a proposal cites.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Quote {
+    /// The key of the citation.
+    pub key: String,
+    /// Its readable reference, with any stance but support.
+    pub name: String,
+    /// Empty if it quotes none.
+    pub words: String,
+}
+
+impl ProposalChanges {
+    /// Compares the two texts of a proposal.
+    pub fn of(proposal: &Value) -> Self {
+        let payload = &proposal["payload"];
+        let texts = [&payload["current_content"], payload.get("proposed_content").unwrap_or(&payload["content"])];
+        let [old, new] = texts.map(|text| text.as_str().unwrap_or_default());
+        let kept: HashSet<_> = old.lines().collect();
+        let fresh: HashSet<_> = new.lines().filter(|line| !kept.contains(line)).flat_map(citations::keys).collect();
+        let known: HashSet<_> = citations::keys(old).collect();
+        let quotes = quoting(payload, "citations").filter(|(key, ..)| fresh.contains(key) || !known.contains(key));
+        Self {
+            rows: changed_rows(old, new),
+            quotes: quotes.map(|(key, name, words)| Quote { key: key.into(), name, words: words.into() }).collect(),
+        }
+    }
+
+    fn in_words(self) -> Vec<(String, String)> {
+        let rows = self.rows.into_iter().filter_map(|RowChange { name, old, new }| match (old, new) {
+            (Some(old), Some(new)) => Some(("Changes", format!("{name}: {} → {}", old.value, new.value))),
+            (None, new) => Some(("Adds", format!("{name}: {}", new?.value))),
+            (Some(old), None) => Some(("Removes", format!("{name}: {}", old.value))),
         });
+        let quotes = self.quotes.into_iter().map(|Quote { name, words, .. }| {
+            ("Cites", if words.is_empty() { name } else { format!("{name} \"{words}\"") })
+        });
+        rows.chain(quotes).map(|(label, words)| (label.into(), text::one_line(&words))).collect()
     }
-    shown.extend(gone.into_iter().flatten().map(|(name, value)| ("Removes", format!("{name}: {value}"))));
-    let kept: HashSet<_> = old.lines().collect();
-    let fresh: HashSet<_> = new.lines().filter(|line| !kept.contains(line)).flat_map(citations::keys).collect();
-    let known: HashSet<_> = citations::keys(old).collect();
-    for (_, name, words) in
-        quoting(payload, "citations").filter(|(key, ..)| fresh.contains(key) || !known.contains(key))
-    {
-        shown.push(("Cites", if words.is_empty() { name } else { format!("{name} \"{words}\"") }));
+}
+
+fn changed_rows(old: &str, new: &str) -> Vec<RowChange> {
+    let [before, after] = [old, new].map(|text| {
+        let sections = citations::sections(text).1.into_iter();
+        Vec::from_iter(sections.filter_map(|(id, body)| Some(Table::of_section(id)?.rows(body))).flatten())
+    });
+    let only_in = |rows: &[Row], others: &[Row]| {
+        let others: HashSet<_> = others.iter().map(|row| (&row.name, &row.value)).collect();
+        Vec::from_iter(rows.iter().filter(|row| !others.contains(&(&row.name, &row.value))).cloned())
+    };
+    let (gone, mut places) = (only_in(&before, &after), HashMap::<_, VecDeque<_>>::new());
+    gone.iter().enumerate().for_each(|(at, row)| places.entry(row.name.clone()).or_default().push_back(at));
+    let (mut gone, mut changes) = (Vec::from_iter(gone.into_iter().map(Some)), Vec::new());
+    for row in only_in(&after, &before) {
+        let old = places.get_mut(&row.name).and_then(|places| gone[places.pop_front()?].take());
+        changes.push(RowChange { name: row.name.clone(), old, new: Some(row) });
     }
-    shown.into_iter().map(|(label, words)| (label.into(), text::one_line(&words))).collect()
+    changes.extend(gone.into_iter().flatten().map(|row| RowChange {
+        name: row.name.clone(),
+        old: Some(row),
+        new: None,
+    }));
+    changes
 }
 
 /// Any value on one line that can wrap, without what is null or holds nothing. An empty string stays, as it may be

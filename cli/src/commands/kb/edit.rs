@@ -1,7 +1,7 @@
 //! `kb edit` and `kb revert`: correcting a card.
 
 use beakr_sdk::{
-    Error, Result,
+    Result,
     flows::cards::{self, Editable},
 };
 
@@ -20,20 +20,7 @@ pub async fn edit(cx: &Context, args: args::KbEdit) -> Result<View> {
     let draft = Draft::new(page.text(), ".md")?;
     let staged = async {
         let edited = input::text(draft.edit(&editor)?)?;
-        if edited.trim() == page.text().trim() {
-            return Ok(None);
-        } else if edited.trim().is_empty() {
-            return Err(Error::usage("The text is empty.").with_fix("to remove a page, use `beakr kb propose archive`"));
-        }
-        page.check_current(beakr).await?;
-        let mut call = page.proposal(&edited, Vec::new())?;
-        let given = [
-            ("title", page.new_title(&edited)),
-            ("summary", args.summary.as_deref()),
-            ("rationale", args.rationale.as_deref()),
-        ];
-        given.into_iter().for_each(|(name, value)| value.into_iter().for_each(|value| _ = call.set(name, value)));
-        propose::stage(cx, call).await.map(Some)
+        page.propose(beakr, &edited, args.summary.as_deref(), args.rationale.as_deref()).await
     };
     match staged.await {
         Ok(Some(proposal)) => propose::finish(cx, proposal).await,

@@ -146,7 +146,7 @@ pub async fn propose(cx: &Context, call: Call) -> Result<View> {
     finish(cx, stage(cx, call).await?).await
 }
 
-pub(super) async fn stage(cx: &Context, call: Call) -> Result<Value> {
+async fn stage(cx: &Context, call: Call) -> Result<Value> {
     call.check(Formats::Ignore)?;
     cx.beakr().await?.execute(&call).await?.json().map(Value::Object)
 }

@@ -2,7 +2,7 @@
 
 use beakr_local::plain_spelling;
 use beakr_sdk::{
-    flows::ctx,
+    flows::{ctx, search::Terms},
     models::{DocumentsSearchResult, WikiSearchHit},
     runtime::Object,
     text,
@@ -15,29 +15,21 @@ use crate::{Context, prose};
 const INDENT: &str = "    ";
 /// A hit in a list shows this many lines of a passage, so that one screen holds several hits.
 const HIT_LINES: usize = 4;
-const UNMARKED: &str = "about and are can did does for from has have how its not that the this was were what when where \
-    which who why will with you";
 
 pub struct Layout {
-    /// The starts of the query's words, which other forms of them share.
-    starts: Vec<String>,
+    terms: Terms,
     origins: Origins,
     pub width: usize,
 }
 
 impl Layout {
     pub fn new(cx: &Context, query: &str) -> Self {
-        let query = plain_spelling(query);
-        let words = query.split(|c: char| !c.is_alphanumeric());
-        let words = words.filter(|word| word.len() > 2 && !UNMARKED.split(' ').any(|common| common == *word));
-        let start = |word: &str| word.chars().take(word.chars().count().saturating_sub(2).max(4)).collect();
         let origins = Origins::of(cx, cx.value("project").as_str());
-        Self { starts: words.map(start).collect(), origins, width: cx.out.width() }
+        Self { terms: Terms::new(&plain_spelling(query)), origins, width: cx.out.width() }
     }
 
     fn matches(&self, word: &str) -> bool {
-        let word = plain_spelling(word);
-        self.starts.iter().any(|start| word.starts_with(start) && (start.len() > 3 || word.len() <= start.len() + 1))
+        self.terms.matches(&plain_spelling(word))
     }
 
     /// `shown`, which may be styled already, with the query's words in colour.
@@ -47,8 +39,7 @@ impl Layout {
         }
         let mut marked = String::new();
         for (piece, is_code) in console::AnsiCodeIterator::new(shown) {
-            for stretch in piece.split_inclusive(|c: char| !c.is_alphanumeric()) {
-                let (word, rest) = stretch.split_at(stretch.trim_end_matches(|c: char| !c.is_alphanumeric()).len());
+            for (word, rest) in Terms::split(piece) {
                 // Only the colour is reset, so that a bold heading stays bold.
                 let [on, off] = if !is_code && self.matches(word) { ["\x1b[33m", "\x1b[39m"] } else { [""; 2] };
                 marked.extend([on, word, off, rest]);

@@ -63,13 +63,8 @@ fn for_a_person(layout: &Layout, mut hits: Hits) -> String {
     hits.drop_mirrors();
     let pages: Vec<_> = hits.pages.iter().map(|hit| layout.page(hit)).collect();
     let files: Vec<_> = hits.documents.iter().map(|found| layout.file(found, 1)).collect();
-    let rank = |grade: Option<String>| {
-        ["strong", "moderate"].iter().position(|known| grade.as_deref() == Some(known)).unwrap_or(2)
-    };
-    let best_page = rank(hits.pages.first().and_then(|hit| hit.relevance.as_ref().map(ToString::to_string)));
-    let best_file = rank(hits.documents.first().and_then(|found| found.match_.as_ref().map(ToString::to_string)));
     let mut halves = [("Knowledge", pages), ("Files", files)];
-    if best_file < best_page {
+    if hits.files_lead() {
         halves.reverse();
     }
     let halves = halves.into_iter().filter(|(_, found)| !found.is_empty());

@@ -11,6 +11,7 @@ use crate::{
     flows::citations,
     models::WikiPageDetail,
     render::{self, Rendered},
+    runtime::Formats,
 };
 
 const SOURCES_AT_ONCE: usize = 200;
@@ -57,10 +58,43 @@ impl Editable {
         if beakr.knowledge().page(&self.page.id).await?.revision == self.page.revision {
             return Ok(());
         }
+        Err(self.overtaken())
+    }
+
+    fn overtaken(&self) -> Error {
         let message = format!("\"{}\" was changed while you were editing it.", self.page.title);
-        Err(Error::new(ErrorKind::Conflict, message)
-            .with_code("page_changed")
-            .with_fix("make your change to its new text"))
+        Error::new(ErrorKind::Conflict, message).with_code("page_changed").with_fix("make your change to its new text")
+    }
+
+    /// Proposes a person's edit of [the text](Self::text), and gives the proposal. There is none if nothing differs.
+    ///
+    /// A new first heading renames the page. It fails with the code `page_changed` rather than undo another's change.
+    pub async fn propose(
+        &self,
+        beakr: &Beakr,
+        edited: &str,
+        summary: Option<&str>,
+        rationale: Option<&str>,
+    ) -> Result<Option<Value>> {
+        if edited.trim() == self.text().trim() {
+            return Ok(None);
+        } else if edited.trim().is_empty() {
+            return Err(Error::usage("The text is empty.").with_fix("to remove a page, use `beakr kb propose archive`"));
+        }
+        self.check_current(beakr).await?;
+        let mut call = self.proposal(edited, Vec::new())?;
+        for (name, value) in [("title", self.new_title(edited)), ("summary", summary), ("rationale", rationale)] {
+            value.into_iter().for_each(|value| _ = call.set(name, value));
+        }
+        call.check(Formats::Ignore)?;
+        let proposal = Value::Object(beakr.execute(&call).await?.json()?);
+        // A change may have landed between the check and the write. The proposal says what it was made against.
+        let is_overtaken = proposal["payload"]["expected_revision"].as_i64().is_some_and(|it| it > self.page.revision);
+        if let Some(id) = proposal["id"].as_str().filter(|_| is_overtaken && proposal["status"] == "pending") {
+            beakr.knowledge().dismiss_proposal(id).await?;
+            return Err(self.overtaken());
+        }
+        Ok(Some(proposal))
     }
 
     /// The request that proposes `edited` as the whole page. `declared` are sections with citations and dates of

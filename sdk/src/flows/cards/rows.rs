@@ -110,6 +110,12 @@ impl Table {
     }
 }
 
+/// The page that `[[Page#Heading]]` names, given what is between the brackets. In `[[C#]]` the sign is a part of the name.
+pub fn link_target(link: &str) -> &str {
+    let anchored = link.split_once('#').filter(|(_, anchor)| anchor.starts_with(|c: char| !c.is_whitespace()));
+    anchored.map_or(link, |(page, _)| page).trim_end_matches('\\')
+}
+
 /// A line of a Markdown table, in which a cell's own `|` and line ends cannot start another cell or row.
 pub fn table_line<'a>(cells: impl IntoIterator<Item = &'a str>) -> String {
     cells.into_iter().fold("|".into(), |line, cell| format!("{line} {} |", text::one_line(cell).replace('|', "\\|")))

@@ -5,19 +5,21 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::{
+    citation::Citation,
     editing::source_rows,
     rows::{Row, Table, cells},
 };
 use crate::{
     Beakr, Call, Error, ErrorKind, Result, api,
     flows::{citations, installation::Installation},
-    models::WikiWriteResult,
-    render::{self, Source, Stale},
+    models::{WikiPageList, WikiPageSummary, WikiWriteResult},
+    render::{self, Stale},
     text,
 };
 
 const AT_ONCE: usize = 8;
-const ONLY_WRITTEN: &str = "only_written";
+/// What an installation may take to list fewer pages, the best first. One that only mirrors a file is never stale.
+const FILTERS: [&str; 2] = ["only_stale", "only_written"];
 const TEXT_CHARS: usize = 300;
 
 /// A row or line of a page, and the source that no longer stands behind it.
@@ -83,15 +85,44 @@ impl StaleLine {
     }
 }
 
+/// The stale lines of some pages, and where the next pages start.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct StaleBatch {
+    /// In the order of the pages.
+    pub lines: Vec<StaleLine>,
+    /// The cursor of the next batch. Until there is none, an empty batch does not mean that nothing is stale.
+    pub next: Option<String>,
+}
+
 /// Every stale line of one project, or of the pages that are listed with none, in the order of the pages.
 pub async fn stale(beakr: &Beakr, project_id: Option<&str>) -> Result<Vec<StaleLine>> {
+    let call = pages_to_check(beakr, &Installation::load(beakr, None).await, project_id);
+    on_pages(beakr, beakr.transport().rows(call.with("limit", 200)).all().await?).await
+}
+
+/// As [`stale`], for a caller that cannot wait for a whole project. It checks `most` pages from `cursor` on.
+pub async fn stale_batch(
+    beakr: &Beakr,
+    installation: &Installation,
+    project_id: &str,
+    cursor: Option<&str>,
+    most: usize,
+) -> Result<StaleBatch> {
+    let call = pages_to_check(beakr, installation, Some(project_id)).with("limit", most);
+    let call = cursor.into_iter().fold(call, |call, cursor| call.with("cursor", cursor));
+    let WikiPageList { data, next_cursor, has_more, .. } = beakr.execute(&call).await?.json()?;
+    Ok(StaleBatch { lines: on_pages(beakr, data).await?, next: next_cursor.filter(|_| has_more) })
+}
+
+fn pages_to_check(beakr: &Beakr, installation: &Installation, project_id: Option<&str>) -> Call {
     let request = project_id.into_iter().fold(beakr.knowledge().pages(), |request, id| request.project_id(id));
-    // A page that mirrors a file is never stale, and a project may have thousands.
-    let can_narrow = Installation::load(beakr, None).await.lists(&api::knowledge::PAGES, ONLY_WRITTEN);
-    let request = if can_narrow { request.with_field(ONLY_WRITTEN, true) } else { request };
-    let pages = request.limit(200).stream().all().await?;
-    let each = stream::iter(pages).map(|page| on_page(beakr, page.id)).buffered(AT_ONCE);
-    each.try_concat().await
+    let filter = FILTERS.into_iter().find(|filter| installation.lists(&api::knowledge::PAGES, filter));
+    filter.into_iter().fold(request, |request, filter| request.with_field(filter, true)).into_call()
+}
+
+async fn on_pages(beakr: &Beakr, pages: Vec<WikiPageSummary>) -> Result<Vec<StaleLine>> {
+    stream::iter(pages).map(|page| on_page(beakr, page.id)).buffered(AT_ONCE).try_concat().await
 }
 
 async fn on_page(beakr: &Beakr, id: String) -> Result<Vec<StaleLine>> {
@@ -113,8 +144,7 @@ async fn on_page(beakr: &Beakr, id: String) -> Result<Vec<StaleLine>> {
         if lines.iter().all(|(text, _)| text.is_empty()) {
             lines = vec![(section.map_or_else(String::new, |section| claim(&section.body)), "")];
         }
-        let mut source = Source::gather(std::slice::from_ref(record)).remove(0);
-        source.stale = None;
+        let citation = Citation::read(record);
         let renewal = |line: &str| {
             let table = Table::of_section(&section_id)?;
             Some((
@@ -128,10 +158,10 @@ async fn on_page(beakr: &Beakr, id: String) -> Result<Vec<StaleLine>> {
             page: page.title.clone(),
             section_id: section_id.clone(),
             text,
-            source: source.heading(),
+            source: citation.heading.clone(),
             state,
-            excerpt: said(&record["evidence"]["excerpt"]),
-            now: said(&record["now"]["excerpt"]),
+            excerpt: citation.excerpt.clone(),
+            now: citation.now.clone(),
             renewal: renewal(line),
         }));
     }

@@ -15,7 +15,8 @@ pub use self::{
     places::{Mention, names_a_file, places, readable},
     preflight::{normalize_precisions, normalize_stances, preflight, preflight_dates},
     references::{
-        Place, bare, file_key, names_a_place, reference, references, source_ref, split_reference, unnumbered,
+        Place, bare, file_key, names_a_place, reference, references, source_ref, split_file_key, split_reference,
+        unnumbered,
     },
 };
 use crate::{Error, Result};

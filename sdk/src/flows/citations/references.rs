@@ -76,6 +76,12 @@ pub fn file_key(id: &str, place: Option<Place>) -> String {
     }
 }
 
+/// The id and the place that [`file_key`] made a key of.
+pub fn split_file_key(key: &str) -> Option<(&str, Option<Place>)> {
+    let (id, place) = unnumbered(key).strip_prefix("artifact:")?.split_at_checked(36)?;
+    crate::text::is_id(id).then(|| (id, place.strip_prefix('-').and_then(Place::parse)))
+}
+
 /// The key of a file's citation without the `.2` that sets it apart on its page. Any other key as it is.
 pub fn unnumbered(key: &str) -> &str {
     key.split_once('.').filter(|_| key.starts_with("artifact:")).map_or(key, |(key, _)| key)
