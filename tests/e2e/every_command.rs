@@ -175,8 +175,8 @@ fn run_plain_commands(mock: &Mock, wanted: impl Fn(&mut Value) -> bool) -> usize
 fn a_flow_sends_only_what_it_declares() {
     const REFERENCE: &str = include_str!("../../docs/reference/commands.md");
     /// These act on the machine, probe the whole API or serve until they are stopped, and have tests of their own.
-    const APART: [&str; 10] =
-        ["auth", "hooks", "local", "mcp", "update", "version", "setup", "install", "uninstall", "doctor"];
+    const APART: [&str; 11] =
+        ["auth", "hooks", "local", "mcp", "web", "update", "version", "setup", "install", "uninstall", "doctor"];
     /// What resolvers, and the survey of the installation, send for any command.
     const SHARED: [&str; 5] = [
         "GET /v1/projects",

@@ -46,8 +46,9 @@ fn help_marks_what_the_local_engine_does_not_serve() {
 #[test]
 fn every_hint_in_the_source_names_a_real_command() {
     let root = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
-    let mut pending: Vec<_> =
-        ["agents/src", "cli/src", "cli/commands", "local/src", "mcp/src", "sdk/src"].map(|it| root.join(it)).into();
+    let mut pending: Vec<_> = ["agents/src", "cli/src", "cli/commands", "local/src", "mcp/src", "sdk/src", "web/src"]
+        .map(|it| root.join(it))
+        .into();
     let mut hints = std::collections::BTreeSet::new();
     while let Some(path) = pending.pop() {
         pending.extend(path.read_dir().into_iter().flatten().map(|entry| entry.unwrap().path()));

@@ -21,5 +21,6 @@ pub mod skills;
 pub mod sources;
 pub mod transfer;
 pub mod update;
+pub mod web;
 
 pub(crate) use crate::app::{resolve, views};

@@ -28,7 +28,7 @@ use crate::{
 const COMMANDS: &str = "cli/commands";
 const TOOLS: &str = "mcp/tools";
 /// The client's hand-written code. The local engine serves operations, which is not using them.
-const CODE: [&str; 4] = ["agents/src", "cli/src", "mcp/src", "sdk/src"];
+const CODE: [&str; 5] = ["agents/src", "cli/src", "mcp/src", "sdk/src", "web/src"];
 
 /// The folders of a checkout.
 #[derive(Debug, Clone)]
