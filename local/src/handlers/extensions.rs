@@ -19,6 +19,12 @@ static SEARCHES: &[&Described] = &[&knowledge::RESEARCH, &knowledge::SEARCH, &do
 
 static EXTENSIONS: &[Extension] = &[
     Extension {
+        name: "only_stale",
+        kind: "boolean",
+        operations: &[&knowledge::PAGES],
+        description: "Only the pages that cite words which have since changed or gone, or a superseded document.",
+    },
+    Extension {
         name: "only_written",
         kind: "boolean",
         operations: &[&knowledge::PAGES],
