@@ -4,7 +4,7 @@ use std::{collections::BTreeSet, env, path::PathBuf};
 
 use beakr_tests::{ID, Mock, Sandbox, Store};
 
-fn git() -> Option<PathBuf> {
+pub fn git() -> Option<PathBuf> {
     let name = format!("git{}", env::consts::EXE_SUFFIX);
     env::split_paths(&env::var_os("PATH")?).map(|folder| folder.join(&name)).find(|path| path.is_file())
 }

@@ -5,7 +5,10 @@
 use std::collections::HashMap;
 
 use beakr_readers::terms::slug;
-use beakr_sdk::{flows::cards::{Table, link_target}, render::Stale};
+use beakr_sdk::{
+    flows::cards::{Table, link_target},
+    render::Stale,
+};
 use percent_encoding::percent_decode_str;
 use pulldown_cmark::{Event, LinkType, Options, Parser, Tag};
 

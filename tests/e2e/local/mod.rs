@@ -2,6 +2,8 @@
 
 mod access;
 mod backups;
+mod card_files;
+mod card_round_trip;
 mod cards;
 mod conversations;
 mod corrections;

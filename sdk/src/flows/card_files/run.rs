@@ -60,6 +60,8 @@ impl CardFolder {
                 disk.mark()?;
             }
             pair(&mut ledger.cards, &mut disk);
+            let cards = disk.files.values().filter_map(|file| file.card.as_ref().ok());
+            sources.titles = cards.filter(|card| card.file.is_empty()).map(|card| card.title.to_lowercase()).collect();
             let mut pass = Pass {
                 beakr,
                 folder: self,

@@ -17,6 +17,7 @@ use crate::{
         cards::{self, section_id},
         citations::{self, Place},
     },
+    models::WikiPageDetail,
     render::{UNFOUND_FILE, UNFOUND_WORDS},
     text,
 };
@@ -26,6 +27,8 @@ pub(super) struct Sources<'a> {
     beakr: &'a Beakr,
     project: &'a str,
     documents: HashMap<String, Option<Document>>,
+    /// The titles that the folder's own cards have, in lower case.
+    pub titles: HashSet<String>,
 }
 
 /// What stands in the text for one citation, and the object that declares it.
@@ -46,12 +49,16 @@ pub(super) struct Spelled {
 
 impl<'a> Sources<'a> {
     pub fn new(beakr: &'a Beakr, project: &'a str) -> Self {
-        Self { beakr, project, documents: HashMap::new() }
+        Self { beakr, project, documents: HashMap::new(), titles: HashSet::new() }
     }
 
-    /// The id of the card with this title.
+    /// The id of the card with this title. A title that a file has is not that of a document's page, nor an alias.
     pub async fn card(&self, title: &str) -> Result<Option<String>> {
-        Ok(if_present(self.beakr.knowledge().page_by_title(title).project_id(self.project).await)?.map(|page| page.id))
+        let (found, title) =
+            (self.beakr.knowledge().page_by_title(title).project_id(self.project).await, title.to_lowercase());
+        let is_its_own =
+            |page: &WikiPageDetail| page.title.to_lowercase() == title && !page.extra.contains_key("file_path");
+        Ok(if_present(found)?.filter(|page| is_its_own(page) || !self.titles.contains(&title)).map(|page| page.id))
     }
 
     /// The sections that make `wanted` of `stored`. What has not changed is sent as it is stored.

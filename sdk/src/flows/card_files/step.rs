@@ -298,7 +298,7 @@ impl Pass<'_, '_> {
                 return Err(Error::failed("Another card has this title.").with_code("title_taken"));
             };
             let call = Call::new(&MV).with("page", &page.id).with("title", format!("{} ({path})", page.title));
-            return self.offer(entry, call, None, None, CardAction::Accepted).await;
+            return self.offer(entry, call, Some(&page), None, CardAction::Accepted).await;
         }
         let (spelled, mut notes) = (self.sources.spell(card, None).await?, Vec::new());
         let parent = self.parent(card, &mut notes).await?.filter(|_| !card.parent.is_empty());
