@@ -23,6 +23,8 @@ mod locate;
 mod markdown;
 mod merge;
 mod pairing;
+mod pass;
+mod proposing;
 mod record;
 mod report;
 mod rows;

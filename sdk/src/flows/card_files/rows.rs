@@ -73,7 +73,9 @@ fn of_table(table: Table, lines: Vec<&str>, evidence: fn(&str) -> String) -> Res
     }
     let mut rows = Vec::new();
     for (line, cells) in lines[2..].iter().map(|line| (line, cut(line))).filter(|(_, it)| !it.concat().is_empty()) {
-        if cells.len() != header.len() {
+        if !line.contains('|') {
+            return Err(broken(line, "this is no row. Other text goes after the table, and a blank line"));
+        } else if cells.len() != header.len() {
             let problem =
                 format!("the header has {} cells, and this row {}. In a cell, | is \\|", header.len(), cells.len());
             return Err(broken(line, &problem));

@@ -16,10 +16,10 @@ use super::{
     evidence::digest,
     folder::CardFolder,
     pairing::pair,
+    pass::{OF_FILE, Pass, Staged, is_fatal, is_race},
     record::{Entry, Ledger},
     report::{CardAction, CardsSynced, Changes},
     spelling::Sources,
-    step::{OF_FILE, Pass, Staged, is_fatal, is_race},
 };
 use crate::{
     Beakr, Error, Result, Writes,
