@@ -90,9 +90,13 @@ pub async fn export(cx: &Context, args: args::LocalExport) -> Result<View> {
         cx.guard_file(dir)?;
     }
     let projects = beakr_local::export(cx.settings()?.home().path(), dir, !preview)?;
-    let next = projects.first().filter(|_| !preview).map(|first| {
-        let (path, name) = (output::quote(&first.path.to_string_lossy()), output::quote(&first.project));
-        format!("upload {path} -P {name} --api-url URL")
+    let next = projects.first().filter(|_| !preview).into_iter().flat_map(|first| {
+        let steps = [("upload", "files", first.files), ("kb sync --accept", "pages", first.pages)];
+        steps.into_iter().filter(|(.., count)| *count > 0).map(|(command, folder, _)| {
+            let (path, name) =
+                (output::quote(&first.path.join(folder).to_string_lossy()), output::quote(&first.project));
+            format!("{command} {path} -P {name} --api-url URL")
+        })
     });
     Ok(View::declared(&projects)
         .when(preview, |it| it.note("Dry run: nothing was written."))

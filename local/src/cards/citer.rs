@@ -55,11 +55,14 @@ pub struct Citer<'a> {
     known: Known,
     /// What earlier revisions cited, once a revert asks.
     earlier: RefCell<HashMap<i64, Known>>,
+    /// The keys that were taken from those.
+    restored: RefCell<HashSet<String>>,
 }
 
 impl<'a> Citer<'a> {
     pub fn new(db: &'a Db, projects: Projects, page: &Page) -> Self {
-        Self { db, projects, head: page.head.clone(), known: Known::new(page.citations()), earlier: RefCell::default() }
+        let (earlier, restored) = Default::default();
+        Self { db, projects, head: page.head.clone(), known: Known::new(page.citations()), earlier, restored }
     }
 
     /// `text` with a token for each reference, and the citations of those tokens and of `declared`.
@@ -87,7 +90,7 @@ impl<'a> Citer<'a> {
 
     /// Whether the write cites this key as an earlier revision did, which a revert does on purpose.
     pub(super) fn is_restored(&self, key: &str) -> bool {
-        self.earlier.borrow().values().any(|known| known.0.contains_key(key))
+        self.restored.borrow().contains(key)
     }
 
     /// The same place as its file has it now, if that is in other words.
@@ -241,7 +244,7 @@ impl<'a> Citer<'a> {
                 room.insert(Known::new(Page::load_revision(self.db, self.head.clone(), revision)?.citations()))
             }
         };
-        Ok(known.0.get(key).cloned())
+        Ok(known.0.get(key).cloned().inspect(|cited| _ = self.restored.borrow_mut().insert(cited.key.clone())))
     }
 }
 

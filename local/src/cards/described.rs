@@ -27,6 +27,13 @@ impl Page {
         };
         let linked: BTreeSet<_> = db.neighbours(&head.id, false)?.into_iter().map(|(id, _)| id).collect();
         let linked = linked.iter().filter_map(|id| db.get::<Head>(id).transpose()).collect::<Result<Vec<_>>>()?;
+        let link = |head: &Head| {
+            let mut link = label(head);
+            // A document's page gives way to a card, so its earlier title may be about to be another's.
+            let former = (head.file.is_none() && !head.previous_titles.is_empty()).then(|| json!(head.previous_titles));
+            link.extra.extend(former.map(|titles| ("previous_titles".into(), titles)));
+            (head.title.clone(), Some(link))
+        };
         let sections = self.sections.iter().map(|section| {
             let event = section.event.as_ref();
             let (start, end, precision) = (event.map(|e| &e.start), event.map(|e| &e.end), event.map(|e| &e.precision));
@@ -40,7 +47,7 @@ impl Page {
             content: self.content(),
             sections: sections.collect(),
             source_count: self.sources().len() as i64,
-            links: linked.iter().map(|head| (head.title.clone(), Some(label(head)))).collect(),
+            links: linked.iter().map(link).collect(),
             breadcrumb: breadcrumb(&above),
             ancestors: above.iter().map(label),
             children: below.iter().map(label),

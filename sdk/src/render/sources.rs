@@ -52,6 +52,9 @@ pub enum SourceKind {
 
 impl SourceKind {
     fn of(record: &Value) -> Self {
+        if citation_key(record).and_then(Stale::of_key).is_some() {
+            return Self::Document;
+        }
         let from_key = citation_key(record).and_then(|key| key.split(':').next());
         let named = [said(&record["source_kind"]), said(&record["type"]), from_key].into_iter().flatten();
         let mut kinds = named.filter_map(|name| match name {

@@ -121,15 +121,51 @@ fn a_changed_file_is_one_proposal_until_it_is_decided() {
         stored.contains("| size | 9 |") && !stored.contains("Sold!") && beakr.read(ACME).contains("Sold!"),
         "{stored}"
     );
+    edit(&beakr, ACME, "Sold!", "Sold! And more.");
+    assert_has(&beakr.run(SYNC).ok(), "waits for review");
+    assert!(!card(&beakr, "Acme").contains("Sold!"));
 }
 
 #[test]
 fn a_corrected_value_loses_the_old_words() {
     let beakr = started(machine());
     edit(&beakr, ACME, "| Ana |", "| Bob |");
-    beakr.run(SYNC).ok();
+    assert_has(&beakr.run(SYNC).ok(), "marked (unverified)");
     assert_has(&beakr.read(ACME), "| owner | Bob |  | (unverified) |");
     assert_in_step(&beakr);
+}
+
+#[test]
+fn a_value_that_a_teammate_corrected_and_cited_keeps_its_words() {
+    let (one, other) = (started(machine()), started(machine()));
+    let rows = r#"--old-row '{"attribute":"launch"}' --row '{"value":"spring","evidence":"docs/plan.md:5"}'"#;
+    accept(&one, &format!("kb edit-rows Acme --table facts {rows}"));
+    one.run("sync").ok();
+    other.write(ACME, one.read(ACME));
+    other.run(SYNC).ok();
+    assert_has(&card(&other, "Acme"), "| launch | spring |  | (docs/plan.md › line 5) |");
+    assert_eq!(exported(&other), files_in(&one, "cards"));
+
+    edit(&other, ACME, "| spring |", "| autumn |");
+    other.run(SYNC).ok();
+    assert_has(&other.read(ACME), "| launch | autumn |  | (unverified) |");
+}
+
+#[test]
+fn links_lead_to_the_same_cards_in_a_new_clone() {
+    let (one, other) = (machine(), machine());
+    one.write("cards/Ana.md", "# Ana\n\nShe knows [[Bo|him]] and [[Acme Inc]].\n");
+    one.write("cards/Bo.md", "# Bo\n\nA colleague.\n");
+    one.write("cards/Acme Inc.md", "# Acme\n\nA customer.\n");
+    one.run(SYNC).ok();
+    edit(&one, "cards/Bo.md", "# Bo", "# Robert");
+    one.run(SYNC).ok();
+    assert_has(&one.read("cards/Ana.md"), "[[Robert|him]]");
+    files_in(&one, "cards").iter().for_each(|(name, text)| _ = other.write(format!("cards/{name}"), text));
+    other.run(SYNC).ok();
+    for title in ["Robert", "Acme"] {
+        assert_has(&other.run(&format!("kb links {title}")).ok(), "Ana");
+    }
 }
 
 #[test]
@@ -153,7 +189,9 @@ fn changes_on_both_sides_are_merged_and_a_collision_keeps_both() {
     let said = beakr.run(SYNC).fails(5, "both sides").stdout;
     assert_has(&said, "the section \"Risks\", the row \"owner\"");
     for text in [card(&beakr, "Acme"), beakr.read(ACME)] {
-        ["Very late.", "On time.", "| Bob |", "| Cy |"].iter().for_each(|part| assert_has(&text, part));
+        ["Very late.", "On time.", "| Bob |  | (unverified) |", "| Cy |"]
+            .iter()
+            .for_each(|part| assert_has(&text, part));
     }
     assert_in_step(&beakr);
 }
@@ -170,7 +208,7 @@ fn a_file_that_cannot_be_read_is_refused_with_its_line_and_the_others_go_on() {
         ("| --- | --- | --- | --- |\n", "", "Line 16: | --- |"),
         ("| Value |", "| Worth |", "Line 15: the table must start"),
         ("type: topic", "type: [topic", "the front matter is not YAML"),
-        ("“Ana owns billing.”", "\"Ana owns nothing\"", "docs/plan.md does not say"),
+        ("“Ana owns billing.”", "\"Ana owns nothing\"", "Line 18: docs/plan.md does not say"),
         (&good, "", "the file is empty"),
     ] {
         beakr.write(ACME, good.replace(old, new));

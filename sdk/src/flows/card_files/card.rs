@@ -2,8 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::rows::{self, Broken};
-use crate::flows::cards::{Row, Table, section_id, split_heading};
+use crate::flows::cards::{
+    Row, Table, section_id, split_heading,
+    tables::{self, Broken},
+};
 
 pub(super) const USUAL_TYPE: &str = "topic";
 
@@ -76,7 +78,7 @@ impl Section {
     /// Reads its text as the rows of `table`. Facts and connections are sorted, so that every machine has one order and
     /// two people's new rows fall in different places. The order of findings says which replaces which.
     pub fn with_rows(self, table: Table, evidence: fn(&str) -> String) -> Result<Self, Broken> {
-        let (before, mut rows, after) = rows::split(table, &self.body, evidence)?;
+        let (before, mut rows, after) = tables::split(table, &self.body, evidence)?;
         if table != Table::Findings {
             rows.sort_by_cached_key(|row| {
                 [&row.name.to_lowercase(), &row.name, &row.when, &row.value, &row.evidence].map(String::clone)
@@ -98,7 +100,7 @@ impl Section {
 
     /// Whether it has a table's id, and a text that is no such table.
     pub fn is_free_form(&self) -> bool {
-        self.table().is_some_and(|table| rows::split(table, &self.body, str::to_owned).is_err())
+        self.table().is_some_and(|table| tables::split(table, &self.body, str::to_owned).is_err())
     }
 
     /// Whether it says more than its rows do.
@@ -106,14 +108,19 @@ impl Section {
         self.title != self.table().map_or("", Table::title) || [&self.when, &self.body, &self.after] != [""; 3]
     }
 
-    /// Its Markdown, with each Evidence cell as `evidence` writes it.
-    pub fn text(&self, evidence: fn(&str) -> String) -> String {
+    /// Its Markdown, with a token for each citation.
+    pub fn text(&self) -> String {
+        self.text_with(|row| row.evidence.clone())
+    }
+
+    /// The same, with each Evidence cell as `evidence` writes it.
+    pub fn text_with(&self, evidence: fn(&Row) -> String) -> String {
         let Some(table) = self.table().filter(|_| !self.rows.is_empty()) else {
             return joined([&self.body, &self.after]);
         };
         let line = |row: &Row| match table {
             Table::Findings => table.line(row),
-            _ => table.line(&Row { evidence: evidence(&row.evidence), ..row.clone() }),
+            _ => table.line(&Row { evidence: evidence(row), ..row.clone() }),
         };
         let lines: Vec<_> = table.header().into_iter().chain(self.rows.iter().map(line)).collect();
         joined([&self.body, &lines.join("\n"), &self.after])

@@ -9,7 +9,11 @@ use std::{
 use unicode_normalization::UnicodeNormalization;
 
 use super::{card::Card, evidence::digest};
-use crate::{Error, Result, files, flows::upload::rules::OWN_IGNORE_FILE};
+use crate::{
+    Error, Result, files,
+    flows::{cards::link_targets, upload::rules::OWN_IGNORE_FILE},
+    text,
+};
 
 const MAX_FILE_BYTES: u64 = 16 << 20;
 /// Leaves room for a digest and the ending within the 255 bytes that file systems allow.
@@ -82,7 +86,27 @@ impl Disk {
                 }
             }
         }
+        disk.add_linked_names();
         Ok(disk)
+    }
+
+    /// Obsidian links to a file by its name, so a name that is linked to and is no card's title is an alias.
+    fn add_linked_names(&mut self) {
+        let texts = self.files.values().map(|file| &file.text);
+        let mut linked: HashSet<_> =
+            texts.flat_map(|text| link_targets(text).map(|at| text[at].to_lowercase())).collect();
+        for card in self.files.values().filter_map(|file| file.card.as_ref().ok()) {
+            card.aliases.iter().chain([&card.title]).for_each(|name| _ = linked.remove(&name.to_lowercase()));
+        }
+        for (path, file) in &mut self.files {
+            let name = text::one_line(path[..path.len() - 3].rsplit('/').next().unwrap_or_default());
+            if let Ok(card) = &mut file.card
+                && stem(&card.title) != name
+                && linked.remove(&name.to_lowercase())
+            {
+                card.aliases.insert(name);
+            }
+        }
     }
 
     /// Writes the file at `path`, or with no `text` deletes it. It fails if somebody has saved it since it was read.

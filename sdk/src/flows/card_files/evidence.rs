@@ -135,8 +135,8 @@ pub(super) fn write_cell(cell: &str) -> String {
         written + &escaped(&cell[from..], special)
     };
     Some(write(""))
-        .filter(|plain| read_cell(plain) == cell && !plain.contains("[^"))
-        .unwrap_or_else(|| write("`[(\"“:."))
+        .filter(|plain| read_cell(plain) == cell && !plain.contains("[^") && !plain.ends_with("-->"))
+        .unwrap_or_else(|| write("`[(\"“:.>"))
 }
 
 /// Reads that cell. It also takes what people type: `docs/a.md`, `docs/a.md:12` and `docs/a.md "some words"`.

@@ -6,8 +6,9 @@ use regex::{Captures, Regex};
 
 use super::{
     card::{Card, Section, joined},
-    evidence::{Evidence, read_cell, write_cell},
+    evidence::{Evidence, read_cell},
     front_matter,
+    seals::{read_sealed, write_sealed},
 };
 use crate::{
     Error, Result,
@@ -50,7 +51,7 @@ impl Card {
         if let Some(at) = text.lines().position(is_conflict_marker) {
             return Err(refuse(
                 at + 1,
-                "a merge has left conflict markers. Keep what is right, and delete the markers",
+                "a merge has left conflict markers. Keep what is right, and delete them; to keep such a line, put \\ before it",
             ));
         } else if text.trim().is_empty() {
             return Err(refuse(1, "the file is empty"));
@@ -85,7 +86,7 @@ impl Card {
                     &format!("a card has one section of {}", table.title()),
                 ));
             }
-            let read = if is_free_form { Ok(read.named(&id)) } else { read.with_rows(table, read_cell) };
+            let read = if is_free_form { Ok(read.named(&id)) } else { read.with_rows(table, read_sealed) };
             card.push(read.map_err(|broken| {
                 let at = rest.lines().collect::<Vec<_>>().iter().rposition(|line| line.trim() == broken.line.trim());
                 refuse(above + at.unwrap_or(0) + 1, &broken.problem)
@@ -102,7 +103,7 @@ fn with_line_feeds(text: &str) -> String {
 /// A section's dates, its text, and a footnote for each citation outside an Evidence cell.
 fn body(section: &Section) -> String {
     let mut footnotes = IndexMap::new();
-    let text = citations::replace(&section.text(write_cell), |key| {
+    let text = citations::replace(&section.text_with(write_sealed), |key| {
         let evidence = Evidence::of_key(key)?;
         let mark = format!("[^{}]", evidence.label());
         footnotes.insert(mark.clone(), format!("{mark}: {evidence}"));

@@ -50,7 +50,18 @@ fn family(id: &str, row: &Row) -> String {
     format!("row {} ", digest(&format!("{id}\n{}\n{when}", row.name.to_lowercase())))
 }
 
-fn keyed_rows(section: Option<&Section>) -> Vec<(String, &Row)> {
+/// The words of a text in lower case, each between spaces.
+pub(super) fn plain(text: &str) -> String {
+    let text = text.to_lowercase();
+    format!(" {} ", Vec::from_iter(text.split(|c: char| !c.is_alphanumeric()).filter(|it| !it.is_empty())).join(" "))
+}
+
+/// The digests of a row's evidence and of its value, with a space between them.
+pub(super) fn row_part(row: &Row) -> String {
+    format!("{} {}", digest(&row.evidence), digest(&plain(row.subject())))
+}
+
+pub(super) fn keyed_rows(section: Option<&Section>) -> Vec<(String, &Row)> {
     let mut times = HashMap::<String, usize>::new();
     let rows = section.into_iter().flat_map(|section| section.rows.iter().map(move |row| (&section.id, row)));
     let keyed = rows.map(|(id, row)| {
@@ -74,11 +85,11 @@ impl Card {
         for section @ Section { id, title, when, body, after, .. } in &self.sections {
             let frame = || (text_key(id), digest(&[&**title, when, body, after].join("\0")));
             parts.extend(section.has_frame().then(frame));
-            let rows = keyed_rows(Some(section)).into_iter().map(|(key, _)| key).collect::<Vec<_>>();
+            let rows = keyed_rows(Some(section));
             if section.table() == Some(Table::Findings) {
-                parts.insert(format!("{ORDER} {id}"), digest(&rows.concat()));
+                parts.insert(format!("{ORDER} {id}"), digest(&String::from_iter(rows.iter().map(|(key, _)| &**key))));
             }
-            parts.extend(rows.into_iter().map(|key| (key, String::new())));
+            parts.extend(rows.into_iter().map(|(key, row)| (key, row_part(row))));
         }
         parts
     }
@@ -99,7 +110,7 @@ impl Card {
             let bare = Section { title: Table::of_section(&id).map_or("", Table::title).into(), ..Section::default() };
             let frame = side(&text_key(&id)).section(&id).cloned().unwrap_or(bare);
             let whole = Section { id, rows: rows.into_iter().map(|(_, row)| row.clone()).collect(), ..frame };
-            card.push(Section::prose(&whole.title, &whole.when, &whole.text(str::to_owned)).named(&whole.id));
+            card.push(Section::prose(&whole.title, &whole.when, &whole.text()).named(&whole.id));
         }
         card
     }
@@ -151,7 +162,7 @@ pub(super) fn merge(base: &Parts, file: &Card, stored: &Card) -> Merged {
     for section in file.sections.iter().chain(stored.sections.iter().filter(|it| file.section(&it.id).is_none())) {
         let Section { id, title, when, .. } = section;
         let name = if title.is_empty() { "the opening".into() } else { format!("the section \"{title}\"") };
-        let text = Section { rows: Vec::new(), ..section.clone() }.text(str::to_owned);
+        let text = Section { rows: Vec::new(), ..section.clone() }.text();
         keep(&text_key(id), name, Section::prose(title, when, &text));
     }
     collisions.extend(colliding_rows(base, [(file, &ours), (stored, &theirs)]));

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::{
     card::Card,
     evidence::digest,
-    merge::{FILE, PARENT, Parts, TYPE, is_alias},
+    merge::{FILE, PARENT, Parts, TYPE, is_alias, is_content},
     pass::{Pass, Staged},
     record::{Entry, Offer},
     report::CardAction,
@@ -24,17 +24,25 @@ impl Pass<'_, '_> {
     /// Proposes what `card` has and `stored` has not. A move is a proposal of its own, and comes last.
     pub async fn update(&mut self, entry: &mut Entry, card: &Card, stored: &Stored) -> Result<()> {
         let (parts, Stored { page, card: was, .. }) = (card.parts(), stored);
-        entry.dismissed.retain(|key, part| parts.get(key) == part.as_ref() && entry.base.get(key) != part.as_ref());
+        entry.dismissed.retain(|key, part| {
+            parts.get(key) != entry.base.get(key) && (parts.get(key) == part.as_ref() || is_content(key))
+        });
+        let is_dismissed = |key: &str| entry.dismissed.get(key).is_some_and(|part| parts.get(key) == part.as_ref());
         let is_fixed = |key: &str| [TYPE, FILE].contains(&key) || (is_alias(key) && !stored.has_aliases());
-        let stays = |key: &str| {
-            is_fixed(key) || entry.dismissed.contains_key(key) || (key == "summary" && !was.file.is_empty())
-        };
+        let stays = |key: &str| is_fixed(key) || is_dismissed(key) || (key == "summary" && !was.file.is_empty());
         let (wanted, mut notes) = (card.taking(was, &stays), Vec::new());
         if card.kind != was.kind && card.file == was.file {
             notes.push(format!("The card's type stays \"{}\", as a type cannot be changed.", was.kind));
         }
-        if card.taking(was, &|key| entry.dismissed.contains_key(key)) != *card {
-            notes.push("A reviewer dismissed a change in it, which is not proposed again.".into());
+        if card.taking(was, &is_dismissed) != *card {
+            notes.push(
+                "A reviewer dismissed a change in it. Undo that in the file, or a teammate's sync takes it in.".into(),
+            );
+        }
+        // A section that was edited again may still hold what was dismissed.
+        let needs_review = entry.dismissed.keys().any(|key| !is_dismissed(key));
+        if needs_review && self.folder.accept {
+            notes.push("It waits for review, as it changes a section in which a change was dismissed.".into());
         }
         let edited = wanted.taking(was, &|key| key == PARENT);
         let spelled = self.sources.spell(&edited, Some(stored)).await?;
@@ -57,7 +65,8 @@ impl Pass<'_, '_> {
                 return Ok(());
             }
         };
-        self.offer(entry, call.with("page", &page.id), Some(page), Some(parts), CardAction::Accepted).await
+        let action = if needs_review { CardAction::Proposed } else { CardAction::Accepted };
+        self.offer(entry, call.with("page", &page.id), Some(page), Some(parts), action).await
     }
 
     pub async fn create(&mut self, entry: &mut Entry, card: &Card) -> Result<()> {
@@ -108,7 +117,7 @@ impl Pass<'_, '_> {
         Ok(parent)
     }
 
-    /// Stages `call`, which was made from `read`, unless an earlier run has. Accepting it is called `action`.
+    /// Stages `call`, which was made from `read`, unless an earlier run has. `action` is the most that may come of it.
     pub async fn offer(
         &mut self,
         entry: &mut Entry,
@@ -121,7 +130,7 @@ impl Pass<'_, '_> {
             .map(|it| call.get(it));
         let (content, revision) = (digest(&json!(content).to_string()), read.map_or(0, |page| page.revision));
         let summary = format!("From {} ({}-{}-{revision})", text::clip(&entry.path, 120), self.tag, &content[..8]);
-        let accepts = self.folder.accept || action == CardAction::Archived;
+        let accepts = (self.folder.accept && action == CardAction::Accepted) || action == CardAction::Archived;
         if entry.refused.as_ref() == Some(&summary) && action != CardAction::Archived {
             self.changes
                 .of(&entry.path)

@@ -14,7 +14,7 @@ use crate::{
     Beakr, Error, Result,
     files::if_present,
     flows::{
-        cards::{self, section_id},
+        cards::{self, Table, section_id},
         citations::{self, Place},
     },
     models::WikiPageDetail,
@@ -72,7 +72,7 @@ impl<'a> Sources<'a> {
         let (mut cites, mut doubts) = (HashMap::<String, Cite>::new(), Vec::new());
         let mut has_changed = stored.is_none_or(|stored| stored.card.sections != wanted.sections);
         for section in &wanted.sections {
-            let (text, mut gains_a_link) = (section.text(str::to_owned), false);
+            let (text, mut gains_a_link) = (section.text(), false);
             for key in citations::keys(&text) {
                 let Some(evidence) = Evidence::of_key(key).filter(|_| !cites.contains_key(key)) else { continue };
                 let cite = match stored.and_then(|stored| stored.linked.get(key)) {
@@ -81,6 +81,19 @@ impl<'a> Sources<'a> {
                 };
                 doubts.extend(cite.doubt.clone());
                 cites.insert(key.into(), cite);
+            }
+            // Whether a new row may have its evidence is settled, so the installation is asked to take it as it was.
+            let old_rows = stored.and_then(|it| it.card.section(&section.id)).map(|it| &*it.rows).unwrap_or_default();
+            let old: HashSet<_> = old_rows.iter().map(|row| (&row.value, &row.evidence)).collect();
+            let new = section.rows.iter().filter(|row| !old.contains(&(&row.value, &row.evidence)));
+            for key in
+                new.filter(|_| section.table() != Some(Table::Findings)).flat_map(|row| citations::keys(&row.evidence))
+            {
+                if let Some((cite, stored)) =
+                    cites.get_mut(key).zip(stored).filter(|(_, it)| it.linked.contains_key(key))
+                {
+                    cite.declared["meta"] = json!({"page_revision": stored.page.revision});
+                }
             }
             let mut declared = Vec::new();
             let mut seen = HashSet::new();
@@ -150,7 +163,9 @@ impl<'a> Sources<'a> {
                             None => (UNFOUND_FILE, format!("It cites {path}, which the project does not have.")),
                         };
                         if *is_typed {
-                            return Err(Error::usage(doubt).with_code("citation_not_citeable"));
+                            return Err(Error::usage(doubt)
+                                .with_code("citation_not_citeable")
+                                .with_details(json!({"words": words})));
                         }
                         quoted(start, path, Some(doubt))
                     }

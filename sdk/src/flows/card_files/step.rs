@@ -15,6 +15,7 @@ use super::{
 use crate::{
     Call, Result,
     api::kb::{ARCHIVE, EDIT},
+    flows::cards::UNVERIFIED,
 };
 
 impl Pass<'_, '_> {
@@ -55,7 +56,13 @@ impl Pass<'_, '_> {
         match outcome {
             Err(error) if is_fatal(&error) => return Err(error),
             Err(error) if is_race(&error) && !self.is_last => self.goes_again = true,
-            Err(error) => self.changes.fail(path, &error),
+            Err(error) => {
+                let (words, file) = (error.details()["words"].as_str(), self.disk.files.get(path));
+                let line =
+                    words.zip(file).and_then(|(words, file)| file.text.lines().position(|line| line.contains(words)));
+                let message = line.map(|at| format!("Line {}: ", at + 1)).unwrap_or_default() + error.message();
+                self.changes.fail(path, &error.with_message(message));
+            }
             Ok(()) => {}
         }
         Ok(())
@@ -65,8 +72,8 @@ impl Pass<'_, '_> {
         self.disk.files.get(path)?.card.as_ref().ok()
     }
 
-    fn stamp(&self, revision: i64, text: &str) -> String {
-        digest(&format!("{} {revision} {text}", self.titles))
+    fn stamp(&self, revision: i64, card: &Card, text: &str) -> String {
+        digest(&format!("{} {revision} {:?} {text}", self.titles, card.aliases))
     }
 
     async fn write_new(&mut self, id: String) -> Result<Option<Entry>> {
@@ -75,14 +82,14 @@ impl Pass<'_, '_> {
             return Ok(None);
         }
         let mut entry = Entry { path: self.disk.names.give(&stored.card), page: Some(id), ..Entry::default() };
-        self.write(&mut entry, &stored.card, &stored).map(|_| Some(entry))
+        self.write(&mut entry, &stored.card, &stored).map(|()| Some(entry))
     }
 
-    /// Makes `card`, which has all of `stored`, the entry's file. Gives the file's text.
-    fn write(&mut self, entry: &mut Entry, card: &Card, stored: &Stored) -> Result<String> {
+    /// Makes `card`, which has all of `stored`, the entry's file.
+    fn write(&mut self, entry: &mut Entry, card: &Card, stored: &Stored) -> Result<()> {
         let earlier = self.disk.files.get(&entry.path).map(|file| file.text.clone()).unwrap_or_default();
         let old = self.card(&entry.path).cloned();
-        let text = if old.as_ref() == Some(card) { earlier } else { card.replacing(&earlier) };
+        let text = if old.as_ref() == Some(card) { earlier.clone() } else { card.replacing(&earlier) };
         if old.as_ref() != Some(card) {
             if self.writes {
                 self.disk.put(&entry.path, Some(&text))?;
@@ -97,12 +104,18 @@ impl Pass<'_, '_> {
                 let told = self.changes.0.remove(&std::mem::replace(&mut entry.path, name));
                 self.changes.say(&entry.path, told.map(|it| it.action).unwrap_or_default());
             }
-            self.changes.say(&entry.path, CardAction::Written);
+            let [before, after] = [&earlier, &text].map(|text| text.matches(UNVERIFIED).count());
+            let change = self.changes.say(&entry.path, CardAction::Written);
+            if old.is_some() && after > before {
+                change
+                    .reason
+                    .get_or_insert("A changed value has no evidence of its own, and is marked (unverified).".into());
+            }
         }
         (entry.base, entry.identity) = (stored.card.parts(), digest(&card.identity()));
         let is_settled = *card == stored.card && stored.unlinked.is_empty() && card.file.is_empty();
-        entry.settled = is_settled.then(|| self.stamp(stored.page.revision, &text));
-        Ok(text)
+        entry.settled = is_settled.then(|| self.stamp(stored.page.revision, card, &text));
+        Ok(())
     }
 
     fn remove(&mut self, entry: &mut Entry) -> Result<()> {
@@ -148,9 +161,9 @@ impl Pass<'_, '_> {
 
     async fn visit_file(&mut self, entry: &mut Entry, file: Card) -> Result<()> {
         let revision = entry.page.as_ref().and_then(|id| self.listed.get(id)?.revision);
-        if revision
-            .is_some_and(|revision| entry.settled == Some(self.stamp(revision, &self.disk.files[&entry.path].text)))
-        {
+        if revision.is_some_and(|revision| {
+            entry.settled == Some(self.stamp(revision, &file, &self.disk.files[&entry.path].text))
+        }) {
             return Ok(());
         }
         self.changes.of(&entry.path).notes.clear();
@@ -176,6 +189,7 @@ impl Pass<'_, '_> {
             }
         }
         let Found::Stored(stored) = found else { return self.create(entry, &file).await };
+        let file = file.without_inherited_evidence(&entry.base, &self.disk.files[&entry.path].text);
         let Merged { card, collisions } = merge(&entry.base, &file, &stored.card);
         if card.is_only_a_mirror() && stored.card.is_only_a_mirror() {
             return self.remove(entry);

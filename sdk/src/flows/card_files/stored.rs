@@ -67,6 +67,7 @@ impl Stored {
             by_section.entry(section).or_default().push(key);
             by_key.extend([((section, key), record), (("", key), record)]);
         }
+        let renamed = renamed(&page);
         let (mut sections, mut linked, mut unlinked) = (HashMap::new(), HashMap::new(), HashSet::new());
         for section in page.written_sections() {
             let mut portable = |key: &str| {
@@ -82,7 +83,7 @@ impl Stored {
             let shown: HashSet<_> = citations::keys(&section.body).collect();
             let others = by_section.get(&*section.id).into_iter().flatten().filter(|key| !shown.contains(*key));
             let others = Vec::from_iter(others.filter_map(|key| portable(key))).join(" ");
-            let body = joined([&citations::replace(&section.body, portable), &others]);
+            let body = joined([&relinked(&citations::replace(&section.body, portable), &renamed), &others]);
             let (when, count) = (page.sections.get(&section.id).map(dates).unwrap_or_default(), card.sections.len());
             card.push(Section::prose(&text::one_line(&section.title), &when, &body).named(&section.id));
             sections.extend(card.sections.get(count).map(|added| (added.id.clone(), section)));
@@ -94,6 +95,24 @@ impl Stored {
     pub fn has_aliases(&self) -> bool {
         self.page.extra.contains_key("aliases")
     }
+}
+
+/// The title that each linked card has now, by those that it had before, in lower case.
+fn renamed(page: &WikiPageDetail) -> HashMap<String, String> {
+    let mut renamed = HashMap::new();
+    for (title, linked) in page.links.iter().filter_map(|(title, linked)| Some((title, linked.as_ref()?))) {
+        let former = linked.extra.get("previous_titles").and_then(Value::as_array).into_iter().flatten();
+        renamed.extend(former.filter_map(Value::as_str).map(|former| (former.to_lowercase(), title.clone())));
+    }
+    page.links.keys().for_each(|title| _ = renamed.remove(&title.to_lowercase()));
+    renamed
+}
+
+/// Only the installation where a card was renamed knows its earlier titles, so a link is written with its present one.
+fn relinked(text: &str, renamed: &HashMap<String, String>) -> String {
+    let changes = cards::link_targets(text)
+        .filter_map(|span| Some((span.clone(), renamed.get(&text[span].to_lowercase())?.clone())));
+    citations::splice(text, changes)
 }
 
 fn dates(about: &Value) -> String {

@@ -4,7 +4,11 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::{Value, json};
 
-use super::sections::{self, section_id, split_heading};
+use super::{
+    rows::Table,
+    sections::{self, section_id, split_heading},
+    tables::{self, Broken},
+};
 use crate::{
     Beakr, Call, Error, ErrorKind, Result,
     api::knowledge::PROPOSE,
@@ -101,6 +105,7 @@ impl Editable {
     /// their own, as in [`citations::preflight`]; to them come the citations and dates that the page has already.
     pub fn proposal(&self, edited: &str, declared: Vec<Value>) -> Result<Call> {
         let content = self.marked(&without_display(edited));
+        self.check_tables(&content, edited)?;
         let described = self.described(&content, declared);
         // Braces that a document brought onto its page are not the editor's mistake.
         let inherited = citations::preflight(&self.described(self.text(), Vec::new()), Some(self.text()));
@@ -114,6 +119,22 @@ impl Editable {
         let mut call = Call::new(&PROPOSE).with("action", "edit").with("page", &*self.page.id).with("content", content);
         self.page.project_id.iter().for_each(|project| _ = call.set("project_id", &**project));
         Ok(if described.is_empty() { call } else { call.with("sections", described) })
+    }
+
+    /// Refuses an edit that breaks a table of rows, which would then be read with its cells in the wrong columns.
+    fn check_tables(&self, content: &str, edited: &str) -> Result<()> {
+        let broken = |text: &str, table: Table| {
+            let section = sections::marked(text).into_iter().find(|section| section.id == table.section_id())?;
+            Some(tables::split(table, &section.body, str::to_owned).err())
+        };
+        let was_whole = |table: &Table| matches!(broken(self.text(), *table), Some(None));
+        let Some(Broken { line, problem }) =
+            Table::ALL.into_iter().filter(was_whole).find_map(|it| broken(content, it)?)
+        else {
+            return Ok(());
+        };
+        let number = edited.lines().position(|it| it.trim() == line.trim()).unwrap_or(0) + 1;
+        Err(Error::usage(format!("Line {number}: {problem}.")).with_code("invalid_card"))
     }
 
     /// `text` with a marker before each new `##` heading. Plain Markdown stays as it is: the server divides that.

@@ -12,6 +12,7 @@ mod reading;
 mod rows;
 mod sections;
 mod stale;
+pub(crate) mod tables;
 
 pub use self::{
     backing::Backing,
@@ -27,5 +28,5 @@ pub use self::{
 };
 pub(crate) use self::{
     editing::{citation, source_rows},
-    rows::{cells, is_rule},
+    rows::{cells, is_rule, link_targets},
 };

@@ -116,6 +116,15 @@ pub fn link_target(link: &str) -> &str {
     anchored.map_or(link, |(page, _)| page).trim_end_matches('\\')
 }
 
+/// Where `text` names a page in a `[[link]]`.
+pub(crate) fn link_targets(text: &str) -> impl Iterator<Item = std::ops::Range<usize>> {
+    text.match_indices("[[").filter_map(|(at, _)| {
+        let inner = &text[at + 2..];
+        let end = inner.find(['[', ']', '|', '\n']).filter(|end| inner[*end..].starts_with([']', '|']))?;
+        Some(at + 2..at + 2 + link_target(&inner[..end]).len())
+    })
+}
+
 /// A line of a Markdown table, in which a cell's own `|` and line ends cannot start another cell or row.
 pub fn table_line<'a>(cells: impl IntoIterator<Item = &'a str>) -> String {
     cells.into_iter().fold("|".into(), |line, cell| format!("{line} {} |", text::one_line(cell).replace('|', "\\|")))

@@ -1,22 +1,20 @@
-//! The section that holds a card's Facts, Connections or Findings: some text, the rows, and some more text.
+//! Reads the section of a card's Facts, Connections or Findings strictly, for text that a person has typed.
 
 use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::{
-    flows::cards::{Row, Table, cells, is_rule},
-    text,
-};
+use super::rows::{Row, Table, cells, is_rule};
+use crate::text;
 
 /// A line that cannot be read as a row, and why.
-pub(super) struct Broken {
+pub(crate) struct Broken {
     pub line: String,
     pub problem: String,
 }
 
 /// The text before the rows, the rows, and the text after them. `evidence` reads an Evidence cell.
-pub(super) fn split(
+pub(crate) fn split(
     table: Table,
     body: &str,
     evidence: fn(&str) -> String,
