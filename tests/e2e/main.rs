@@ -22,6 +22,7 @@ mod setup;
 mod skills;
 mod update;
 mod upload;
+mod web;
 
 /// A signed-out scratch machine around the binary under test.
 fn sandbox() -> beakr_tests::Sandbox {

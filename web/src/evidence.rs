@@ -45,7 +45,7 @@ impl Evidence {
             name: citation.heading.clone(),
             address,
             marks: doubts.map(String::from).chain(citation.stance.clone()).collect(),
-            words: citation.excerpt.clone(),
+            words: citation.excerpt.as_deref().map(|words| text::printable(words).into()),
             now: citation.now.clone(),
         }
     }
@@ -67,6 +67,10 @@ impl Evidence {
             words: Some(text::printable(&quote.words).into_owned()).filter(|words| !words.is_empty()),
             ..Self::default()
         }
+    }
+
+    pub fn cites_the_same(&self, other: &Self) -> bool {
+        self.key == other.key && self.words == other.words
     }
 }
 

@@ -69,7 +69,12 @@ impl Layout {
         let is_branch = self.parents[from] == Some(to) || self.parents[to] == Some(from);
         let (from, to) = self.spots[from].zip(self.spots[to]).filter(|_| is_branch)?;
         let (x1, x2) = if from.x < to.x { (from.x + BOX_WIDTH, to.x) } else { (from.x, to.x + BOX_WIDTH) };
-        let (y1, y2, bend) = (from.y + BOX_HEIGHT / 2, to.y + BOX_HEIGHT / 2, (x1 + x2) / 2);
+        // The edges of one card fan out along its side, so that each arrowhead belongs to one of them.
+        let end = |own: Spot, other: Spot| {
+            let lean = if own.distance < other.distance { (other.y - own.y) / 7 } else { 0 };
+            own.y + BOX_HEIGHT / 2 + lean.clamp(6 - BOX_HEIGHT / 2, BOX_HEIGHT / 2 - 6)
+        };
+        let (y1, y2, bend) = (end(from, to), end(to, from), (x1 + x2) / 2);
         // It ends level, so that its arrowhead does.
         let level = x2 - (x2 - x1).signum() * 8;
         Some(format!("M{x1} {y1}C{bend} {y1} {bend} {y2} {level} {y2}H{x2}"))

@@ -129,6 +129,17 @@ impl<'a> Markdown<'a> {
     }
 }
 
+/// The words of a summary, without its markup and tokens.
+pub fn unmarked(text: &str) -> String {
+    let text = citations::without_tokens(text);
+    let words = Parser::new_ext(&text, OPTIONS).filter_map(|event| match event {
+        Event::Text(words) | Event::Code(words) | Event::Html(words) | Event::InlineHtml(words) => Some(words),
+        Event::SoftBreak | Event::HardBreak | Event::End(TagEnd::Paragraph | TagEnd::Item) => Some(" ".into()),
+        _ => None,
+    });
+    words.fold(String::new(), |all, words| all + &words)
+}
+
 /// The id of a section's heading. After its prefix it is what GitHub would make, so a document's own links find it.
 pub fn anchor(heading: &str) -> String {
     let kept = heading.chars().filter(|c| c.is_alphanumeric() || " -_".contains(*c));

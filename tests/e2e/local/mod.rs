@@ -41,7 +41,7 @@ use serde_json::{Value, json};
 use crate::sandbox;
 
 /// A scratch machine that uses the embedded engine and its personal project.
-fn machine() -> Sandbox {
+pub fn machine() -> Sandbox {
     sandbox().local().env("BEAKR_PROJECT_ID", "personal")
 }
 
@@ -65,7 +65,7 @@ fn stored_text(beakr: &Sandbox, path: &str) -> String {
 
 /// Runs a write, and accepts what it staged.
 #[track_caller]
-fn accept(beakr: &Sandbox, line: &str) {
+pub fn accept(beakr: &Sandbox, line: &str) {
     let staged = beakr.run(&format!("{line} --rationale Test --json")).json()["proposal"].clone();
     let (id, hash) = (&text(&staged["id"])[..28], &staged["content_hash"]);
     beakr.run(&format!("kb proposals accept {id} --reviewed-hash {hash}")).ok();

@@ -76,7 +76,12 @@ impl Edit<'_> {
         if current.page().revision != self.draft.revision && with_line_feeds(current.text()) != *base {
             return Err(self.catch_up(&current));
         }
-        let proposal = current.propose(visit.beakr(), text, given(&text::one_line(summary)), None).await?;
+        let proposal = current.propose(visit.beakr(), text, given(&text::one_line(summary)), None).await;
+        // The SDK names the command's flag, which a form does not have.
+        let proposal = proposal.map_err(|error| match error.message().strip_prefix("Invalid --sections:") {
+            Some(mistakes) => Error::usage(format!("The text has mistakes:{mistakes}")),
+            None => error,
+        })?;
         Ok(proposal.ok_or_else(unchanged)?["id"].as_str().unwrap_or_default().into())
     }
 

@@ -193,9 +193,10 @@ impl Shown {
         };
         let known = Vec::from_iter(cited.iter().map(|citation| Evidence::of(citation, to)));
         let ProposalChanges { rows, quotes, .. } = ProposalChanges::of(proposal);
-        let mut quotes = Vec::from_iter(quotes.iter().map(|quote| Evidence::proposed(quote, to)));
-        // The card's own record of a citation also says whether it still holds.
-        let rows = Vec::from_iter(rows.into_iter().map(|row| Change::new(row, known.iter().chain(&quotes))));
+        // The card's own record also says whether a citation holds. Under the same key a proposal may cite new words.
+        let recorded = |new: Evidence| known.iter().find(|it| it.cites_the_same(&new)).cloned().unwrap_or(new);
+        let mut quotes = Vec::from_iter(quotes.iter().map(|quote| recorded(Evidence::proposed(quote, to))));
+        let rows = Vec::from_iter(rows.into_iter().map(|row| Change::new(row, quotes.iter().chain(&known))));
         quotes.retain(|quote| rows.iter().flat_map(|row| &row.evidence).all(|beside| beside.key != quote.key));
 
         let (apart, remarks): (Vec<_>, Vec<_>) = (render::proposal_remarks(proposal).into_iter())

@@ -145,7 +145,11 @@ fn passages(found: &DocumentsSearchResult, markdown: Markdown<'_>) -> Vec<Hit> {
         let is_markdown = MARKDOWN_ENDINGS.iter().any(|ending| passage.path.to_lowercase().ends_with(ending));
         Hit {
             address: markdown.to.document(document, place),
-            words: if is_markdown { markdown.blocks(&passage.text) } else { markdown.plain(&passage.text) },
+            words: if is_markdown && stands_alone(&passage.text) {
+                markdown.blocks(&passage.text)
+            } else {
+                markdown.plain(&passage.text)
+            },
             place: Vec::from_iter(passage.place.into_iter().chain(lines.map(|it| it.to_string()))).join(" · "),
             strength: strength.take(),
             mark: passage.outdated,
@@ -153,4 +157,11 @@ fn passages(found: &DocumentsSearchResult, markdown: Markdown<'_>) -> Vec<Hit> {
         }
     };
     ctx::passages(found).into_iter().map(hit).collect()
+}
+
+/// Whether a piece of Markdown reads rightly by itself. One that starts or ends within a block of code or a table does not.
+fn stands_alone(passage: &str) -> bool {
+    let lines = || passage.lines().map(str::trim_start);
+    let has_header = lines().nth(1).is_some_and(|line| line.contains("--"));
+    lines().filter(|line| line.starts_with("```")).count() % 2 == 0 && (!passage.starts_with('|') || has_header)
 }

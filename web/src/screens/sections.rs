@@ -123,10 +123,15 @@ impl Typesetter<'_> {
         add_new(&mut marks, is_replaced.then_some(Stale::Superseded.words()));
         add_new(&mut marks, backing.stale(line).map(Stale::words));
         add_new(&mut marks, backing.is_unverified(line).then_some(UNVERIFIED));
+        let mut evidence = Vec::from_iter(citations::keys(line).map(shown));
+        // A mark on a source says which of several it is about.
+        if let [only] = &mut evidence[..] {
+            only.marks.retain(|mark| !marks.contains(mark));
+        }
         Fact {
             value: Markdown::new(self.to).line(&bare(&row.value)),
             remark: bare(&row.evidence),
-            evidence: citations::keys(line).map(shown).collect(),
+            evidence,
             name: row.name,
             when: row.when,
             marks,
