@@ -21,7 +21,8 @@ from statistics import median
 DOCUMENTS = 10_000
 CARDS = 100
 RUNS = 10
-SYLLABLES = "bak del fin gor hum jat kel lom mur nip pov quz rab sut tem vox wal yor zin crup".split()
+SYLLABLES = ["bak", "del", "fin", "gor", "hum", "jat", "kel", "lom", "mur", "nip"]
+SYLLABLES += ["pov", "quz", "rab", "sut", "tem", "vox", "wal", "yor", "zin", "crup"]
 WORDS = ["".join(parts) for parts in product(SYLLABLES, repeat=3)]
 # The Zipf frequencies of real text.
 WEIGHTS = list(accumulate(1 / rank for rank in range(1, len(WORDS) + 1)))
@@ -50,7 +51,7 @@ class Project:
             links = " ".join(f"[[Note {other}]]" for other in [0, *chance.sample(range(DOCUMENTS), 3)])
             text = f"# Note {number}\n\nThe fee is 1.\n\n{words(60)}.\n\n## {words(3)}\n\n{words(60)}. {links}\n"
             (docs / f"{number}.md").write_text(text)
-        self.run("upload", "docs")
+        self.run("sync", "docs")
         for number in range(CARDS):
             title, cited = f"Card {number}", docs / f"{number}.md"
             self.run("kb", "propose", "create", "-t", title, "-c", f"See [[Note {number}]].", "--accept", "--yes")

@@ -34,7 +34,12 @@ impl<'a> Markdown<'a> {
         written(self.events(text))
     }
 
-    /// For a cell. One that would be a heading, a list or a rule on a line of its own, such as `# 1` or `-`, stays as it is.
+    /// For the value of a row, which is meant letter for letter unless it has a link or code: `__init__` is not bold.
+    pub fn value(&self, text: &str) -> Html {
+        if ["[[", "](", "`"].iter().any(|sign| text.contains(sign)) { self.line(text) } else { self.plain(text) }
+    }
+
+    /// For words within a line. What would be a heading, a list or a rule on a line of its own, such as `# 1` or `-`, stays as it is.
     pub fn line(&self, text: &str) -> Html {
         match &self.events(text)[..] {
             [Event::Start(Tag::Paragraph), inner @ .., Event::End(TagEnd::Paragraph)] => written(inner.to_vec()),
@@ -184,5 +189,8 @@ mod tests {
             assert_eq!(shown(cell), cell);
         }
         assert_eq!(shown("> 5 <b>"), "&gt; 5 &lt;b&gt;");
+        for value in ["__init__.py", "2*3*4", r"\\host\.cache"] {
+            assert_eq!(Markdown::new(&Addresses::of("P")).value(value).0, value);
+        }
     }
 }

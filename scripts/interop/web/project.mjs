@@ -67,7 +67,7 @@ export function fill() {
   write("team/vendors/stripe.md", order("2.9%"));
   write("team/launch.md", "# Launch plan\n\n## Date\n\nWe launch on 12 May, after the security audit.\n\n## Payments\n\nBilling charges cards through Stripe.\n\nBilling stores each invoice in the orders database.\n");
   write("team/pasted.md", '# Pasted from the web\n\n<script>document.title = "ran"</script>\n\n<img src=x onerror="document.title = \'ran\'"> ![logo](https://example.com/logo.png) [run](javascript:alert(1))\n');
-  cpSync("docs", join(work, "team/manual"), { recursive: true, filter: (path) => !path.includes("reference") && !path.endsWith(".png") });
+  cpSync("docs", join(work, "team/manual"), { recursive: true, filter: (path) => !path.includes("reference") });
   beakr("init", "--create", "Acme");
   beakr("sync", "team");
   for (const [title, type, text] of CARDS) beakr("kb", "propose", "create", "-t", title, "--type", type, "-c", text, "--accept", "--yes");

@@ -129,7 +129,7 @@ impl Typesetter<'_> {
             only.marks.retain(|mark| !marks.contains(mark));
         }
         Fact {
-            value: Markdown::new(self.to).line(&bare(&row.value)),
+            value: Markdown::new(self.to).value(&bare(&row.value)),
             remark: bare(&row.evidence),
             evidence,
             name: row.name,
