@@ -34,7 +34,12 @@ impl<'a> Markdown<'a> {
         written(self.events(text))
     }
 
-    /// For a cell. One that would be a heading, a list or a rule on a line of its own, such as `# 1` or `-`, stays as it is.
+    /// For the value of a row, which is meant letter for letter unless it has a link or code: `__init__` is not bold.
+    pub fn value(&self, text: &str) -> Html {
+        if ["[[", "](", "`"].iter().any(|sign| text.contains(sign)) { self.line(text) } else { self.plain(text) }
+    }
+
+    /// For words within a line. What would be a heading, a list or a rule on a line of its own, such as `# 1` or `-`, stays as it is.
     pub fn line(&self, text: &str) -> Html {
         match &self.events(text)[..] {
             [Event::Start(Tag::Paragraph), inner @ .., Event::End(TagEnd::Paragraph)] => written(inner.to_vec()),
@@ -129,6 +134,17 @@ impl<'a> Markdown<'a> {
     }
 }
 
+/// The words of a summary, without its markup and tokens.
+pub fn unmarked(text: &str) -> String {
+    let text = citations::without_tokens(text);
+    let words = Parser::new_ext(&text, OPTIONS).filter_map(|event| match event {
+        Event::Text(words) | Event::Code(words) | Event::Html(words) | Event::InlineHtml(words) => Some(words),
+        Event::SoftBreak | Event::HardBreak | Event::End(TagEnd::Paragraph | TagEnd::Item) => Some(" ".into()),
+        _ => None,
+    });
+    words.fold(String::new(), |all, words| all + &words)
+}
+
 /// The id of a section's heading. After its prefix it is what GitHub would make, so a document's own links find it.
 pub fn anchor(heading: &str) -> String {
     let kept = heading.chars().filter(|c| c.is_alphanumeric() || " -_".contains(*c));
@@ -173,5 +189,8 @@ mod tests {
             assert_eq!(shown(cell), cell);
         }
         assert_eq!(shown("> 5 <b>"), "&gt; 5 &lt;b&gt;");
+        for value in ["__init__.py", "2*3*4", r"\\host\.cache"] {
+            assert_eq!(Markdown::new(&Addresses::of("P")).value(value).0, value);
+        }
     }
 }
