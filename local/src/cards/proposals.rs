@@ -166,11 +166,14 @@ fn describe(kind: &str, previews: &[(Option<Page>, Page)], current: Option<&Page
     }
 }
 
-/// What is wrong by now with the evidence that a pending proposal brings.
+/// What is wrong by now with a pending proposal, or with the evidence that it brings.
 pub fn caveats(db: &Db, proposal: &Proposal) -> Result<Vec<String>> {
     let mut said = Vec::new();
     for change in db.changes::<Change>(&proposal.id)? {
-        let Ok((current, proposed)) = change.preview(db) else { continue };
+        let (current, proposed) = match change.preview(db) {
+            Err(fault) if fault.status == 409 => return Ok(vec![format!("{} It cannot be accepted.", fault.message)]),
+            previewed => previewed?,
+        };
         let known: HashSet<_> = current.iter().flat_map(Page::citations).map(|citation| &citation.key).collect();
         let written = proposed.sections.iter().filter(|section| !section.from_file);
         for citation in written.flat_map(|section| &section.citations).filter(|it| !known.contains(&it.key)) {

@@ -152,6 +152,17 @@ fn a_value_that_a_teammate_corrected_and_cited_keeps_its_words() {
 }
 
 #[test]
+fn a_proposal_that_another_has_overtaken_says_so() {
+    let beakr = started(machine());
+    edit(&beakr, ACME, "A customer.", "A customer. Large.");
+    beakr.run("kb sync cards").ok();
+    fact(&beakr, "budget", "40k", 7);
+    assert_has(&beakr.run(&format!("kb proposals show {}", pending(&beakr)[0])).ok(), "It cannot be accepted.");
+    beakr.run(SYNC).ok();
+    assert_in_step(&beakr);
+}
+
+#[test]
 fn links_lead_to_the_same_cards_in_a_new_clone() {
     let (one, other) = (machine(), machine());
     one.write("cards/Ana.md", "# Ana\n\nShe knows [[Bo|him]] and [[Acme Inc]].\n");

@@ -76,3 +76,11 @@ fn a_refusal_or_an_outage_hands_the_text_back() {
     assert_eq!((handed_back.action, handed_back.fields), (typed.action, typed.fields));
     web.get("").shows(502, &["Cannot connect"]);
 }
+
+#[test]
+fn an_edit_that_breaks_a_table_is_refused_with_its_line() {
+    let beakr = with_a_card();
+    let web = Web::start(&beakr, "");
+    let form = web.get("cards/Stripe/edit").form().replacing("| Basic |  |", "| Basic");
+    web.submit(&form).shows(400, &["Line ", "the header has 4 cells, and this row 2"]);
+}
