@@ -1,13 +1,25 @@
-//! Generates the command tree from the contract and `commands/*.toml`.
+//! Generates the command tree from the contract and `commands/*.toml`, and has the program linked to start quickly.
 
-use std::{env, process::Command};
+use std::{env, fs, path::PathBuf, process::Command};
 
 use beakr_codegen::{emit::cli::Cli, snapshot::read_toml};
 
+/// Nearly half of a short command's time goes to the loader. Each of these is used where this machine can.
+const QUICK_START: [&str; 3] = [
+    // The list of pointers to patch, which is read at each start, is 3 MiB smaller.
+    "-Wl,-z,pack-relative-relocs",
+    // Functions and constant tables that are alike are kept once, as on Windows, so there are fewer to patch.
+    "-Wl,--icf=all,--ignore-data-address-equality",
+    // The unwinder is part of the program, and not one more library to load.
+    "-Wl,--whole-archive,-l:libgcc_eh.a,--no-whole-archive",
+];
+
 fn main() {
-    // The loader reads the whole table of pointers at each start. Packed, it is 3 MiB smaller.
-    if local_glibc().is_some_and(|version| version >= (2, 36)) {
-        println!("cargo::rustc-link-arg-bins=-Wl,-z,pack-relative-relocs");
+    let is = |name: &str, value: &str| env::var(name).is_ok_and(|set| set.ends_with(value));
+    if is("PROFILE", "release") && is("HOST", "-linux-gnu") && env::var("TARGET") == env::var("HOST") {
+        for argument in QUICK_START.into_iter().filter(|argument| works(argument) == Some(true)) {
+            println!("cargo::rustc-link-arg-bins={argument}");
+        }
     }
     beakr_codegen::build::run(beakr_contract::dir(), &["commands"], |snapshot| {
         let api = snapshot.api()?;
@@ -18,10 +30,14 @@ fn main() {
     });
 }
 
-/// The version of this machine's glibc, if the program is built to run on it.
-fn local_glibc() -> Option<(u32, u32)> {
-    env::var("TARGET").ok().filter(|target| env::var("HOST").as_ref() == Ok(target))?;
-    let said = String::from_utf8(Command::new("getconf").arg("GNU_LIBC_VERSION").output().ok()?.stdout).ok()?;
-    let mut numbers = said.trim().strip_prefix("glibc ")?.split('.');
-    Some((numbers.next()?.parse().ok()?, numbers.next()?.parse().ok()?))
+/// Whether a program that is linked with `argument` runs here, and can catch a panic.
+fn works(argument: &str) -> Option<bool> {
+    let program = PathBuf::from(env::var_os("OUT_DIR")?).join("probe");
+    let source = program.with_extension("rs");
+    fs::write(&source, "fn main() { std::panic::catch_unwind(|| panic!()).unwrap_err(); }").ok()?;
+    let mut rustc = Command::new(env::var_os("RUSTC")?);
+    rustc.args(env::var("CARGO_ENCODED_RUSTFLAGS").ok()?.split_terminator('\x1f'));
+    rustc.args(env::var("RUSTC_LINKER").map(|linker| format!("-Clinker={linker}")));
+    let linked = rustc.arg(format!("-Clink-arg={argument}")).arg(source).arg("-o").arg(&program).output().ok()?;
+    Some(linked.status.success() && Command::new(program).output().ok()?.status.success())
 }
