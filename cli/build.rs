@@ -4,22 +4,10 @@ use std::{env, fs, path::PathBuf, process::Command};
 
 use beakr_codegen::{emit::cli::Cli, snapshot::read_toml};
 
-/// Nearly half of a short command's time goes to the loader. Each of these is used where this machine can.
-const QUICK_START: [&str; 3] = [
-    // The list of pointers to patch, which is read at each start, is 3 MiB smaller.
-    "-Wl,-z,pack-relative-relocs",
-    // Functions and constant tables that are alike are kept once, as on Windows, so there are fewer to patch.
-    "-Wl,--icf=all,--ignore-data-address-equality",
-    // The unwinder is part of the program, and not one more library to load.
-    "-Wl,--whole-archive,-l:libgcc_eh.a,--no-whole-archive",
-];
-
 fn main() {
     let is = |name: &str, value: &str| env::var(name).is_ok_and(|set| set.ends_with(value));
     if is("PROFILE", "release") && is("HOST", "-linux-gnu") && env::var("TARGET") == env::var("HOST") {
-        for argument in QUICK_START.into_iter().filter(|argument| works(argument) == Some(true)) {
-            println!("cargo::rustc-link-arg-bins={argument}");
-        }
+        link_to_start_quickly();
     }
     beakr_codegen::build::run(beakr_contract::dir(), &["commands"], |snapshot| {
         let api = snapshot.api()?;
@@ -28,6 +16,22 @@ fn main() {
         files.0.insert("app.json".into(), read_toml::<serde_json::Value>("commands/app.toml".as_ref())?.to_string());
         Ok(files)
     });
+}
+
+/// Most of a short command's time goes to loading it. Each of these is used where this machine's linker can.
+fn link_to_start_quickly() {
+    println!("cargo::rerun-if-changed=start.ld");
+    let arguments = [
+        // The list of pointers to patch, which is read at each start, is 3 MiB smaller.
+        "-Wl,-z,pack-relative-relocs",
+        // The unwinder is part of the program, and not one more library to load.
+        "-Wl,--whole-archive,-l:libgcc_eh.a,--no-whole-archive",
+        // The functions that every call runs lie side by side.
+        concat!("-T", env!("CARGO_MANIFEST_DIR"), "/start.ld"),
+    ];
+    for argument in arguments.into_iter().filter(|argument| works(argument) == Some(true)) {
+        println!("cargo::rustc-link-arg-bins={argument}");
+    }
 }
 
 /// Whether a program that is linked with `argument` runs here, and can catch a panic.
