@@ -62,8 +62,8 @@ impl Settings {
         }
         let locked = if self.store().keychain_is_unreachable().await { ", or the keychain is locked" } else { "" };
         let fix = match self.account() {
-            _ if Binding::find(Path::new(".")).is_some_and(|binding| binding.is_for(LOCAL_IDENTITY)) => {
-                "this directory's project needs no account: run `beakr local use on`, and then `beakr init`".into()
+            _ if self.base_url_source() != "--api-url" && Binding::find(Path::new(".")).is_some_and(|binding| binding.is_for(LOCAL_IDENTITY)) => {
+                "run `beakr local use on`, and then `beakr init`, as this directory's project needs no account; or for this server, `beakr auth login`".into()
             }
             account if account.is_default() => {
                 "run `beakr auth login` or set BEAKR_API_KEY, or add --local to work with no account".into()

@@ -449,3 +449,16 @@ fn a_binding_from_a_clone_names_nothing_outside_it() {
     assert_has(&beakr.run("init").exits(0).stderr, "no folder inside this directory");
     assert_eq!(paths(&beakr), [""; 0]);
 }
+
+#[test]
+fn a_second_init_makes_no_second_project() {
+    let beakr = sandbox().local();
+    let [first, second] = [(); 2].map(|()| beakr.run("init --create Team --jq .project_id").ok());
+    assert_eq!(first, second);
+    beakr.write("docs/plan.md", PLAN);
+    beakr.run("sync docs").ok();
+    beakr.run("projects rm Team --yes").ok();
+    beakr.run("sync").fails(4, "beakr sync --stop");
+    assert_eq!(beakr.run("init --create Team --jq .project_id").ok(), first);
+    assert_eq!(paths(&beakr), ["docs/plan.md"]);
+}

@@ -5,7 +5,8 @@ use std::path::Path;
 use beakr_sdk::{
     Error, ErrorKind, Result,
     auth::{self, Binding},
-    flows::projects,
+    flows::{card_files::CardFolder, copying, projects, sync::Folder},
+    models::ProjectOut,
 };
 
 use crate::{Context, View, args, commands::transfer};
@@ -26,17 +27,21 @@ pub async fn run(cx: &Context, args: args::Init) -> Result<View> {
     }
     let earlier = earlier.filter(|earlier| earlier.is_for(settings.identity()));
     let beakr = cx.beakr().await?;
-    let project = match (&args.create, args.project.as_ref().or(earlier.as_ref().map(|earlier| &earlier.project_id))) {
-        (Some(name), _) => beakr.projects().create(name).await?,
-        (None, Some(reference)) => match (projects::find(beakr, reference).await, &earlier) {
-            // The binding came with a clone. Its project gets the same id here, so that the file stays as it is.
-            (Err(error), Some(earlier)) if is_bare && settings.is_local() && error.kind() == ErrorKind::NotFound => {
-                let name = earlier.name.as_deref().unwrap_or("Shared");
-                beakr.projects().create(name).with_field("with_id", &earlier.project_id).await?
-            }
-            (found, _) => found?,
+    let is_again = |earlier: &&Binding| is_bare || (args.create.is_some() && earlier.name == args.create);
+    let bound = match earlier.as_ref().filter(is_again) {
+        Some(earlier) => match projects::find(beakr, &earlier.project_id).await {
+            Err(error) if error.kind() != ErrorKind::NotFound => return Err(error),
+            Err(_) if settings.is_local() => Some(recreate(cx, earlier).await?),
+            Err(_) if !is_bare => None,
+            found => Some(found?),
         },
-        (None, None) => super::defaults::pick_project(cx, "pass --project, or --create NAME").await?,
+        None => None,
+    };
+    let project = match (bound, &args.create, &args.project) {
+        (Some(bound), ..) => bound,
+        (_, Some(name), _) => create(cx, name).await?,
+        (_, _, Some(reference)) => projects::find(beakr, reference).await?,
+        _ => super::defaults::pick_project(cx, "pass --project, or --create NAME").await?,
     };
 
     // Consent was given for one project, and does not pass to another.
@@ -71,4 +76,31 @@ pub async fn run(cx: &Context, args: args::Init) -> Result<View> {
     });
     let checked = documents.iter().try_for_each(|it| it.check()).and(cards.iter().try_for_each(|it| it.check()));
     Ok(view.next(if documents.len() + cards.len() == 0 { "upload PATH" } else { "kb ls" }).ending(checked))
+}
+
+/// A project of this name may be a team's, so the directory is never bound to one unasked.
+async fn create(cx: &Context, name: &str) -> Result<ProjectOut> {
+    let beakr = cx.beakr().await?;
+    if let Ok(Some(other)) = projects::named(beakr, name).await {
+        cx.out.warn(&format!(
+            "Another project is called {}. To use that one, run `beakr init -P {}`.",
+            other.name, other.id
+        ));
+    }
+    beakr.projects().create(name).await
+}
+
+/// Makes the local project of a binding that came with a clone. It gets the same id, so that the file stays as it is.
+async fn recreate(cx: &Context, binding: &Binding) -> Result<ProjectOut> {
+    let (settings, id) = (cx.settings()?, &*binding.project_id);
+    // If this machine once had the project, what was synced to it is not there any more.
+    let documents = Vec::from_iter(Folder::noted(settings, None)?.into_iter().filter(|it| it.project_id() == id));
+    let cards = Vec::from_iter(CardFolder::noted(settings, None)?.into_iter().filter(|it| it.project_id() == id));
+    if documents.len() + cards.len() > 0 {
+        cx.guard_file(&settings.home().join("synced"))?;
+        copying::forget_local(settings)?;
+        documents.iter().try_for_each(|folder| folder.stop(settings))?;
+        cards.iter().try_for_each(|folder| folder.stop(settings))?;
+    }
+    cx.beakr().await?.projects().create(binding.name.as_deref().unwrap_or("Shared")).with_field("with_id", id).await
 }

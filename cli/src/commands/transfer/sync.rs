@@ -44,7 +44,13 @@ pub async fn run(cx: &Context, args: args::Sync) -> Result<()> {
     for folder in &folders {
         let watch = args.watch.then(|| Watch::start(folder.clone())).transpose()?;
         let spinner = progress::spinner(cx, &format!("Reading {}", folder.name()));
-        let plan = folder.plan(cx.beakr().await?).await?;
+        let plan = folder.plan(cx.beakr().await?).await.map_err(|error| match error.status() {
+            Some(404) if args.dirs.is_empty() => error.with_fix(format!(
+                "if its project was deleted, run `beakr sync --stop {}`",
+                quote(&folder.directory().to_string_lossy())
+            )),
+            _ => error,
+        })?;
         drop(spinner);
         let exposed = plan.exposed();
         if !exposed.is_empty() {
