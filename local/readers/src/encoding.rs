@@ -5,15 +5,20 @@ use encoding_rs::{Encoding, UTF_8};
 
 use crate::problem::{Problem, Result};
 
-/// `declared` is what the file says of itself, which counts unless it has a byte order mark or is UTF-8.
+/// `declared` is what the file says of itself, which counts unless it has a byte order mark, is UTF-8, or cannot be
+/// what it says.
 pub fn decode(bytes: &[u8], declared: Option<&'static Encoding>) -> Result<String> {
     let guess = || {
         let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
         detector.feed(bytes, true);
         detector.guess(None, Utf8Detection::Allow)
     };
+    let fits = |declared: &&'static Encoding| {
+        let text = declared.decode(bytes).0;
+        text.matches('\u{fffd}').count() * 2 <= text.chars().filter(|c| !c.is_ascii()).count()
+    };
     let utf8 = str::from_utf8(bytes).is_ok() && declared.is_none_or(Encoding::is_ascii_compatible);
-    let (text, used, _) = if utf8 { UTF_8 } else { declared.unwrap_or_else(guess) }.decode(bytes);
+    let (text, used, _) = if utf8 { UTF_8 } else { declared.filter(fits).unwrap_or_else(guess) }.decode(bytes);
     // A log or a transcript may hold a stray NUL. Binary data and UTF-16 without its mark are full of them.
     let nuls = text.bytes().filter(|byte| *byte == 0).count();
     if nuls * 3 > text.len() || (nuls > 0 && used.output_encoding() != UTF_8) {

@@ -23,6 +23,7 @@ pub fn read(bytes: &[u8]) -> Result<Extracted> {
 
     let mut text = markdown::heading(1, &book.find("title").first().map(|title| title.text()).unwrap_or_default());
     text += &markdown::paragraph(&book.find("creator").into_iter().map(Node::text).collect::<Vec<_>>().join(", "));
+    let cover = text.len();
     for item in book.find("itemref").into_iter().filter_map(|entry| items.get(&entry.attribute("idref"))) {
         let path = resolve(&root, item.attribute("href").unwrap_or_default());
         if locked.contains(&path) {
@@ -33,6 +34,9 @@ pub fn read(bytes: &[u8]) -> Result<Extracted> {
         }
         let chapter = package.bytes(&path).and_then(|bytes| html::read(&html::decode(&bytes)?));
         text.extend(package.or_lost(chapter, || format!("the chapter {path}"))?.map(|chapter| chapter + "\n\n"));
+    }
+    if !html::has_words(&text[cover..]) {
+        text.clear();
     }
     Ok(Extracted::without(text, &package.lost.take()))
 }

@@ -7,7 +7,7 @@ use crate::{
     outline::{self, Part, Span},
     pdf,
     problem::{Extracted, Problem, Result, check_size},
-    rtf, text,
+    rtf, text, unseen,
 };
 
 const PLAIN: &str = "adoc asciidoc bash bat bib c cc cfg clj cmake conf cpp cs css cxx dart diff el erl ex exs fish go \
@@ -26,6 +26,7 @@ pub enum Format {
     /// No extension, like `README`: text if it reads as text.
     Unnamed,
     Markdown,
+    Mdx,
     /// CSV or TSV, with the delimiter that its name suggests.
     Table(u8),
     Notebook,
@@ -37,6 +38,7 @@ pub enum Format {
     OpenDocument,
     Rtf,
     Epub,
+    /// One message, or an mbox file of many.
     Mail,
 }
 
@@ -45,7 +47,8 @@ impl Format {
     pub fn of(name: &str) -> Option<Self> {
         let Some((_, extension)) = name.trim_start_matches('.').rsplit_once('.') else { return Some(Self::Unnamed) };
         Some(match &*extension.to_lowercase() {
-            "md" | "markdown" | "mdx" | "qmd" | "rmd" => Self::Markdown,
+            "md" | "markdown" | "qmd" | "rmd" => Self::Markdown,
+            "mdx" => Self::Mdx,
             "csv" => Self::Table(b','),
             "tsv" => Self::Table(b'\t'),
             "ipynb" => Self::Notebook,
@@ -57,20 +60,26 @@ impl Format {
             "odt" | "ods" | "odp" | "ott" | "ots" | "otp" => Self::OpenDocument,
             "rtf" => Self::Rtf,
             "epub" => Self::Epub,
-            "eml" => Self::Mail,
+            "eml" | "mbox" => Self::Mail,
             other => return PLAIN.split(' ').any(|plain| plain == other).then_some(Self::Plain),
         })
     }
 
     /// Whether its parser may panic, overflow the stack or never finish on an odd file.
     pub fn needs_child(self) -> bool {
-        !matches!(self, Self::Plain | Self::Unnamed | Self::Markdown | Self::Table(_) | Self::Notebook)
+        !self.is_text() && self != Self::Notebook
+    }
+
+    /// Whether the file is its own text, line for line.
+    fn is_text(self) -> bool {
+        matches!(self, Self::Plain | Self::Unnamed | Self::Markdown | Self::Mdx | Self::Table(_))
     }
 
     /// Reads `bytes` in this thread, with no limit of time or memory. [`child::extract`](crate::child::extract) has both.
     pub fn extract(self, bytes: &[u8]) -> Result<Extracted> {
-        let extracted = match self {
+        let mut extracted = match self {
             Self::Plain | Self::Markdown | Self::Table(_) => encoding::decode(bytes, None)?.into(),
+            Self::Mdx => unseen::without_statements(&encoding::decode(bytes, None)?).into(),
             // With no name to say that it is text, only Unicode is taken for it.
             Self::Unnamed => match encoding_rs::UTF_8.decode(bytes) {
                 (text, _, false) if !text.contains('\0') => encoding::decode(bytes, None)?.into(),
@@ -80,6 +89,8 @@ impl Format {
             Self::Html => html::read(&html::decode(bytes)?)?.into(),
             Self::Pdf => pdf::read(bytes)?,
             Self::Word => office::word::read(bytes)?,
+            // Excel's "single file web page" is a mail in all but its name.
+            Self::Excel if bytes.starts_with(b"MIME-Version:") => mail::read(bytes, &|_, _| Err(Problem::NotText))?,
             Self::Excel => office::excel::read(bytes)?,
             Self::PowerPoint => office::slides::read(bytes)?,
             Self::OpenDocument => opendocument::read(bytes)?,
@@ -88,6 +99,10 @@ impl Format {
             Self::Mail => mail::read(bytes, &|name, bytes| Self::of(name).ok_or(Problem::NotText)?.extract(bytes))?,
         };
         check_size(extracted.text.len())?;
+        if !self.is_text() && !html::has_words(&extracted.text) {
+            return Err(Problem::no_text(extracted.lost));
+        }
+        extracted.text = unseen::without_inline_files(extracted.text);
         Ok(extracted)
     }
 

@@ -16,7 +16,9 @@ use regex::{Captures, Regex};
 use crate::{
     encoding, markdown,
     problem::{Problem, Result},
+    symbols::Font,
     table::Table,
+    text::pattern,
 };
 
 const MAX_DEPTH: usize = 2000;
@@ -27,8 +29,12 @@ static CHARSET: LazyLock<Regex> =
 static SELF_CLOSED: LazyLock<Regex> = LazyLock::new(|| pattern(r"<([a-z][a-z0-9]*)(\s[^<>]*)?/>"));
 static ESCAPE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\\([\\&_*\[\]])|(`+[^`]*`+)"));
 
-fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("the pattern is valid")
+/// Whether Markdown has a letter or digit outside the addresses of its pictures.
+pub fn has_words(markdown: &str) -> bool {
+    let mut pieces = markdown.split("![](");
+    let first = pieces.next().into_iter();
+    let mut outside = first.chain(pieces.map(|rest| rest.split_once(')').map_or(rest, |(_, after)| after)));
+    outside.any(|words| words.contains(char::is_alphanumeric))
 }
 
 /// The source of a page, in the encoding that it declares.
@@ -63,6 +69,7 @@ pub fn read(source: &str) -> Result<String> {
         ])
         .add_handler(vec!["body"], body)
         .add_handler(vec!["img", "a"], without_inline_data)
+        .add_handler(vec!["font", "span"], signs)
         .add_handler(vec!["sup", "sub", "msup", "msub", "mfrac", "msqrt"], formula)
         .add_handler(vec!["table"], move |handlers: &dyn Handlers, element: &Element| {
             let written = table(handlers, element.node).map_err(|problem| refusal.set(problem)).ok()?;
@@ -121,6 +128,17 @@ fn without_inline_data(handlers: &dyn Handlers, element: &Element) -> Option<Han
     }
     let described = element.node.attr("alt").map(|alt| format!(" {alt} "));
     Some(described.unwrap_or_else(|| handlers.walk_children_content(element.node, element.context)).into())
+}
+
+/// Outlook writes a smiling face as a `J` in Wingdings.
+fn signs(handlers: &dyn Handlers, element: &Element) -> Option<HandlerResult> {
+    let styled = element.node.attr("style").and_then(|style| Some(style.split_once("font-family:")?.1.to_owned()));
+    let family = styled.or(element.node.attr("face").map(|face| face.to_string())).unwrap_or_default();
+    let font = Font::named(family.split([',', ';']).next().unwrap_or_default());
+    match element.node.first_child().filter(|only| font.has_signs() && only.next_sibling().is_none()) {
+        Some(only) if only.tag_name().is_none() => Some(font.read(&only.text()?).into()),
+        _ => handlers.fallback(element),
+    }
 }
 
 fn formula(handlers: &dyn Handlers, element: &Element) -> Option<HandlerResult> {

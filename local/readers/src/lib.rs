@@ -8,9 +8,11 @@ pub mod child;
 mod delimited;
 mod encoding;
 mod epub;
+mod field;
 mod format;
 mod html;
 pub mod languages;
+mod layout;
 mod mail;
 mod markdown;
 mod notebook;
@@ -24,13 +26,15 @@ mod problem;
 mod rtf;
 pub mod sentences;
 pub mod standing;
+mod symbols;
 mod table;
 pub mod terms;
 mod text;
+mod unseen;
 mod xml;
 
 pub use format::Format;
 pub use problem::{Extracted, MAX_BYTES, Problem};
 
 /// Goes up whenever the readers would give another text or other terms for some file, which is then read again.
-pub const VERSION: i64 = 5;
+pub const VERSION: i64 = 6;

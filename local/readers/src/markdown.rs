@@ -52,6 +52,8 @@ pub struct Line {
     script: Script,
     /// What has been written in `script`. Editors cut such text into runs at will.
     shifted: String,
+    /// Where in `done` the link that is being written starts, and its address.
+    link: Option<(usize, String)>,
 }
 
 impl Line {
@@ -66,7 +68,21 @@ impl Line {
         if script == Script::Level { &mut self.done } else { &mut self.shifted }.push_str(words);
     }
 
+    /// Lets what follows lead to `address`, or with none ends the link.
+    pub fn link(&mut self, address: Option<&str>) {
+        if self.link.as_ref().map(|(_, own)| &**own) == address {
+            return;
+        }
+        self.settle();
+        if let Some((start, own)) = self.link.take() {
+            let words = self.done.split_off(start);
+            self.done += &link(&words, &own);
+        }
+        self.link = address.map(|address| (self.done.len(), address.into()));
+    }
+
     pub fn finish(mut self) -> String {
+        self.link(None);
         self.settle();
         self.done
     }
@@ -81,6 +97,21 @@ impl Line {
             _ => words,
         };
     }
+}
+
+/// `[words](address)`, unless the words are the address or that is a place in the same document.
+pub fn link(words: &str, address: &str) -> String {
+    let (core, address) = (words.trim(), address.trim());
+    let is_shown = [address, address.trim_end_matches('/'), address.trim_start_matches("mailto:")].contains(&core);
+    if core.is_empty() || address.is_empty() || address.starts_with('#') || is_shown {
+        return words.into();
+    }
+    let (before, after) = (&words[..words.len() - words.trim_start().len()], &words[words.trim_end().len()..]);
+    let mut address = address.replace(char::is_whitespace, "%20");
+    if address.matches('(').count() != address.matches(')').count() {
+        address = address.replace('(', "%28").replace(')', "%29");
+    }
+    format!("{before}[{core}]({address}){after}")
 }
 
 pub fn raised(words: &str) -> String {
@@ -104,4 +135,15 @@ pub fn grouped(term: &str) -> String {
 pub fn slide_heading(number: usize, hidden: bool, title: &str) -> String {
     let (hidden, colon) = (if hidden { " (hidden)" } else { "" }, if title.trim().is_empty() { "" } else { ":" });
     heading(2, &format!("Slide {number}{hidden}{colon} {title}"))
+}
+
+/// The heading by which a sheet is cited.
+pub fn sheet_heading(name: &str, hidden: bool) -> String {
+    heading(2, &format!("{name}{}", if hidden { " (hidden)" } else { "" }))
+}
+
+/// The text of sheets or slides, or nothing if it is only their names and numbers. A sheet's name has no colon.
+pub fn unless_bare(text: String) -> String {
+    let is_bare = text.lines().all(|line| line.is_empty() || (line.starts_with("## ") && !line.contains(':')));
+    if is_bare { String::new() } else { text }
 }

@@ -3,10 +3,12 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::{
+    layout::{self, Area, TextBox},
     markdown::{self, Line, Script},
     numerals::{self, Counter, LEVELS},
     package::{Package, resolve},
     problem::{Extracted, Problem, Result, check_size},
+    symbols::Font,
     table::Table,
     xml::Node,
 };
@@ -26,10 +28,13 @@ pub fn read(bytes: &[u8]) -> Result<Extracted> {
     let named = |kind| {
         sets.clone().flat_map(|set| set.all(kind)).filter_map(|style| Some((style.attribute("name")?, style))).collect()
     };
+    let fonts =
+        [&common, &content].into_iter().filter_map(|part| part.at("font-face-decls")).flat_map(|it| &it.children);
     let mut reader = Reader {
         package: &package,
         styles: named("style"),
         list_styles: named("list-style"),
+        fonts: fonts.filter_map(|face| Some((face.attribute("name")?, face.attribute("font-family")?))).collect(),
         outline: common.at("styles/outline-style"),
         state: State::default(),
     };
@@ -45,12 +50,16 @@ pub fn read(bytes: &[u8]) -> Result<Extracted> {
         let title = slide.all("frame").filter(|frame| frame.attribute("class") == Some("title"));
         let title = title.map(|frame| reader.blocks(frame)).collect::<Result<String>>()?;
         let hidden = reader.property(slide, "drawing-page-properties", "visibility") == Some("hidden");
+        let mut boxes = Vec::new();
+        reader.gather(slide, None, &mut boxes)?;
         text.extend([
             markdown::slide_heading(number, hidden, &title),
-            reader.blocks(slide)?,
+            layout::in_reading_order(&boxes),
+            slide.all("notes").map(|notes| reader.block(notes)).collect::<Result<_>>()?,
             std::mem::take(&mut reader.state.notes),
         ]);
     }
+    text = markdown::unless_bare(text);
     if let Some(document) = body.at("text") {
         text += &reader.blocks(document)?;
         text += &markdown::section(2, "Notes", &reader.state.notes);
@@ -66,6 +75,8 @@ struct Reader<'a> {
     package: &'a Package,
     styles: HashMap<&'a str, &'a Node>,
     list_styles: HashMap<&'a str, &'a Node>,
+    /// The family of each font that is declared.
+    fonts: HashMap<&'a str, &'a str>,
     /// How headings are numbered.
     outline: Option<&'a Node>,
     state: State<'a>,
@@ -86,6 +97,27 @@ struct State<'a> {
 impl<'a> Reader<'a> {
     fn blocks(&mut self, parent: &'a Node) -> Result<String> {
         parent.children.iter().map(|node| self.block(node)).collect()
+    }
+
+    /// The boxes of a slide or a group. All of them are placed on the slide itself.
+    fn gather(&mut self, parent: &'a Node, group: Option<usize>, boxes: &mut Vec<TextBox>) -> Result<()> {
+        for shape in &parent.children {
+            match shape.name() {
+                "notes" => {}
+                "g" | "a" => self.gather(shape, group.or(Some(boxes.len())), boxes)?,
+                _ => {
+                    let first = shape.find("span").first().copied().or(shape.find("p").first().copied());
+                    let weight = first.and_then(|run| self.property(run, "text-properties", "font-weight"));
+                    boxes.push(TextBox {
+                        text: self.block(shape)?,
+                        area: area(shape),
+                        is_bold: weight == Some("bold"),
+                        group,
+                    });
+                }
+            }
+        }
+        Ok(())
     }
 
     fn block(&mut self, node: &'a Node) -> Result<String> {
@@ -120,7 +152,7 @@ impl<'a> Reader<'a> {
 
     fn paragraph(&mut self, node: &'a Node) -> Result<String> {
         let (mut line, mut floating, mut label) = (Line::default(), String::new(), self.state.label.take());
-        self.inline(node, Script::Level, &mut line, &mut floating)?;
+        self.inline(node, (Script::Level, Font::default()), &mut line, &mut floating)?;
         let titled = self.chain(node).any(|style| style.attribute("name") == Some("Title"));
         let level = (node.name() == "h" || titled).then(|| node.number("outline-level").unwrap_or(1).clamp(1, LEVELS));
         if let (Some(level), Some(outline), None, "h", None) = (
@@ -135,7 +167,13 @@ impl<'a> Reader<'a> {
         Ok(markdown::block(level, &label.unwrap_or_default(), &line.finish()) + &floating)
     }
 
-    fn inline(&mut self, parent: &'a Node, script: Script, line: &mut Line, floating: &mut String) -> Result<()> {
+    fn inline(
+        &mut self,
+        parent: &'a Node,
+        (script, font): (Script, Font),
+        line: &mut Line,
+        floating: &mut String,
+    ) -> Result<()> {
         if self.property(parent, "text-properties", "display") == Some("none") {
             return Ok(());
         }
@@ -146,9 +184,16 @@ impl<'a> Reader<'a> {
                 Some(shift) if shift == "sub" || shift.starts_with('-') => Script::Lowered,
                 Some(_) => Script::Raised,
             };
+        let named = ["font-name", "font-family"].iter().find_map(|name| self.property(parent, "text-properties", name));
+        let font = named.map_or(font, |name| Font::named(self.fonts.get(name).unwrap_or(&name)));
         for node in &parent.children {
             match node.name() {
-                "" => line.push(&node.text().replace('\n', " "), script),
+                "" => line.push(&font.read(&node.text().replace('\n', " ")), script),
+                "a" => {
+                    line.link(node.attribute("href"));
+                    self.inline(node, (script, font), line, floating)?;
+                    line.link(None);
+                }
                 "s" | "tab" => line.push(" ", script),
                 "line-break" => line.push("\n", Script::Level),
                 "note" => {
@@ -165,7 +210,7 @@ impl<'a> Reader<'a> {
                 }
                 "frame" | "annotation" | "custom-shape" | "rect" | "ellipse" | "g" => *floating += &self.block(node)?,
                 "ruby-text" | "number" | "desc" => {}
-                _ => self.inline(node, script, line, floating)?,
+                _ => self.inline(node, (script, font), line, floating)?,
             }
         }
         Ok(())
@@ -246,6 +291,22 @@ impl<'a> Reader<'a> {
     }
 }
 
+/// In points. A shape that is turned has its place in a transform, as in `rotate (1.57) translate (2cm 3cm)`.
+fn area(shape: &Node) -> Option<Area> {
+    let points = |length: &str| {
+        let units =
+            [("cm", 72.0 / 2.54), ("mm", 7.2 / 2.54), ("in", 72.0), ("pt", 1.0), ("pc", 12.0), ("px", 0.75), ("", 1.0)];
+        units.iter().find_map(|(unit, points)| Some(length.trim().strip_suffix(unit)?.parse::<f64>().ok()? * points))
+    };
+    let pair = |names: [&str; 2]| Some([points(shape.attribute(names[0])?)?, points(shape.attribute(names[1])?)?]);
+    let moved = || {
+        let (x, y) =
+            shape.attribute("transform")?.split_once("translate")?.1.trim_matches([' ', '(', ')']).split_once(' ')?;
+        Some([points(x)?, points(y)?])
+    };
+    Some(Area { start: pair(["x", "y"]).or_else(moved)?, size: pair(["width", "height"]).unwrap_or_default() })
+}
+
 /// Counts an item at `depth` of a list or outline style, and gives its number if it has one.
 fn numbered(style: &Node, depth: usize, counter: &mut Counter, restart: Option<i64>) -> Option<String> {
     let level = |depth: usize| style.children.iter().find(|level| level.number("level") == Some(depth + 1));
@@ -265,10 +326,19 @@ fn embedded(object: &Node, package: &Package) -> Result<String> {
     if object.name() == "math" {
         return Ok(markdown::paragraph(&object.find("annotation").first().unwrap_or(&object).text()));
     }
-    let chart =
-        object.at("body/chart/chart").into_iter().flat_map(|chart| chart.all("title").chain(chart.all("table")));
-    let mut reader =
-        Reader { package, styles: HashMap::new(), list_styles: HashMap::new(), outline: None, state: State::default() };
+    let chart = object
+        .at("body/chart/chart")
+        .into_iter()
+        .flat_map(|chart| ["title", "subtitle", "footer", "data-label", "table"].map(|name| chart.find(name)))
+        .flatten();
+    let mut reader = Reader {
+        package,
+        styles: HashMap::new(),
+        list_styles: HashMap::new(),
+        fonts: HashMap::new(),
+        outline: None,
+        state: State::default(),
+    };
     // An object inside a chart could name the chart itself.
     chart.filter(|part| part.find("object").is_empty()).map(|part| reader.block(part)).collect()
 }

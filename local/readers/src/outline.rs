@@ -128,7 +128,7 @@ impl<'a> Part<'a> {
     }
 }
 
-/// What a Markdown file says of itself, in YAML between two `---` lines at its top.
+/// What a Markdown file says of itself, at its top: in YAML between two `---` lines, or TOML between two `+++`.
 #[derive(Default, Deserialize)]
 pub struct FrontMatter {
     /// What it is called.
@@ -139,8 +139,12 @@ pub struct FrontMatter {
 
 /// Empty if `source` has none that can be read.
 pub fn front_matter(source: &str) -> FrontMatter {
-    let yaml = front_matter_block(source).filter(|block| block.starts_with('-'));
-    yaml.and_then(|block| serde_norway::from_str(block.trim_end().trim_end_matches('-')).ok()).unwrap_or_default()
+    let block = front_matter_block(source).unwrap_or_default().trim_end();
+    match block.strip_prefix("+++") {
+        Some(toml) => toml::from_str(toml.trim_end_matches('+')).unwrap_or_default(),
+        None if block.is_empty() => FrontMatter::default(),
+        None => serde_norway::from_str(block.trim_end_matches('-')).unwrap_or_default(),
+    }
 }
 
 /// The YAML or TOML at the top of `source`, with the lines around it.

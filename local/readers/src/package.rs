@@ -33,6 +33,7 @@ pub struct Link {
     pub id: String,
     /// The last word of its type, such as `styles`.
     pub kind: String,
+    /// For a hyperlink, its address.
     pub path: String,
 }
 
@@ -104,21 +105,21 @@ impl Package {
         }
     }
 
-    /// What the part at `path` refers to inside the package. The empty path stands for the package itself.
+    /// What the part at `path` refers to inside the package, and its hyperlinks. The empty path stands for the package itself.
     pub fn links(&self, path: &str) -> Result<Vec<Link>> {
         let name = path.rsplit('/').next().unwrap_or_default();
         let list =
             self.optional(&format!("{}_rels/{name}.rels", &path[..path.len() - name.len()]))?.unwrap_or_default();
         let link = |link: &Node| {
-            let kind = link.attribute("Type")?.rsplit('/').next()?.into();
-            Some(Link { id: link.attribute("Id")?.into(), kind, path: resolve(path, link.attribute("Target")?) })
+            let (kind, target) = (link.attribute("Type")?.rsplit('/').next()?, link.attribute("Target")?);
+            let path = match kind {
+                "hyperlink" => target.into(),
+                _ if link.attribute("TargetMode") == Some("External") => return None,
+                _ => resolve(path, target),
+            };
+            Some(Link { id: link.attribute("Id")?.into(), kind: kind.into(), path })
         };
-        Ok(list
-            .children
-            .iter()
-            .filter(|link| link.attribute("TargetMode") != Some("External"))
-            .filter_map(link)
-            .collect())
+        Ok(list.children.iter().filter_map(link).collect())
     }
 
     /// The path of an Office file's main part.

@@ -48,6 +48,7 @@ pub enum Problem {
 }
 
 const TOO_LARGE: &str = "The file is too large";
+const NO_TEXT: &str = "No text was found in the file.";
 
 impl Problem {
     pub(crate) fn damaged(cause: impl Display) -> Self {
@@ -61,6 +62,16 @@ impl Problem {
 
     pub(crate) fn too_large(why: impl Display) -> Self {
         Self::Unreadable(format!("{TOO_LARGE}: {why}."))
+    }
+
+    pub(crate) fn no_text(lost: Option<String>) -> Self {
+        let why = lost.as_deref().unwrap_or("It is empty, or shows only pictures or what a script adds.");
+        Self::Unreadable(format!("{NO_TEXT} {why}"))
+    }
+
+    /// Whether its reader came to the end, and had no words.
+    pub fn is_no_text(&self) -> bool {
+        matches!(self, Self::Unreadable(reason) if reason.starts_with(NO_TEXT))
     }
 
     /// It is past [`MAX_BYTES`].

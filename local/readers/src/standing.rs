@@ -87,7 +87,13 @@ impl Standing {
         let mut fields = Vec::<String>::new();
         for line in matter.lines().skip(1).filter(|line| !line.starts_with(['#', '+']) && !line.starts_with("---")) {
             let line = line.split_once(" # ").map_or(line, |(line, _comment)| line);
-            match fields.last_mut().filter(|_| line.starts_with([' ', '\t', '-'])) {
+            // TOML need not indent the items of a list, and often indents the keys of a table.
+            let goes_on = if matter.starts_with('+') {
+                !line.contains('=') && !line.starts_with('[')
+            } else {
+                line.starts_with([' ', '\t', '-'])
+            };
+            match fields.last_mut().filter(|_| goes_on) {
                 Some(field) => {
                     field.push_str(&line.trim().strip_prefix("- ").map_or(line.into(), |it| format!(",{it}")))
                 }

@@ -41,6 +41,13 @@ impl Table {
         }
     }
 
+    /// Lets the text of a cell lead to `address`.
+    pub fn link(&mut self, (row, column): (usize, usize), address: &str) {
+        if let Some(cell) = self.rows.get_mut(&row).and_then(|row| row.get_mut(&column)) {
+            *cell = markdown::link(cell, &address.replace('|', "%7C")).into();
+        }
+    }
+
     /// Sets a cell to blocks of Markdown.
     pub fn put_blocks(&mut self, place: (usize, usize), blocks: &str) {
         if blocks.trim().is_empty() {

@@ -1,4 +1,10 @@
-//! Makes a title or a reason fit on a line.
+//! Makes a title or a reason fit on a line, and compiles the readers' own patterns.
+
+use regex::Regex;
+
+pub fn pattern(source: &str) -> Regex {
+    Regex::new(source).expect("the pattern is valid")
+}
 
 /// Collapses each run of whitespace to one space, and trims the ends.
 pub fn one_line(text: &str) -> String {

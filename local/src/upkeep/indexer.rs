@@ -112,7 +112,9 @@ fn record(db: &Db, read: &File, document: Result<Document, Problem>) -> Result<U
             ("indexed", lost.as_ref().map(|_| "incomplete"), lost)
         }
         // What an older reader made of it is better than nothing.
-        Err(_) if file.status == "indexed" => ("indexed", file.problem_code.as_deref(), file.problem.clone()),
+        Err(problem) if file.status == "indexed" && !problem.is_no_text() => {
+            ("indexed", file.problem_code.as_deref(), file.problem.clone())
+        }
         Err(problem) => {
             cards::withdraw(db, &file, &format!("{} can no longer be read", file.path))?;
             match problem {

@@ -188,3 +188,196 @@ fn a_server_still_reads_documents_after_its_program_was_replaced() {
     server.api.settle(&project);
     assert_has(&beakr.run("documents read late.pdf -P Quay").ok(), "bollard");
 }
+
+/// The relationships of a part, each with its kind as its id.
+fn links(targets: &[(&str, &str)]) -> String {
+    let link =
+        |(kind, target): &(&str, &str)| format!(r#"<Relationship Id="{kind}" Type="a/{kind}" Target="{target}"/>"#);
+    format!("<Relationships>{}</Relationships>", String::from_iter(targets.iter().map(link)))
+}
+
+/// A presentation of one slide, which refers to `parts` by their kinds.
+fn presentation(shapes: &str, parts: &[(&str, &str)]) -> Vec<u8> {
+    let targets = links(&[("slideLayout", "slideLayout"), ("chart", "chart"), ("hyperlink", "https://example.com/a")]);
+    let (slide, list) = (format!("<sld><cSld><spTree>{shapes}</spTree></cSld></sld>"), links(&[("slide", "../slide")]));
+    let own = [
+        ("ppt/presentation.xml", r#"<presentation><sldIdLst><sldId r:id="slide"/></sldIdLst></presentation>"#),
+        ("ppt/_rels/presentation.xml.rels", &list),
+        ("slide", &slide),
+        ("_rels/slide.rels", &targets),
+    ];
+    archive(&[&own, parts].concat())
+}
+
+#[test]
+fn a_slide_is_read_by_where_its_layout_and_its_groups_put_the_boxes() {
+    let at = |x, y, height| format!(r#"<off x="{x}" y="{y}"/><ext cx="40" cy="{height}"/>"#);
+    let shape = |index, place: &str, words| {
+        let (role, text) = (format!(r#"<nvPr><ph idx="{index}"/></nvPr>"#), format!("<p><r><t>{words}</t></r></p>"));
+        format!("<sp><nvSpPr>{role}</nvSpPr><spPr><xfrm>{place}</xfrm></spPr><txBody>{text}</txBody></sp>")
+    };
+    let layout = [shape(1, &at(0, 0, 5), ""), shape(2, &at(45, 0, 5), ""), shape(3, &at(45, 9, 30), "")].concat();
+    let frame = format!(r#"<xfrm>{}<chOff x="900" y="900"/><chExt cx="40" cy="30"/></xfrm>"#, at(0, 9, 30));
+    let group = format!("<grpSp><grpSpPr>{frame}</grpSpPr>{}</grpSp>", shape(9, &at(900, 900, 30), "Crane"));
+    let shapes = [shape(3, "", "Pier"), shape(2, "", "Rejected"), group, shape(1, "", "Approved")].concat();
+    let text =
+        read("vote.pptx", presentation(&shapes, &[("slideLayout", &format!("<sldLayout>{layout}</sldLayout>"))]));
+    assert_has(&text, "Approved\n\nCrane\n\nRejected\n\nPier");
+
+    let frame = |(y, words)| format!(r#"<frame x="1cm" y="{y}" width="9cm" height="1cm"><p>{words}</p></frame>"#);
+    let frames = [("1in", "Pier"), ("12mm", "Rejected")].map(frame).concat();
+    let content = format!("<a><body><presentation><page>{frames}</page></presentation></body></a>");
+    assert_has(&read("vote.odp", archive(&[("content.xml", &content)])), "Rejected\n\nPier");
+}
+
+#[test]
+fn a_chart_keeps_every_label() {
+    let points = |points: &[(u8, &str)]| {
+        String::from_iter(points.iter().map(|(at, value)| format!(r#"<pt idx="{at}"><v>{value}</v></pt>"#)))
+    };
+    let levels = [points(&[(0, "Q3"), (1, "Q4"), (2, "Q1")]), points(&[(0, "2025"), (2, "2026")])].join("</lvl><lvl>");
+    let (title, name, values) = (points(&[(0, "Calls")]), points(&[(0, "Hull")]), points(&[(1, "8"), (2, "9")]));
+    let chart = format!(
+        "<chartSpace><chart><title><tx><strRef>{title}</strRef></tx></title>
+        <ser><tx>{name}</tx><cat><lvl>{levels}</lvl></cat><val>{values}</val></ser>
+        <ser><xVal>{}</xVal><yVal>{}</yVal></ser>
+        <valAx><title><tx><rich><p><r><t>Ships</t></r></p></rich></tx></title></valAx></chart></chartSpace>",
+        points(&[(0, "1.5")]),
+        points(&[(0, "4")]),
+    );
+    let text = read("calls.pptx", presentation(r#"<frame><chart r:id="chart"/></frame>"#, &[("chart", &chart)]));
+    assert_has(
+        &text,
+        "Calls\n\nShips\n\n| | Hull |\n| --- | --- |\n| 2025 / Q3 | |\n| 2025 / Q4 | 8 |\n| 2026 / Q1 | 9 |",
+    );
+    assert_has(&text, "| | Series 2 |\n| --- | --- |\n| 1.5 | 4 |");
+}
+
+#[test]
+fn a_link_keeps_its_address_and_a_symbol_its_sign() {
+    let mark = |kind| format!(r#"<r><fldChar fldCharType="{kind}"/></r>"#);
+    let document = format!(
+        r#"<document><body><p>{}<r><instrText>HYPER</instrText><instrText>LINK "https://example.com/a" \o "b"</instrText></r>
+        {}<r><t>Tide</t></r><r><t>s </t></r>{}<r><sym font="Wingdings" char="F0FC"/><t> 5 </t></r>
+        <r><rPr><rFonts ascii="Symbol"/></rPr><t>m&#xF057;</t></r><r><footnoteReference id="1"/></r></p></body></document>"#,
+        mark("begin"),
+        mark("separate"),
+        mark("end"),
+    );
+    let note = r#"<a><footnote id="1"><p><hyperlink r:id="hyperlink" anchor="c"><r><t>Dues</t></r></hyperlink></p></footnote></a>"#;
+    let targets = links(&[("hyperlink", "https://example.com/b")]);
+    let word =
+        [("word/document.xml", &*document), ("word/footnotes.xml", note), ("word/_rels/footnotes.xml.rels", &targets)];
+    let open = r#"<a><automatic-styles><style name="s"><text-properties font-family="Symbol"/></style></automatic-styles>
+        <body><text><p><a href="https://example.com/a">Tides</a> ✓ 5 <span style-name="s">m&#xF057;</span></p></text></body></a>"#;
+    let rich = r#"{\rtf1{\fonttbl{\f1\fcharset2{\*\panose 05}Symbol;}{\f2 Wingdings;}}{\field{\*\fldinst{HYPERLINK }
+{"https://example.com/a"}}{\fldrslt{\ul Tide}s}} {\f2\'fc} 5 {\f1 m}{\field{\*\fldinst SYMBOL 87 \\f "Symbol"}{\fldrslt\f1 W}}}"#;
+    let run = |properties, words| format!("<r><rPr>{properties}</rPr><t>{words}</t></r>");
+    let runs = [
+        run(r#"<hlinkClick r:id="hyperlink"/>"#, "Tide"),
+        run(r#"<hlinkClick r:id="hyperlink"/>"#, "s"),
+        run(r#"<sym typeface="Wingdings"/>"#, " &#xF0FC; 5 "),
+        run(r#"<latin typeface="Symbol"/>"#, "mW"),
+    ];
+    let slide = presentation(&format!("<sp><txBody><p>{}</p></txBody></sp>", runs.concat()), &[]);
+    for (name, content) in [
+        ("a.docx", archive(&word)),
+        ("a.odt", archive(&[("content.xml", open)])),
+        ("a.rtf", rich.into()),
+        ("a.pptx", slide),
+    ] {
+        let text = read(name, content);
+        assert_has(&text, "[Tides](https://example.com/a) ✓ 5 μΩ");
+        assert!(!text.contains("ΩΩ") && (name != "a.docx" || text.contains("[^1]: [Dues](https://example.com/b#c)")));
+    }
+}
+
+#[test]
+fn whatever_is_called_xls_is_read_as_what_it_is() {
+    let xml = r#"<Workbook xmlns="urn:schemas-microsoft-com:office:spreadsheet">
+        <Styles><Style ss:ID="p"><NumberFormat ss:Format="Percent"/></Style></Styles><Worksheet ss:Name="Calls"><Table>
+        <Row><Cell ss:MergeAcross="1"><Data>Ship</Data></Cell><Cell><Data>Share</Data></Cell></Row>
+        <Row><Cell><Data>Heron</Data></Cell><Cell><Data ss:Type="DateTime">2026-03-17T09:05:00.000</Data></Cell></Row>
+        <Row><Cell ss:Index="3" ss:StyleID="p"><Data ss:Type="Number">0.125</Data></Cell></Row></Table></Worksheet></Workbook>"#;
+    for (content, expected) in [
+        (xml, "| Ship | Ship | Share |\n| --- | --- | --- |\n| Heron | 2026-03-17 09:05 | |\n| | | 12.50% |"),
+        ("<TABLE><Tr><Th>Ship<Th>t<Tr><Td>Heron<Td>4</TABLE>", "| Heron | 4 |"),
+        ("MIME-Version: 1.0\nContent-Type: text/html\n\n<table><tr><td>Heron<td>4</table>", "| Heron | 4 |"),
+        ("Ship;t\r\nHeron;4\r\n", "Heron;4"),
+    ] {
+        assert_has(&read("calls.xls", content), expected);
+    }
+}
+
+#[test]
+fn mail_is_read_however_it_was_saved() {
+    let mixed = "Subject: a\nContent-Type: multipart/mixed; boundary=b\n\n";
+    let utf16 = "\u{feff}Subject: a\r\n\r\nQuay.".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let cases: [(Vec<u8>, &str); 12] = [
+        ("\u{feff}\n\nFrom ann Tue Mar  3 09:00:00 2026\nSubject: a\n\nQuay.".into(), "# a\n\nQuay."),
+        ("Subject: a\r\r\nTo: bo@example.com\r\r\nThe quay.".into(), "# a\n\nTo: bo@example.com\n\nThe quay."),
+        (utf16, "# a\n\nQuay."),
+        (format!("{mixed}Quay.").into(), "# a\n\nQuay."),
+        (format!("{mixed}--other\nContent-Transfer-Encoding: base64\n\nUXVheS4=\n--oth").into(), "# a\n\nQuay."),
+        (
+            format!(
+                "{mixed}--b\nContent-Type: multipart/alternative; boundary=b2\n\n--b2\n\nQuay.\n--b2\n\
+                 Content-Type: text/html\n\n<p> \n--b\nContent-Type: message/rfc822\n\nSubject: b\n\
+                 Content-Transfer-Encoding: quoted-printable\n\nPi=\ner =3D=="
+            )
+            .into(),
+            "# a\n\nQuay.\n\n## b\n\nPier ==",
+        ),
+        (
+            b"Subject: Caf\xe9 in K\xf6ln\nContent-Type: text/plain; charset=utf-8\n\nK\xf6ln caf\xe9.".into(),
+            "# Café in Köln\n\nKöln café.",
+        ),
+        ("Subject: =?us-ascii?q?Caf=C3?=\n =?us-ascii?b?qQ==?= shuts\n\nQuay.".into(), "# Café shuts"),
+        ("From: =?x-unknown?Q?J=F6rg_M=FCller?= <j@example.com>\n\nQuay.".into(), "From: Jörg Müller <j@example.com>"),
+        (b"Content-Type: text/html\n\n<meta charset=koi8-r><p>\xc4\xc1".into(), "да"),
+        ("Content-Type: text/plain; charset=utf-7\n\ncaf+AOk-".into(), "café"),
+        ("Only a note.".into(), "Only a note."),
+    ];
+    let beakr = machine();
+    (0..).zip(&cases).for_each(|(at, (content, _))| _ = beakr.write(format!("in/{at}.eml"), content));
+    beakr.run("upload in").ok();
+    (0..).zip(cases).for_each(|(at, (_, expected))| assert_has(&reading(&beakr, &format!("in/{at}.eml")), expected));
+
+    let envelope = "From ann@example.com Tue Mar  3 09:00:00 2026\n";
+    let mailbox = format!(
+        "{envelope}Subject: a\n\n>From May.\n\nFrom June on\nBerth: 4\n\n{envelope}To: bo@example.com\n\nPier."
+    );
+    let expected = "## a\n\nFrom May.\n\nFrom June on\nBerth: 4\n\n## (no subject)\n\nTo: bo@example.com\n\nPier.";
+    assert_eq!(read("all.mbox", mailbox).trim(), expected);
+}
+
+#[test]
+fn a_file_with_none_of_its_text_read_has_failed() {
+    let cases: [(&str, Vec<u8>); 5] = [
+        ("sealed.eml", "Subject: a\nContent-Type: application/pkcs7-mime\n\nMIAG".into()),
+        ("app.html", "<title>App</title><img src=a.png><script>draw()</script>".into()),
+        ("scan.docx", archive(&[("word/document.xml", "<document><body><p><pict/></p></body></document>")])),
+        ("photos.pptx", presentation("<pic/>", &[])),
+        ("blank.rtf", r"{\rtf1{\pict 00}}".into()),
+    ];
+    let beakr = machine();
+    cases.iter().for_each(|(name, content)| _ = beakr.write(format!("in/{name}"), content));
+    beakr.run("upload in");
+    let status = beakr.run("projects status --json").json();
+    assert_eq!(status["failed_files"].to_string().matches("No text was found").count(), cases.len(), "{status}");
+}
+
+#[test]
+fn markdown_is_searched_without_its_pictures_and_imports() {
+    let (beakr, picture) = (machine(), "iVBOR+tug+w0KGgo".repeat(9));
+    let matter = "+++\ntitle = \"Berth plan\"\nstatus = \"deprecated\"\naliases = [\n\"Mooring\",\n]\n+++\n";
+    let body = format!(
+        "import {{\n  Crane\n}} from 'ui'\n\n![](data:image/png;base64,{picture})\n\n# When\n\nDredge in May.\n"
+    );
+    beakr.write("plan.mdx", format!("{matter}{body}"));
+    beakr.run("upload plan.mdx").ok();
+    assert_eq!([found(&beakr, "tug"), found(&beakr, "crane")], [json!([]), json!([])]);
+    assert_eq!(found(&beakr, "dredge")[0]["passages"][0]["unit_locator"], "line 16");
+    assert_has(&found(&beakr, "mooring").to_string(), "deprecated");
+    assert_has(&beakr.run("kb cat 'Berth plan'").ok(), "Dredge in May.");
+}

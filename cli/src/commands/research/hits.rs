@@ -71,7 +71,7 @@ impl Layout {
             | Some((
                 _,
                 "md" | "markdown" | "mdx" | "txt" | "rst" | "pdf" | "html" | "htm" | "docx" | "xlsx" | "pptx" | "odt"
-                | "ods" | "odp" | "xls" | "rtf" | "epub" | "eml",
+                | "ods" | "odp" | "xls" | "rtf" | "epub" | "eml" | "mbox",
             )) => prose::markdown(&prose::unlinked(&prose::unwrapped(words)), width),
             // Code and rows keep their lines.
             _ => words.lines().map(|line| prose::labelled("", line, width)).collect::<Vec<_>>().join("\n"),

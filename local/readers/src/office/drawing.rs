@@ -2,12 +2,13 @@
 
 use std::collections::HashMap;
 
-use super::{math, shown::Formats};
+use super::{chart, math};
 use crate::{
     markdown::{self, Line, Script},
     numerals::{self, Counter, LEVELS},
     package::{Link, Package},
     problem::Result,
+    symbols::Font,
     table::Table,
     xml::Node,
 };
@@ -17,13 +18,25 @@ pub struct Part<'a> {
     pub package: &'a Package,
     links: Vec<Link>,
     by_id: HashMap<String, usize>,
+    with_figures: bool,
 }
 
 impl<'a> Part<'a> {
     pub fn new(package: &'a Package, path: &str) -> Result<Self> {
         let links = package.links(path)?;
         let by_id = links.iter().enumerate().map(|(at, link)| (link.id.clone(), at)).collect();
-        Ok(Self { package, links, by_id })
+        Ok(Self { package, links, by_id, with_figures: true })
+    }
+
+    /// In a workbook, the figures of a chart only repeat the cells.
+    pub fn without_figures(self) -> Self {
+        Self { with_figures: false, ..self }
+    }
+
+    /// The address that a shape or a run with these properties leads to.
+    pub fn address(&self, properties: &Node) -> Option<&str> {
+        let link = &self.links[*self.by_id.get(properties.at("hlinkClick")?.prefixed("id")?)?];
+        (link.kind == "hyperlink").then_some(&link.path)
     }
 
     pub fn path(&self, id: Option<&str>) -> Option<&str> {
@@ -38,10 +51,17 @@ impl<'a> Part<'a> {
     pub fn graphic(&self, node: &Node) -> Result<String> {
         let path = self.path(node.prefixed("id").or(node.prefixed("dm"))).unwrap_or_default();
         let graphic = self.package.optional(path)?.unwrap_or_default();
-        match graphic.at("chart") {
-            Some(drawn) => chart(drawn),
-            None => Ok(graphic.find("pt").into_iter().filter_map(|point| point.at("t")).map(paragraphs).collect()),
+        let part = Part::new(self.package, if path.is_empty() { "?" } else { path })?;
+        if graphic.at("chart").is_none() {
+            let points = graphic.find("pt").into_iter().filter_map(|point| point.at("t"));
+            return Ok(points.map(|body| part.paragraphs(body)).collect());
         }
+        let mut text = chart::labels(&graphic);
+        for path in part.paths("chartUserShapes") {
+            let drawn = self.package.optional(path)?.unwrap_or_default();
+            text.extend(drawn.find("txBody").into_iter().map(|body| part.paragraphs(body)));
+        }
+        Ok(if self.with_figures { text + &chart::figures(&graphic)? } else { text })
     }
 
     /// The text of the shapes under `parent` in the order of drawing, but for those that `skip` picks.
@@ -49,8 +69,10 @@ impl<'a> Part<'a> {
         let mut text = String::new();
         for node in parent.children.iter().filter(|node| !skip(node)) {
             text += &match node.name() {
-                "txBody" => paragraphs(node),
-                "tbl" => table(node)?,
+                "txBody" => {
+                    self.linked_paragraphs(node, parent.at("nvSpPr/cNvPr").and_then(|shape| self.address(shape)))
+                }
+                "tbl" => self.table(node)?,
                 "chart" | "relIds" => self.graphic(node)?,
                 "AlternateContent" => self.shapes(chosen(node), skip)?,
                 _ => self.shapes(node, skip)?,
@@ -66,13 +88,81 @@ impl<'a> Part<'a> {
             let list = self.package.optional(path)?.unwrap_or_default();
             for comment in [list.find("comment"), list.find("cm")].concat() {
                 let place = comment.attribute("ref").map(|cell| format!(" on {cell}")).unwrap_or_default();
-                let words = comment
-                    .at("text")
-                    .map_or_else(|| comment.find("txBody").into_iter().map(paragraphs).collect(), Node::text);
+                let words = comment.at("text").map_or_else(
+                    || comment.find("txBody").into_iter().map(|body| self.paragraphs(body)).collect(),
+                    Node::text,
+                );
                 text += &markdown::block(None, &format!("Comment{place}:"), &words);
             }
         }
         Ok(text)
+    }
+
+    pub fn paragraphs(&self, body: &Node) -> String {
+        self.linked_paragraphs(body, None)
+    }
+
+    /// `address` is where the whole shape leads.
+    fn linked_paragraphs(&self, body: &Node, address: Option<&str>) -> String {
+        let mut counter = Counter::default();
+        let block = |paragraph: &Node| {
+            let mut line = Line::default();
+            self.inline(paragraph, address, &mut line);
+            let words = line.finish();
+            let level = paragraph.at("pPr").and_then(|own| own.number("lvl")).unwrap_or(0).min(LEVELS - 1);
+            let label = match paragraph.at("pPr/buAutoNum") {
+                _ if words.trim().is_empty() => String::new(),
+                Some(rule) => label(
+                    counter.next(level, rule.number("startAt").unwrap_or(1)),
+                    rule.attribute("type").unwrap_or_default(),
+                ),
+                None => {
+                    counter.0[level..].fill(None);
+                    paragraph.at("pPr/buChar").map_or("", |_| "-").into()
+                }
+            };
+            markdown::block(None, &label, &words)
+        };
+        body.all("p").map(block).collect()
+    }
+
+    fn inline(&self, parent: &Node, address: Option<&str>, line: &mut Line) {
+        for node in &parent.children {
+            match node.name() {
+                "t" => {
+                    let script = match parent.at("rPr").and_then(|run| run.attribute("baseline")) {
+                        None | Some("0" | "0%") => Script::Level,
+                        Some(shift) if shift.starts_with('-') => Script::Lowered,
+                        Some(_) => Script::Raised,
+                    };
+                    let font =
+                        |path| Font::named(parent.at(path).and_then(|it| it.attribute("typeface")).unwrap_or_default());
+                    line.link(parent.at("rPr").and_then(|run| self.address(run)).or(address));
+                    line.push(&font("rPr/latin").read_with(font("rPr/sym"), &node.text()), script);
+                }
+                "br" => line.push("\n", Script::Level),
+                "oMath" | "oMathPara" => line.push(&math::linear(node), Script::Level),
+                "AlternateContent" => self.inline(chosen(node), address, line),
+                _ => self.inline(node, address, line),
+            }
+        }
+    }
+
+    fn table(&self, node: &Node) -> Result<String> {
+        let mut table = Table::default();
+        for (row, cells) in node.all("tr").enumerate() {
+            for (column, cell) in cells.all("tc").enumerate() {
+                if ["hMerge", "vMerge"].iter().all(|covered| !matches!(cell.attribute(covered), Some("1" | "true"))) {
+                    let span = |name| cell.number::<u16>(name).unwrap_or(1).into();
+                    table.put_blocks(
+                        (row, column),
+                        &cell.at("txBody").map(|body| self.paragraphs(body)).unwrap_or_default(),
+                    );
+                    table.merge((row, column), (span("rowSpan"), span("gridSpan")))?;
+                }
+            }
+        }
+        table.markdown()
     }
 }
 
@@ -81,48 +171,6 @@ pub fn chosen(alternatives: &Node) -> &Node {
     let has_text = |form: &&Node| !form.find("t").is_empty();
     let mut forms = alternatives.children.iter().filter(|form| !form.name().is_empty());
     forms.clone().find(has_text).or(forms.next()).unwrap_or(alternatives)
-}
-
-pub fn paragraphs(body: &Node) -> String {
-    let mut counter = Counter::default();
-    let block = |paragraph: &Node| {
-        let mut line = Line::default();
-        inline(paragraph, &mut line);
-        let words = line.finish();
-        let level = paragraph.at("pPr").and_then(|own| own.number("lvl")).unwrap_or(0).min(LEVELS - 1);
-        let label = match paragraph.at("pPr/buAutoNum") {
-            _ if words.trim().is_empty() => String::new(),
-            Some(rule) => label(
-                counter.next(level, rule.number("startAt").unwrap_or(1)),
-                rule.attribute("type").unwrap_or_default(),
-            ),
-            None => {
-                counter.0[level..].fill(None);
-                paragraph.at("pPr/buChar").map_or("", |_| "-").into()
-            }
-        };
-        markdown::block(None, &label, &words)
-    };
-    body.all("p").map(block).collect()
-}
-
-fn inline(parent: &Node, line: &mut Line) {
-    for node in &parent.children {
-        match node.name() {
-            "t" => {
-                let script = match parent.at("rPr").and_then(|run| run.attribute("baseline")) {
-                    None | Some("0" | "0%") => Script::Level,
-                    Some(shift) if shift.starts_with('-') => Script::Lowered,
-                    Some(_) => Script::Raised,
-                };
-                line.push(&node.text(), script);
-            }
-            "br" => line.push("\n", Script::Level),
-            "oMath" | "oMathPara" => line.push(&math::linear(node), Script::Level),
-            "AlternateContent" => inline(chosen(node), line),
-            _ => inline(node, line),
-        }
-    }
 }
 
 /// `scheme` is a name such as `alphaLcParenR`.
@@ -137,42 +185,4 @@ fn label(number: i64, scheme: &str) -> String {
         _ if scheme.ends_with("ParenR") => format!("{number})"),
         _ => format!("{number}."),
     }
-}
-
-fn table(node: &Node) -> Result<String> {
-    let mut table = Table::default();
-    for (row, cells) in node.all("tr").enumerate() {
-        for (column, cell) in cells.all("tc").enumerate() {
-            if ["hMerge", "vMerge"].iter().all(|covered| !matches!(cell.attribute(covered), Some("1" | "true"))) {
-                let span = |name| cell.number::<u16>(name).unwrap_or(1).into();
-                table.put_blocks((row, column), &cell.at("txBody").map(paragraphs).unwrap_or_default());
-                table.merge((row, column), (span("rowSpan"), span("gridSpan")))?;
-            }
-        }
-    }
-    table.markdown()
-}
-
-/// Its titles, and its figures as a table with a column for each series.
-fn chart(chart: &Node) -> Result<String> {
-    let mut text: String =
-        chart.find("title").into_iter().flat_map(|title| title.find("rich")).map(paragraphs).collect();
-    let (mut table, mut formats) = (Table::default(), Formats::default());
-    for (column, series) in (1..).zip(chart.find("ser")) {
-        let name = series.at("tx").and_then(|name| name.find("v").first().map(|name| name.text()));
-        table.put((0, column), &name.unwrap_or_else(|| format!("Series {column}")));
-        for (names, column) in [(["cat", "xVal"], 0), (["val", "yVal"], column)] {
-            let Some(data) = names.iter().find_map(|name| series.at(name)) else { continue };
-            let code = data.find("formatCode").first().map(|code| code.text());
-            // Of categories in several levels, the finest comes first and is kept.
-            for point in data.find("pt").into_iter().rev() {
-                let value = point.text();
-                let shown =
-                    value.trim().parse().ok().zip(code.as_ref()).map(|(number, code)| formats.number(number, code));
-                table.put((point.number::<u32>("idx").unwrap_or(0) as usize + 1, column), &shown.unwrap_or(value));
-            }
-        }
-    }
-    text += &table.markdown()?;
-    Ok(text)
 }

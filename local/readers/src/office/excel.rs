@@ -8,29 +8,28 @@ use super::{
     biff::CellFormats,
     drawing::Part,
     shown::{self, Formats},
+    xml_sheets,
 };
 use crate::{
-    encoding, html, markdown,
+    field, html, markdown, opendocument,
     package::{COMPOUND_FILE, Package},
     problem::{Extracted, Problem, Result},
     table::Table,
+    xml::Node,
 };
 
 /// Goes by the content, since banks and web shops call whatever Excel can open `.xls`.
 pub fn read(bytes: &[u8]) -> Result<Extracted> {
     if bytes.starts_with(COMPOUND_FILE) {
-        return older(bytes).map(Extracted::from);
+        return older(bytes).map(|text| markdown::unless_bare(text).into());
     }
     if !bytes.starts_with(b"PK") {
-        let page = html::decode(bytes).unwrap_or_default();
-        if page.contains("<td") || page.contains("<TD") {
-            return html::read(&page).map(Extracted::from);
-        }
-        if page.contains('\t') && !page.starts_with('<') {
-            return encoding::decode(bytes, None).map(Extracted::from);
-        }
+        return exported(&html::decode(bytes).unwrap_or_default()).map(Extracted::from);
     }
     let package = Package::open(bytes)?;
+    if package.has("content.xml") {
+        return opendocument::read(bytes);
+    }
     package.measure()?;
     let mut workbook = Xlsx::new(Cursor::new(bytes)).map_err(Problem::damaged)?;
     let path = package.main_part("xl/workbook.xml")?;
@@ -39,22 +38,42 @@ pub fn read(bytes: &[u8]) -> Result<Extracted> {
     let paths: HashMap<_, _> = paths.collect();
     let (mut text, mut formats) = (String::new(), Formats::new(workbook.has_1904_epoch()));
     for sheet in workbook.sheets_metadata().to_vec().iter().filter(|sheet| sheet.typ == SheetType::WorkSheet) {
-        let table = cells(&mut workbook, &sheet.name, &mut formats);
+        let part = Part::new(&package, paths.get(&Some(&*sheet.name)).copied().flatten().unwrap_or("?"))?;
+        let table = cells(&mut workbook, &sheet.name, &mut formats, part.paths("hyperlink").next().is_some());
         let Some(table) = package.or_lost(table, || format!("the sheet {}", sheet.name))? else { continue };
         text.extend([heading(sheet), table]);
-        let Some(Some(path)) = paths.get(&Some(&*sheet.name)) else { continue };
-        let part = Part::new(&package, path)?;
         for path in part.paths("drawing") {
-            // A chart only repeats the cells.
-            text += &part.shapes(&package.optional(path)?.unwrap_or_default(), &|node| node.name() == "chart")?;
+            let drawing = Part::new(&package, path)?.without_figures();
+            text += &drawing.shapes(&package.optional(path)?.unwrap_or_default(), &|_| false)?;
         }
         text += &part.comments()?;
     }
-    Ok(Extracted::without(text, &package.lost.take()))
+    Ok(Extracted::without(markdown::unless_bare(text), &package.lost.take()))
+}
+
+/// XML, a web page, or values between commas or the like.
+fn exported(source: &str) -> Result<String> {
+    let source = source.trim_start_matches(['\n', ' ']);
+    let is_markup = source.starts_with('<');
+    let has = |mark| source.as_bytes().windows(3).any(|own| own.eq_ignore_ascii_case(mark));
+    if is_markup && source.contains("urn:schemas-microsoft-com:office:spreadsheet") && source.contains("Workbook>") {
+        match Node::parse(source) {
+            Ok(root) if root.name() == "Workbook" => return xml_sheets::read(&root).map(markdown::unless_bare),
+            Err(problem) if !has(b"<td") => return Err(problem),
+            _ => {}
+        }
+    }
+    let has_values = source.trim_end().contains([',', ';', '\t', '|', '\n']);
+    let is_binary = source.contains(|c: char| c < ' ' && !c.is_whitespace() && c != '\x1a');
+    match () {
+        () if has(b"<td") || (is_markup && has(b"<th")) => html::read(source),
+        () if has_values && !is_markup && !is_binary => Ok(source.into()),
+        () => Err(Problem::damaged("it is not a workbook")),
+    }
 }
 
 /// Cell by cell, because a grid would be as large as the farthest cell is distant.
-fn cells(workbook: &mut Xlsx<Cursor<&[u8]>>, sheet: &str, formats: &mut Formats) -> Result<String> {
+fn cells(workbook: &mut Xlsx<Cursor<&[u8]>>, sheet: &str, formats: &mut Formats, has_links: bool) -> Result<String> {
     let (mut table, mut any_empty) = (Table::default(), false);
     let mut cells = workbook.worksheet_cells_reader(sheet).map_err(Problem::damaged)?;
     let stored = cells.styles().iter().map(|style| style.number_format.as_ref());
@@ -76,6 +95,10 @@ fn cells(workbook: &mut Xlsx<Cursor<&[u8]>>, sheet: &str, formats: &mut Formats)
                 table.put(place(cell.pos), &format!("={formula}"));
             }
         }
+    }
+    for link in has_links.then(|| workbook.hyperlinks_by_sheet_name(sheet).ok()).flatten().unwrap_or_default() {
+        let Some(address) = &link.target else { continue };
+        table.link(place(link.range.start), &field::with_anchor(address, link.location.as_deref()));
     }
     merged(table, workbook.merge_cells_by_sheet_name(sheet).unwrap_or_default())
 }
@@ -107,8 +130,7 @@ fn older(bytes: &[u8]) -> Result<String> {
 }
 
 fn heading(sheet: &Sheet) -> String {
-    let hidden = if sheet.visible == SheetVisible::Visible { "" } else { " (hidden)" };
-    markdown::heading(2, &format!("{}{hidden}", sheet.name))
+    markdown::sheet_heading(&sheet.name, sheet.visible != SheetVisible::Visible)
 }
 
 fn written(value: &Data, code: Option<&str>, formats: &mut Formats) -> String {
@@ -116,12 +138,8 @@ fn written(value: &Data, code: Option<&str>, formats: &mut Formats) -> String {
         Data::Int(number) => formats.number(*number as f64, code.unwrap_or_default()),
         Data::Float(number) => formats.number(*number, code.unwrap_or_default()),
         Data::DateTime(time) => {
-            let usual = match time.as_f64() {
-                days if time.is_duration() || days < 1.0 => "[h]:mm:ss",
-                days if days.fract() == 0.0 => "yyyy-mm-dd",
-                _ => "yyyy-mm-dd hh:mm",
-            };
-            formats.number(time.as_f64(), code.filter(|code| !code.is_empty()).unwrap_or(usual))
+            let usual = if time.is_duration() { "[h]:mm:ss" } else { "" };
+            formats.time(time.as_f64(), code.filter(|code| !code.is_empty()).unwrap_or(usual))
         }
         Data::Bool(truth) => truth.to_string().to_uppercase(),
         other => other.to_string(),

@@ -1,6 +1,7 @@
 //! Reads the files of Word, Excel and PowerPoint.
 
 mod biff;
+mod chart;
 mod drawing;
 pub mod excel;
 mod math;
@@ -9,3 +10,4 @@ mod shown;
 pub mod slides;
 mod styles;
 pub mod word;
+mod xml_sheets;

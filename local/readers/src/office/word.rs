@@ -9,10 +9,12 @@ use super::{
     styles::{Styles, is_on},
 };
 use crate::{
+    field::{self, Field},
     html,
     markdown::{self, Line, Script},
     package::Package,
     problem::{Extracted, Problem, Result},
+    symbols::Font,
     table::Table,
     xml::Node,
 };
@@ -71,8 +73,38 @@ struct Paragraph {
     line: Line,
     /// The text boxes, charts and diagrams that are anchored in it.
     floating: String,
-    /// For each field that is open, whether its instruction is still going on. Only its result is shown.
-    fields: Vec<bool>,
+    fields: Vec<OpenField>,
+}
+
+/// A field that has begun. Only its result is shown.
+#[derive(Default)]
+struct OpenField {
+    instruction: String,
+    /// None while the instruction goes on.
+    is_shown: Option<bool>,
+    is_link: bool,
+}
+
+impl Paragraph {
+    /// The instruction of the innermost field is whole.
+    fn begin_result(&mut self, script: Script) {
+        let Some(open) = self.fields.last_mut().filter(|open| open.is_shown.is_none()) else { return };
+        let field = Field::parse(&open.instruction);
+        (open.is_shown, open.is_link) =
+            (Some(!matches!(field, Some(Field::Symbol(_)))), matches!(field, Some(Field::Link(_))));
+        match field {
+            Some(Field::Link(address)) => self.line.link(Some(&address)),
+            Some(Field::Symbol(sign)) => self.line.push(&sign, script),
+            None => {}
+        }
+    }
+
+    fn end_field(&mut self, script: Script) {
+        self.begin_result(script);
+        if self.fields.pop().is_some_and(|open| open.is_link) {
+            self.line.link(None);
+        }
+    }
 }
 
 impl Reader<'_> {
@@ -106,11 +138,28 @@ impl Reader<'_> {
     fn inline(&mut self, parent: &Node, script: Script, part: &Part<'_>, out: &mut Paragraph) -> Result<()> {
         for node in &parent.children {
             match node.name() {
-                "t" if !out.fields.contains(&true) => out.line.push(&node.text(), script),
+                "t" if out.fields.iter().all(|open| open.is_shown == Some(true)) => {
+                    let fonts = self.styles.setting(parent, "rPr/rFonts");
+                    let name = fonts.and_then(|fonts| fonts.attribute("ascii").or(fonts.attribute("hAnsi")));
+                    out.line.push(&Font::named(name.unwrap_or_default()).read(&node.text()), script);
+                }
+                "instrText" => out.fields.last_mut().into_iter().for_each(|open| open.instruction += &node.text()),
+                "fldSimple" => {
+                    let instruction = node.attribute("instr").unwrap_or_default().into();
+                    out.fields.push(OpenField { instruction, ..OpenField::default() });
+                    out.begin_result(script);
+                    self.inline(node, script, part, out)?;
+                    out.end_field(script);
+                }
+                "hyperlink" if let Some(address) = part.path(node.prefixed("id")) => {
+                    out.line.link(Some(&field::with_anchor(address, node.attribute("anchor"))));
+                    self.inline(node, script, part, out)?;
+                    out.line.link(None);
+                }
                 "tab" | "ptab" => out.line.push(" ", script),
                 "br" | "cr" => out.line.push("\n", Script::Level),
                 "noBreakHyphen" => out.line.push("-", script),
-                "sym" => out.line.push(&symbol(node).unwrap_or(' ').to_string(), script),
+                "sym" => out.line.push(&symbol(node).unwrap_or(" ".into()), script),
                 "oMath" | "oMathPara" => out.line.push(&math::linear(node), Script::Level),
                 "footnoteReference" | "endnoteReference" => {
                     let key = (node.name().replace("Reference", ""), node.attribute("id").unwrap_or_default().into());
@@ -119,9 +168,9 @@ impl Reader<'_> {
                 }
                 "fldChar" => {
                     match node.attribute("fldCharType") {
-                        Some("begin") => out.fields.push(true),
-                        Some("separate") => out.fields.last_mut().into_iter().for_each(|open| *open = false),
-                        _ => _ = out.fields.pop(),
+                        Some("begin") => out.fields.push(OpenField::default()),
+                        Some("separate") => out.begin_result(script),
+                        _ => out.end_field(script),
                     }
                     out.line.push(node.at("ffData").and_then(form_value).unwrap_or_default(), Script::Level);
                 }
@@ -192,16 +241,7 @@ fn form_value(field: &Node) -> Option<&str> {
     list.all("listEntry").nth(list.at("result").and_then(|at| at.number("val")).unwrap_or(0))?.attribute("val")
 }
 
-/// The character of a symbol font, where it bears on the meaning.
-fn symbol(node: &Node) -> Option<char> {
-    let code = u32::from_str_radix(node.attribute("char")?, 16).ok()?;
-    match (node.attribute("font")?, code as u8) {
-        ("Symbol", letter @ b'a'..=b'z') => "αβχδεφγηιϕκλμνοπθρστυϖωξψζ".chars().nth((letter - b'a').into()),
-        ("Symbol", letter @ b'A'..=b'Z') => "ΑΒΧΔΕΦΓΗΙϑΚΛΜΝΟΠΘΡΣΤΥςΩΞΨΖ".chars().nth((letter - b'A').into()),
-        ("Symbol", sign @ 0xa3..=0xbb) => "≤⁄∞ƒ♣♦♥♠↔←↑→↓°±″≥×∝∂•÷≠≡≈".chars().nth((sign - 0xa3).into()),
-        ("Symbol", sign @ b' '..=b'?') => Some(sign.into()),
-        ("Wingdings", mark @ 0xfb..=0xfe) => "✗✓☒☑".chars().nth((mark - 0xfb).into()),
-        ("Wingdings", 0x6f | 0xa8) => Some('☐'),
-        _ => char::from_u32(code).filter(|_| (0x100..0xe000).contains(&code)),
-    }
+fn symbol(node: &Node) -> Option<String> {
+    let code = char::from_u32(u32::from_str_radix(node.attribute("char")?, 16).ok()?)?;
+    Some(Font::named(node.attribute("font").unwrap_or_default()).read(&code.to_string()))
 }

@@ -11,15 +11,17 @@ use std::{
 use encoding_rs::{Encoding, WINDOWS_1252};
 
 use super::{
+    field::Field,
     markdown::{self, Script},
     problem::{Problem, Result},
+    symbols::Font,
 };
 use story::{Shape, Story};
 use tokens::{Token, tokens};
 
 const MAX_DEPTH: usize = 1000;
 /// Groups that hold no text for a reader, although they are not marked as optional.
-const UNSEEN: &str = "colortbl info pict fldinst objdata listtable listoverridetable revtbl nonshppict nonesttables shprslt \
+const UNSEEN: &str = "colortbl info pict objdata listtable listoverridetable revtbl nonshppict nonesttables shprslt \
     sn sv xe tc pn";
 /// Windows' numbers for character sets, with their code pages.
 const CHARSETS: [(i32, u16); 14] = [
@@ -49,6 +51,8 @@ enum Place {
     Margins,
     Fonts,
     Styles,
+    /// The instruction of a field.
+    Instruction,
     Nowhere,
 }
 
@@ -63,6 +67,10 @@ struct State {
     script: Script,
     hidden: bool,
     deleted: bool,
+    /// In the number or bullet of a list item.
+    in_label: bool,
+    /// In the result of a field that is a link.
+    in_link: bool,
     /// How many characters follow each Unicode one, for programs that do not know it.
     stand_ins: Option<i32>,
 }
@@ -74,6 +82,11 @@ struct Reader {
     /// The code page of each font, and under None the document's.
     encodings: HashMap<Option<i32>, &'static Encoding>,
     usual_font: Option<i32>,
+    /// The fonts that show signs for letters.
+    signs: HashMap<Option<i32>, Font>,
+    instruction: String,
+    /// The field whose instruction has just ended.
+    field: Option<Field>,
     heading_styles: HashMap<i32, usize>,
     bytes: Vec<u8>,
     units: Vec<u16>,
@@ -108,14 +121,14 @@ pub fn read(bytes: &[u8]) -> Result<String> {
             Token::Close => {
                 reader.flush();
                 let Some(state) = outer.pop().filter(|_| !outer.is_empty()) else { break };
-                if state.place != reader.state.place {
-                    reader.story().end_paragraph(None, false)?;
-                }
-                reader.state = state;
+                reader.leave_group(state)?;
             }
             // What follows may be passed over by a reader that does not know it.
             Token::Word("*", _) => {
-                if !matches!(tokens.peek(), Some(Token::Word("shpinst" | "footnote" | "annotation" | "listtext", _))) {
+                if !matches!(
+                    tokens.peek(),
+                    Some(Token::Word("shpinst" | "footnote" | "annotation" | "listtext" | "fldinst", _))
+                ) {
                     reader.flush();
                     reader.state.place = Place::Nowhere;
                 }
@@ -142,6 +155,24 @@ impl Reader {
         self.stories.entry(self.state.place).or_default()
     }
 
+    fn leave_group(&mut self, outer: State) -> Result<()> {
+        let inner = self.state;
+        if inner.in_link && !outer.in_link {
+            self.story().line.link(None);
+        }
+        if inner.place != outer.place {
+            self.story().end_paragraph(None, false)?;
+        }
+        self.state = outer;
+        if inner.place == Place::Instruction && outer.place != Place::Instruction {
+            self.field = Field::parse(&mem::take(&mut self.instruction));
+            if let Some(Field::Symbol(sign)) = &self.field {
+                self.write(&sign.clone());
+            }
+        }
+        Ok(())
+    }
+
     /// Decodes the text since the last control word. A character may take several bytes or units.
     fn flush(&mut self) {
         self.to_skip = 0;
@@ -150,7 +181,13 @@ impl Reader {
         }
         let encoding = self.encodings.get(&self.state.font.or(self.usual_font)).or(self.encodings.get(&None));
         let bytes = mem::take(&mut self.bytes);
-        let decoded = encoding.copied().unwrap_or(WINDOWS_1252).decode_without_bom_handling(&bytes).0;
+        let is_shown = !matches!(self.state.place, Place::Fonts | Place::Styles | Place::Instruction);
+        let font =
+            self.signs.get(&self.state.font.or(self.usual_font)).filter(|_| is_shown).copied().unwrap_or_default();
+        let decoded = match font.has_signs() {
+            true => bytes.iter().filter_map(|byte| char::from_u32(0xf000 + u32::from(*byte.max(&b' ')))).collect(),
+            false => encoding.copied().unwrap_or(WINDOWS_1252).decode_without_bom_handling(&bytes).0,
+        };
         // The second half of a character such as an emoji may follow another control word.
         let half = self.units.pop_if(|unit| bytes.is_empty() && (0xd800..0xdc00).contains(unit));
         let text = String::from_utf16_lossy(&mem::replace(&mut self.units, Vec::from_iter(half))) + &*decoded;
@@ -160,14 +197,21 @@ impl Reader {
             let level = level.or(self.state.level).or((name == "title").then_some(1));
             self.heading_styles.extend(level.map(|level| (self.state.style, level)));
         }
+        if self.state.place == Place::Fonts && Font::named(&text).has_signs() {
+            self.signs.insert(self.state.font, Font::named(&text));
+        }
         // Bullets are private characters of a symbol font.
-        self.write(&text.replace(|c| ('\u{f000}'..='\u{f0ff}').contains(&c), "-").replace('\0', ""));
+        let is_bullet = |c| self.state.in_label && ('\u{f021}'..='\u{f0ff}').contains(&c);
+        self.write(&Font::default().read_with(font, &text.replace(is_bullet, "-").replace('\0', "")));
     }
 
     fn write(&mut self, text: &str) {
         let State { place, script, hidden, deleted, .. } = self.state;
-        if !hidden && !deleted && !matches!(place, Place::Fonts | Place::Styles | Place::Nowhere) {
-            self.story().line.push(text, script);
+        match place {
+            Place::Instruction => self.instruction += text,
+            Place::Fonts | Place::Styles | Place::Nowhere => {}
+            _ if hidden || deleted => {}
+            _ => self.story().line.push(text, script),
         }
     }
 
@@ -176,6 +220,16 @@ impl Reader {
         match name {
             "fonttbl" => state.place = Place::Fonts,
             "stylesheet" => state.place = Place::Styles,
+            "listtext" | "pntext" => state.in_label = true,
+            "fldinst" => state.place = Place::Instruction,
+            "fldrslt" => match self.field.take() {
+                Some(Field::Link(address)) => {
+                    state.in_link = true;
+                    self.story().line.link(Some(&address));
+                }
+                Some(Field::Symbol(_)) => state.hidden = true,
+                None => {}
+            },
             "shptxt" => state.place = Place::Boxes,
             "footnote" | "annotation" => {
                 *state = State { place: Place::Notes, stand_ins: state.stand_ins, ..State::default() }

@@ -9,9 +9,9 @@ use crate::flows::projects::is_id;
 const DOMAINS: [&str; 14] =
     ["ai", "app", "cloud", "co", "com", "dev", "edu", "gov", "internal", "io", "local", "net", "org", "test"];
 /// A name that ends in one of these is a file even with no line after it.
-const DOCUMENTS: [&str; 19] = [
-    "csv", "doc", "docx", "eml", "epub", "htm", "html", "markdown", "md", "odp", "ods", "odt", "pdf", "pptx", "rst",
-    "rtf", "txt", "xls", "xlsx",
+const DOCUMENTS: [&str; 21] = [
+    "csv", "doc", "docx", "eml", "epub", "htm", "html", "markdown", "mbox", "md", "mdx", "odp", "ods", "odt", "pdf",
+    "pptx", "rst", "rtf", "txt", "xls", "xlsx",
 ];
 
 /// A word that has the form `FILE:LINE` or `FILE:FIRST-LAST`.
