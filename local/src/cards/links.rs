@@ -5,6 +5,7 @@
 use std::collections::HashMap;
 
 use beakr_readers::terms::slug;
+use beakr_sdk::flows::spelling::composed;
 use beakr_sdk::{
     flows::cards::{Table, link_target},
     render::Stale,
@@ -89,7 +90,7 @@ fn without_ending(path: &str) -> &str {
 
 /// What other files may call this one: by its path, by its folder, or as a wiki link by the end of its path.
 fn names_of(path: &str) -> Vec<String> {
-    let path = path.to_lowercase();
+    let path = composed(path).to_lowercase();
     let path = without_ending(&path);
     let mut names = vec![format!("/{path}"), slug(path)];
     names.extend(path.rmatch_indices('/').take(2).map(|(at, _)| slug(&path[at + 1..])));
@@ -121,5 +122,5 @@ fn resolve(folder: &[&str], target: &str) -> Option<String> {
             name => path.push(name),
         }
     }
-    Some(format!("/{}", without_ending(&path.join("/").to_lowercase())))
+    Some(format!("/{}", without_ending(&composed(&path.join("/")).to_lowercase())))
 }

@@ -2,7 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use beakr_sdk::{flows::citations::Place, models::DocumentsResult, text};
+use beakr_sdk::{
+    flows::{citations::Place, spelling::composed},
+    models::DocumentsResult,
+    text,
+};
 use globset::{GlobBuilder, GlobMatcher};
 use serde_json::json;
 
@@ -52,7 +56,7 @@ impl Selection {
         let compile = |glob: &String| {
             let bare = glob.strip_prefix('!').unwrap_or(glob);
             let anywhere = if bare.contains('/') { bare.into() } else { format!("**/{bare}") };
-            let built = GlobBuilder::new(&anywhere).literal_separator(true).case_insensitive(true).build();
+            let built = GlobBuilder::new(&composed(&anywhere)).literal_separator(true).case_insensitive(true).build();
             let built = built
                 .map_err(|cause| Fault::invalid(format!("The glob \"{glob}\" is not valid: {}.", cause.kind())))?;
             Ok((built.compile_matcher(), bare == glob))

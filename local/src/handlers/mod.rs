@@ -39,7 +39,11 @@ fn convert<T: serde::de::DeserializeOwned>(model: &impl serde::Serialize) -> Res
 
 /// A folder as a path that ends in `/`, or is empty.
 fn folder_prefix(path: &str) -> String {
-    path.split('/').filter(|name| !matches!(*name, "" | ".")).map(|name| format!("{name}/")).collect()
+    beakr_sdk::flows::spelling::composed(path)
+        .split('/')
+        .filter(|name| !matches!(*name, "" | "."))
+        .map(|name| format!("{name}/"))
+        .collect()
 }
 
 /// A count that the caller chose, or `default`, kept from 1 to `most`.

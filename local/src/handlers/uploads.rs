@@ -272,7 +272,7 @@ impl Request<'_> {
 
     /// A path names one file, so one that is to stand beside another is numbered: `plan (2).md`.
     fn name_for(&self, upload: &Upload, folder: Option<&Folder>, beside: bool) -> Result<String> {
-        let given = base_name(&upload.path);
+        let given = &*beakr_sdk::flows::spelling::composed(base_name(&upload.path));
         let (stem, ending) = given.split_at(given.rfind('.').filter(|at| *at > 0).unwrap_or(given.len()));
         let (mut name, mut number) = (given.to_owned(), 1);
         while beside && self.db.file_at(&upload.project, &path_in(folder, &name))?.is_some() {

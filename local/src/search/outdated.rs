@@ -10,6 +10,7 @@ use beakr_readers::{
     standing::{Mention, Status},
     terms::slug,
 };
+use beakr_sdk::flows::spelling::composed;
 use beakr_sdk::text;
 use percent_encoding::percent_decode_str;
 use regex::Regex;
@@ -161,7 +162,8 @@ impl Outdated {
 /// The id and path of the file that `from` means. None if there is none, or two are as likely.
 fn resolve(db: &Db, from: &Claimant, mention: &Mention) -> Result<Option<(String, String)>> {
     let address = percent_decode_str(mention.address.split(['#', '?']).next().unwrap_or_default()).decode_utf8_lossy();
-    let (target, here) = (if address.is_empty() { &*mention.words } else { &*address }, folders(&from.path));
+    let target = &*composed(if address.is_empty() { &mention.words } else { &address });
+    let here = folders(&from.path);
     let is_remote = target.contains("://");
     // On the web, only a numbered record's name is its own: any site has a README.
     let by_file = Some(slug(stem(target))).filter(|_| !is_remote || number(stem(target)).is_some());

@@ -4,6 +4,7 @@ use std::ops::{Deref, DerefMut};
 
 use rusqlite::{
     Connection, Row, ToSql,
+    functions::FunctionFlags,
     types::{Assign, FromSql, FromSqlError, FromSqlResult, ValueRef},
 };
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
@@ -199,4 +200,19 @@ impl From<rusqlite::Error> for Fault {
             _ => Self::internal(cause),
         }
     }
+}
+
+/// Two ways to spell a text, for SQL to compare by.
+pub(super) fn add_functions(connection: &Connection) -> Result<()> {
+    let spellings: [(_, fn(&str) -> String); 2] = [
+        ("plain", beakr_readers::terms::plain),
+        ("composed", |path| beakr_sdk::flows::spelling::composed(path).into()),
+    ];
+    for (name, spell) in spellings {
+        let flags = FunctionFlags::SQLITE_UTF8 | FunctionFlags::SQLITE_DETERMINISTIC;
+        connection.create_scalar_function(name, 1, flags, move |call| {
+            Ok(call.get::<Option<String>>(0)?.map(|text| spell(&text)))
+        })?;
+    }
+    Ok(())
 }

@@ -127,7 +127,7 @@ impl Db {
     }
 
     pub fn file_at(&self, project: &str, path: &str) -> Result<Option<File>> {
-        self.find("SELECT * FROM current_files WHERE project = ? AND path = ?", &[&project, &path])
+        self.find("SELECT * FROM current_files WHERE project = ? AND path = composed(?)", &[&project, &path])
     }
 
     /// The files in path order, after the one with this path and id.
@@ -208,8 +208,8 @@ impl Db {
         let path = path_in(folder, name);
         self.check_free(&file.project, &path)?;
         self.run(
-            "UPDATE files SET title = iif(title = name, ?1, title), name = ?1, path = ?2, folder = ?3, removed_from = NULL
-             WHERE id = ?4",
+            "UPDATE files SET title = iif(title = name, composed(?1), title), name = composed(?1), path = ?2, folder = ?3,
+                removed_from = NULL WHERE id = ?4",
             &[&name, &path, &folder.map(|folder| &folder.id), &file.id],
         )?;
         if path != file.path {

@@ -1,5 +1,7 @@
 //! Folders, and the paths that they give to what is in them.
 
+use beakr_sdk::flows::spelling::composed;
+
 use super::{
     Db, Projects,
     listing::{Listing, Order, Paging},
@@ -29,8 +31,9 @@ pub fn base_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
 
+/// In composed Unicode, as every path is stored.
 pub fn path_in(folder: Option<&Folder>, name: &str) -> String {
-    folder.map_or_else(|| name.into(), |folder| format!("{}/{name}", folder.path))
+    composed(&folder.map_or_else(|| name.into(), |folder| format!("{}/{name}", folder.path))).into()
 }
 
 /// Refuses a path that is absolute, leaves its folder or could not be written to a disk.
@@ -62,7 +65,7 @@ impl Db {
     }
 
     pub fn folder_at(&self, project: &str, path: &str) -> Result<Option<Folder>> {
-        self.find("SELECT * FROM folders WHERE project = ? AND path = ?", &[&project, &path])
+        self.find("SELECT * FROM folders WHERE project = ? AND path = composed(?)", &[&project, &path])
     }
 
     /// Refuses a path that a file or folder already has.

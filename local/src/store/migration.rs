@@ -6,7 +6,8 @@ use super::{Db, Store, wait};
 use crate::{Fault, Result};
 
 /// Step `n` takes the schema from version `n` to the next. A released step never changes.
-pub(super) const MIGRATIONS: &[&str] = &[include_str!("1.sql"), include_str!("2.sql"), include_str!("3.sql")];
+pub(super) const MIGRATIONS: &[&str] =
+    &[include_str!("1.sql"), include_str!("2.sql"), include_str!("3.sql"), include_str!("4.sql")];
 
 impl Store {
     pub fn migrate(&self) -> Result<()> {

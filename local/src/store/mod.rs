@@ -39,7 +39,7 @@ use std::{
 };
 
 use beakr_sdk::Error;
-use rusqlite::{Connection, OpenFlags, functions::FunctionFlags};
+use rusqlite::{Connection, OpenFlags};
 
 pub use self::{
     access::Token,
@@ -124,15 +124,7 @@ impl Store {
              PRAGMA wal_autocheckpoint = 8192; PRAGMA journal_size_limit = 67108864; PRAGMA temp_store = MEMORY;",
         )?;
         connection.pragma_update(None, "cache_size", -db::CACHE_KIB)?;
-        let plain = |call: &mut rusqlite::functions::Context<'_>| {
-            Ok(call.get::<Option<String>>(0)?.map(|text| beakr_readers::terms::plain(&text)))
-        };
-        connection.create_scalar_function(
-            "plain",
-            1,
-            FunctionFlags::SQLITE_UTF8 | FunctionFlags::SQLITE_DETERMINISTIC,
-            plain,
-        )?;
+        db::add_functions(&connection)?;
         Ok(Db { connection, run: self.run.clone(), memo: Default::default() })
     }
 

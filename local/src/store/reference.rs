@@ -2,7 +2,10 @@
 
 use beakr_readers::terms::slug;
 use beakr_sdk::{
-    flows::citations::{Place, bare, split_reference, unnumbered},
+    flows::{
+        citations::{Place, bare, split_reference, unnumbered},
+        spelling::composed,
+    },
     text,
 };
 use uuid::Uuid;
@@ -47,7 +50,7 @@ impl Db {
 
     /// The file with this path, or else the only one whose path ends so.
     fn file_ending_in(&self, projects: &Projects, path: &str) -> Result<Option<File>> {
-        let path = path.trim_start_matches("./").trim_start_matches('/');
+        let path = &*composed(path.trim_start_matches("./").trim_start_matches('/'));
         let sql = "SELECT * FROM current_files WHERE name = ? AND +project IN (SELECT value FROM json_each(?))";
         let mut found = Vec::new();
         for file in self.all::<File>(sql, &[&base_name(path), projects])? {

@@ -16,7 +16,7 @@ impl Db {
     /// Those that were at `path`, the latest first.
     pub fn removed_from(&self, project: &str, path: &str) -> Result<Vec<File>> {
         self.all(
-            "SELECT * FROM removed_files WHERE project = ? AND path = ? ORDER BY updated_at DESC",
+            "SELECT * FROM removed_files WHERE project = ? AND path = composed(?) ORDER BY updated_at DESC",
             &[&project, &path],
         )
     }

@@ -2,7 +2,7 @@
 
 use rusqlite::Connection;
 
-use super::{Db, Store, migration::MIGRATIONS, packing::Packed};
+use super::{Db, Store, db::add_functions, migration::MIGRATIONS, packing::Packed};
 use crate::Result;
 
 const SCHEMA: &str = "SELECT group_concat(name, ' ' ORDER BY name) FROM sqlite_schema WHERE name NOT LIKE 'sqlite%'";
@@ -17,6 +17,7 @@ impl Store {
                 return Ok(found.is_some_and(|names| names.contains("terms_data")));
             };
             let fresh = Connection::open_in_memory()?;
+            add_functions(&fresh)?;
             steps.iter().try_for_each(|step| fresh.execute_batch(step))?;
             Ok(found.is_some() && found == fresh.query_row(SCHEMA, [], |row| row.get(0))?)
         })

@@ -26,6 +26,7 @@ mod signed;
 pub mod skills;
 #[cfg(feature = "private-api")]
 pub mod sources;
+pub mod spelling;
 mod survey;
 pub mod sync;
 pub mod trash;

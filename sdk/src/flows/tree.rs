@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use futures_util::{StreamExt, TryStreamExt, stream};
 
-use super::projects::is_id;
+use super::{projects::is_id, spelling::composed};
 use crate::{Beakr, Error, ErrorKind, Result, models::ArtifactOut, text};
 
 const LISTINGS_AT_ONCE: usize = 8;
@@ -44,7 +44,8 @@ impl Tree {
     pub async fn load(beakr: &Beakr, project_id: &str, top: Option<&str>) -> Result<Self> {
         let (mut children, mut parents) = (HashMap::<_, Vec<_>>::new(), HashMap::new());
         let mut listed = beakr.folders().list().project_id(project_id).limit(200).stream();
-        while let Some(folder) = listed.try_next().await? {
+        while let Some(mut folder) = listed.try_next().await? {
+            folder.name = composed(&folder.name).into();
             parents.insert(folder.id.clone(), (folder.name.clone(), folder.parent_folder_id.clone()));
             children.entry(folder.parent_folder_id).or_default().push((folder.name, folder.id));
         }
@@ -119,7 +120,7 @@ impl Tree {
             };
             let mut files = search.into_iter().fold(request, |request, words| request.search(words)).stream();
             while let Some(file) = files.try_next().await? {
-                found.push(Stored { path: join(folder, name(&file)), file });
+                found.push(Stored { path: join(folder, &composed(name(&file))), file });
             }
         }
         Ok(found)
@@ -139,7 +140,7 @@ pub async fn file_id(beakr: &Beakr, reference: &str, project_id: Option<&str>) -
     if is_id(reference) {
         return Ok(reference.into());
     }
-    let (wanted, mut all) = (plain(reference), Vec::new());
+    let (wanted, mut all) = (&*composed(plain(reference)), Vec::new());
     for tree in trees(beakr, project_id).await? {
         let (folder, name) = split(wanted);
         let mut found = tree.list(beakr, folder, Some(name)).await?;
@@ -176,11 +177,11 @@ async fn trees(beakr: &Beakr, project_id: Option<&str>) -> Result<Vec<Tree>> {
 
 /// The id of the one `(path, id)` that `wanted` names.
 pub(super) fn pick(noun: &str, wanted: &str, all: &[(String, String)]) -> Result<String> {
-    let wanted = plain(wanted);
+    let wanted = &*composed(plain(wanted));
     let ending = format!("/{wanted}");
     for exactly in [true, false] {
         let fits = |path: &str, id: &str| {
-            if exactly { path == wanted } else { path.ends_with(&ending) || starts_id(wanted, id) }
+            if exactly { composed(path) == wanted } else { composed(path).ends_with(&ending) || starts_id(wanted, id) }
         };
         match &all.iter().filter(|(path, id)| fits(path, id)).collect::<Vec<_>>()[..] {
             [] => {}

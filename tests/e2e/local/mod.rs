@@ -23,6 +23,7 @@ mod recall;
 mod reranking;
 mod search;
 mod space;
+mod spellings;
 mod superseded;
 mod sureness;
 mod sync;

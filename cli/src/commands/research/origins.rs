@@ -2,7 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use beakr_sdk::files;
+use beakr_sdk::{
+    files,
+    flows::spelling::{composed, on_disk},
+};
 
 use crate::Context;
 
@@ -28,7 +31,7 @@ impl Origins {
     pub fn note(cx: &Context, project: &str, paths: &[impl AsRef<Path>]) {
         let Some(place) = place(cx).filter(|place| cx.guard_file(place).is_ok()) else { return };
         let Self(mut all) = Self::of(cx, None);
-        for path in paths.iter().take(MOST).filter_map(|path| path.as_ref().canonicalize().ok()) {
+        for path in paths.iter().take(MOST).filter_map(|path| on_disk(path.as_ref()).canonicalize().ok()) {
             all.retain(|(id, earlier)| id != project || earlier.file_name() != path.file_name());
             all.insert(0, (project.into(), path));
         }
@@ -43,8 +46,10 @@ impl Origins {
             return None;
         }
         let below = |root: &PathBuf| {
-            let top = names.iter().position(|name| root.file_name() == Some(name.as_ref()))?;
-            Some(names[top + 1..].iter().fold(root.clone(), |path, name| path.join(name))).filter(|path| path.is_file())
+            let own = composed(root.file_name()?.to_str()?);
+            let top = names.iter().position(|name| composed(name) == own)?;
+            Some(on_disk(&names[top + 1..].iter().fold(root.clone(), |path, name| path.join(name))))
+                .filter(|path| path.is_file())
         };
         let mut found: Vec<_> = self.0.iter().filter_map(|(_, root)| below(root)).collect();
         found.dedup();

@@ -154,7 +154,8 @@ impl Comparison {
             let (was, mut files) = (base.remove(&item.path), there.remove(&*item.path).unwrap_or_default());
             let at = files.iter().position(|file| content(file, was.as_ref()) == item.sha256).unwrap_or(0);
             let file = (!files.is_empty()).then(|| files.remove(at));
-            for twin in files {
+            // If the disk has the name in both spellings, one file was refused, and the twin may be its copy.
+            for twin in files.into_iter().filter(|_| absence(&item.path) != Absence::OutOfSight) {
                 let sha256 = content(twin, was.as_ref());
                 let is_ours = was.iter().chain(superseded.get(&item.path)).any(|was| was.sha256 == sha256);
                 this.remove(&item.path, twin, sha256, Cause::Twin, is_ours, claims_all);

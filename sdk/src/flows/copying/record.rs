@@ -7,11 +7,11 @@ use std::{
     sync::{Arc, Mutex, PoisonError},
 };
 
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde::{Deserialize, Deserializer, Serialize, de::DeserializeOwned};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-use crate::{Error, Result, auth::Settings, files, text};
+use crate::{Error, Result, auth::Settings, files, flows::spelling::composed, text};
 
 const FOLDER: &str = "copied";
 const LOCAL: &str = "local";
@@ -90,10 +90,21 @@ pub fn forget_local(settings: &Settings) -> Result<()> {
 pub(crate) struct Copies {
     /// Sets the names of this side's conflict copies apart from any other's.
     pub tag: String,
+    #[serde(deserialize_with = "by_composed_path")]
     pub files: BTreeMap<String, Copied>,
     /// What a run was about to make of each path: a file with this SHA-256, or none. If the other side turns out to
     /// be so, the run got that far before it was killed.
     pub underway: Vec<(String, Option<String>)>,
+}
+
+/// An earlier release recorded each path as the disk spelled it.
+fn by_composed_path<'de, D: Deserializer<'de>>(from: D) -> Result<BTreeMap<String, Copied>, D::Error> {
+    let mut files = BTreeMap::<String, Copied>::deserialize(from)?;
+    let decomposed: Vec<_> = files.extract_if(.., |path, _| composed(path) != *path).collect();
+    for (path, file) in decomposed {
+        files.entry(composed(&path).into()).or_insert(file);
+    }
+    Ok(files)
 }
 
 /// One file at the last copy.

@@ -60,7 +60,7 @@ impl Push {
 
     /// [`force`](Self::force), for the file with this path or the card with this title alone.
     pub fn ours(mut self, name: impl Into<String>) -> Self {
-        self.ours.push(name.into());
+        self.ours.push(super::spelling::composed(&name.into()).into());
         self
     }
 

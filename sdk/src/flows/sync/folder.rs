@@ -16,6 +16,7 @@ use crate::{
     files,
     flows::{
         copying::{Copies, Record},
+        spelling::{composed, on_disk},
         upload::{Upload, hashes::Hashes},
     },
     text,
@@ -53,7 +54,7 @@ impl Folder {
     /// The folder at `directory`, in the project with this id.
     pub fn new(directory: impl AsRef<Path>, project_id: impl Into<String>) -> Result<Self> {
         let given = directory.as_ref();
-        let whole = std::path::absolute(given).map_err(|cause| Error::io("read", given, cause))?;
+        let whole = std::path::absolute(on_disk(given)).map_err(|cause| Error::io("read", given, cause))?;
         // A link to a folder goes by its own name. One that is gone can still be taken off the list.
         let mut above = whole.ancestors().skip(usize::from(whole.file_name().is_some()));
         let real = above.find_map(|above| Some((above.canonicalize().ok()?, whole.strip_prefix(above).ok()?)));
@@ -101,7 +102,7 @@ impl Folder {
 
     /// Has the file at this path of the project replaced by the one on the disk, whatever others have changed in it.
     pub fn ours(mut self, path: impl Into<String>) -> Self {
-        self.ours.push(path.into());
+        self.ours.push(composed(&path.into()).into());
         self
     }
 
@@ -123,6 +124,11 @@ impl Folder {
 
     /// Its name, which is the top of its paths in the project.
     pub fn name(&self) -> String {
+        composed(&self.name_on_disk()).into()
+    }
+
+    /// Its records are filed under this spelling.
+    fn name_on_disk(&self) -> String {
         self.directory.file_name().unwrap_or_default().to_string_lossy().into()
     }
 
@@ -160,7 +166,8 @@ impl Folder {
     /// which is the base wherever the project turns out to have the same.
     pub(super) fn base(&self) -> Result<Option<Copies>> {
         Ok(self.record().read()?.or_else(|| {
-            let underway = self.read_hashes("sync")?.into_iter().map(|(path, (sha256, _))| (path, Some(sha256)));
+            let underway =
+                self.read_hashes("sync")?.into_iter().map(|(path, (sha256, _))| (composed(&path).into(), Some(sha256)));
             Some(Copies { underway: underway.collect(), ..Copies::default() })
         }))
     }
@@ -188,7 +195,7 @@ impl Folder {
     }
 
     pub(super) fn place(&self) -> (&str, Option<&str>, String) {
-        (&self.project_id, self.folder_id(), self.name())
+        (&self.project_id, self.folder_id(), self.name_on_disk())
     }
 
     pub(super) fn key(&self, installation: &str) -> String {

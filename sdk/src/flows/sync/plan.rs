@@ -12,7 +12,7 @@ use crate::{
     Beakr, Error, Result,
     flows::{
         copying::{Absence, Action, Cause, Change, Claim, Comparison, Sides},
-        remember, trash,
+        remember, spelling, trash,
         tree::{self, Stored, Tree, ancestors},
         upload::{Report, SkipReason, Skipped, Uploaded, hashes::Hashes, item::Item, rules::Narrowing, scan::Found},
     },
@@ -96,7 +96,7 @@ impl Folder {
 
     /// Where a path of the project is on the disk.
     fn on_disk(&self, path: &str) -> PathBuf {
-        self.directory().join(path.split_once('/').map_or("", |(_, below)| below))
+        spelling::on_disk(&self.directory().join(path.split_once('/').map_or("", |(_, below)| below)))
     }
 
     fn lacks(&self, path: &str) -> bool {

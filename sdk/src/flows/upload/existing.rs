@@ -27,9 +27,11 @@ pub(super) async fn compare(beakr: &Beakr, upload: &Upload, items: &mut [Item]) 
 
 async fn look(beakr: &Beakr, upload: &Upload, items: &[Item]) -> Result<Vec<Stored>> {
     // A folder that gets one file is searched for it, and any other is listed.
+    // A server may have the other spelling of a name with accents, which no search would find.
+    let title = |item: &Item| Some(item.title()).filter(|title| title.is_ascii());
     let mut searches = BTreeMap::new();
     for item in items {
-        searches.entry(item.folder()).and_modify(|only| *only = None).or_insert_with(|| Some(item.title()));
+        searches.entry(item.folder()).and_modify(|only| *only = None).or_insert_with(|| title(item));
     }
     let tree = &match searches.keys().all(|folder| folder.is_empty()) {
         true => Tree::top(&upload.project_id, upload.folder_id.as_deref()),

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use gix_glob::{Pattern, pattern::Case, wildmatch::Mode};
 
-use crate::{Error, Result, files, text};
+use crate::{Error, Result, files, flows::spelling::composed, text};
 
 /// Each group of alternatives multiplies a pattern.
 const MAX_ALTERNATIVES: usize = 1024;
@@ -57,7 +57,10 @@ impl Patterns {
     }
 
     fn add(&mut self, lines: &[u8]) {
-        self.0.extend(gix_ignore::parse(lines, false).map(|(pattern, ..)| pattern));
+        let text = str::from_utf8(lines).ok().map(composed);
+        self.0.extend(
+            gix_ignore::parse(text.as_deref().map_or(lines, str::as_bytes), false).map(|(pattern, ..)| pattern),
+        );
     }
 
     pub fn is_empty(&self) -> bool {
@@ -66,6 +69,7 @@ impl Patterns {
 
     /// The pattern that decides for `path`, which is relative to where they stand and has `/` between its parts.
     pub fn find(&self, path: &str, is_folder: bool, ignore_case: bool) -> Option<&Pattern> {
+        let path = &*composed(path);
         let (name_at, case) =
             (path.rfind('/').map(|at| at + 1), if ignore_case { Case::Fold } else { Case::Sensitive });
         self.0.iter().rev().find(|pattern| {

@@ -14,7 +14,10 @@ use super::{
     rules::{self, Rules},
     secrets,
 };
-use crate::{Error, Result};
+use crate::{
+    Error, Result,
+    flows::spelling::{composed, on_disk},
+};
 
 #[derive(Default)]
 pub(crate) struct Found {
@@ -51,7 +54,8 @@ pub(crate) fn scan(upload: &Upload, known: &Hashes) -> Result<Found> {
         match input {
             Input::Path(path) => scan.named(path)?,
             Input::Bytes(path, bytes) => {
-                read.push((path.clone(), Item::from_bytes(path.clone(), bytes.clone(), upload.limits)))
+                let path = composed(path).into_owned();
+                read.push((path.clone(), Item::from_bytes(path, bytes.clone(), upload.limits)))
             }
         }
     }
@@ -88,7 +92,8 @@ impl Scan<'_> {
         let source = self.locate(given)?;
         let shown = given.to_string_lossy();
         // `.` and `..` have no name of their own.
-        let name = given.file_name().or(source.file_name()).unwrap_or_default().to_string_lossy().into_owned();
+        let name =
+            composed(&given.file_name().or(source.file_name()).unwrap_or_default().to_string_lossy()).into_owned();
         let metadata = source.metadata().map_err(|cause| Error::io("read", given, cause))?;
         let judged = match &self.boundary {
             Some(boundary) => source.strip_prefix(boundary).unwrap_or(&source),
@@ -111,9 +116,9 @@ impl Scan<'_> {
     }
 
     fn locate(&self, given: &Path) -> Result<PathBuf> {
-        let Some(boundary) = &self.boundary else { return canonical(given) };
+        let Some(boundary) = &self.boundary else { return canonical(&on_disk(given)) };
         // The nearest part that exists decides, so the answer tells nothing of what lies outside.
-        let whole = boundary.join(given);
+        let whole = on_disk(&boundary.join(given));
         if whole.ancestors().find_map(|part| part.canonicalize().ok()).is_some_and(|it| it.starts_with(boundary)) {
             return whole.canonicalize().map_err(|cause| Error::io("read", given, cause));
         }
@@ -134,7 +139,7 @@ impl Scan<'_> {
         rules.enter(folder)?;
         self.found.folders.push(folder.into());
         for entry in entries {
-            let (source, name) = (entry.path(), entry.file_name().to_string_lossy().into_owned());
+            let (source, name) = (entry.path(), composed(&entry.file_name().to_string_lossy()).into_owned());
             let shown = if shown.is_empty() { name.clone() } else { format!("{shown}/{name}") };
             let is_folder = entry.file_type().is_ok_and(|kind| kind.is_dir());
             if let Some(reason) = rules.skips(&source, is_folder) {
@@ -205,7 +210,7 @@ impl Scan<'_> {
 /// A relative path with folders in it, as it was typed. Any other path would only leak this machine's layout.
 fn typed_label(given: &Path) -> Option<String> {
     let parts = given.components().filter(|part| *part != Component::CurDir).map(|part| match part {
-        Component::Normal(name) => name.to_str(),
+        Component::Normal(name) => name.to_str().map(composed),
         _ => None,
     });
     Some(parts.collect::<Option<Vec<_>>>()?.join("/")).filter(|label| label.contains('/'))
