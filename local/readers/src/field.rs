@@ -1,12 +1,12 @@
 //! The instruction of a Word field, which DOCX and RTF spell alike.
 
-use std::sync::LazyLock;
-
 use regex::Regex;
 
-use crate::{symbols::Font, text};
+use crate::{symbols::Font, text::patterns};
 
-static ARGUMENT: LazyLock<Regex> = LazyLock::new(|| text::pattern(r#""([^"]*)"?|[^\s"]+"#));
+patterns! {
+    ARGUMENT = r#""([^"]*)"?|[^\s"]+"#;
+}
 
 /// A field whose instruction says more than its result shows.
 pub enum Field {

@@ -26,7 +26,6 @@ pub enum Format {
     /// No extension, like `README`: text if it reads as text.
     Unnamed,
     Markdown,
-    Mdx,
     /// CSV or TSV, with the delimiter that its name suggests.
     Table(u8),
     Notebook,
@@ -40,6 +39,7 @@ pub enum Format {
     Epub,
     /// One message, or an mbox file of many.
     Mail,
+    Mdx,
 }
 
 impl Format {

@@ -2,7 +2,7 @@
 
 use std::{
     collections::HashMap,
-    sync::{Arc, LazyLock, OnceLock},
+    sync::{Arc, OnceLock},
 };
 
 use encoding_rs::Encoding;
@@ -18,16 +18,17 @@ use crate::{
     problem::{Problem, Result},
     symbols::Font,
     table::Table,
-    text::pattern,
+    text::patterns,
 };
 
 const MAX_DEPTH: usize = 2000;
 const VOID: &str = "area base br col embed hr img input link meta source track wbr";
 
-static CHARSET: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r#"(?i-u)<(?:meta|\?xml)[ -=?-~\s]*?(?:charset|encoding)\s*=\s*["']?([\w.:-]+)"#));
-static SELF_CLOSED: LazyLock<Regex> = LazyLock::new(|| pattern(r"<([a-z][a-z0-9]*)(\s[^<>]*)?/>"));
-static ESCAPE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\\([\\&_*\[\]])|(`+[^`]*`+)"));
+patterns! {
+    CHARSET = r#"(?i-u)<(?:meta|\?xml)[ -=?-~\s]*?(?:charset|encoding)\s*=\s*["']?([\w.:-]+)"#;
+    SELF_CLOSED = r"<([a-z][a-z0-9]*)(\s[^<>]*)?/>";
+    ESCAPE = r"\\([\\&_*\[\]])|(`+[^`]*`+)";
+}
 
 /// Whether Markdown has a letter or digit outside the addresses of its pictures.
 pub fn has_words(markdown: &str) -> bool {

@@ -118,7 +118,8 @@ mod tests {
 
     #[test]
     fn an_item_follows_its_label() {
-        let layouts: [(&str, &[(&str, [u8; 4])]); 6] = [
+        type Placed = (&'static str, [u8; 4]);
+        let layouts: [(&str, &[Placed]); 6] = [
             ("stacked", &[("c", [0, 20, 90, 11]), ("a", [2, 0, 90, 11]), ("b", [0, 10, 90, 11])]),
             ("a crooked row", &[("b", [50, 0, 40, 10]), ("a", [0, 2, 40, 10])]),
             (
@@ -143,7 +144,7 @@ mod tests {
             ),
         ];
         for (name, boxes) in layouts {
-            let placed = |(text, area): &(&str, [u8; 4])| {
+            let placed = |(text, area): &Placed| {
                 let [x, y, width, height] = area.map(f64::from);
                 let area = Some(Area { start: [x, y], size: [width, height] });
                 TextBox { text: (*text).into(), area, ..TextBox::default() }

@@ -1,12 +1,10 @@
 //! Whether a document says that it still holds: by its front matter, or as a decision record does by its status.
 
-use std::sync::LazyLock;
-
 use pulldown_cmark::{Event, LinkType, Options, Parser, Tag, TagEnd};
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
-use crate::outline::front_matter_block;
+use crate::{outline::front_matter_block, text::patterns};
 
 /// A status is looked for this far into a text.
 const READ_BYTES: usize = 64 << 10;
@@ -15,11 +13,6 @@ const MOST_NAMES: usize = 50;
 /// This many states with no date or link are a list of those that there are, and no history.
 const LISTED_STATES: usize = 3;
 
-macro_rules! patterns {
-    ($($name:ident = $pattern:literal;)*) => {
-        $(static $name: LazyLock<Regex> = LazyLock::new(|| Regex::new($pattern).expect("a valid pattern"));)*
-    };
-}
 patterns! {
     MAY_TELL = r"(?i-u)status|super[sc]ed|replace[sd]|obsolete|deprecated";
     FIELD = r#"(?i)^[^\pL\pN]*(status|date|alias(?:es)?|deprecated|super[sc]ede[sd](?:[ _-]?by)?|replace(?:s|d[ _-]?by)|obsolete(?:s|d[ _-]?by))["']?\s*[:=：]\s*(.*)"#;

@@ -1,10 +1,13 @@
 //! Makes a title or a reason fit on a line, and compiles the readers' own patterns.
 
-use regex::Regex;
-
-pub fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("the pattern is valid")
+/// Declares patterns that are compiled on first use, each as the `Regex` that is in scope.
+macro_rules! patterns {
+    ($($name:ident = $pattern:expr;)*) => {
+        $(static $name: std::sync::LazyLock<Regex> =
+            std::sync::LazyLock::new(|| Regex::new($pattern).expect("a valid pattern"));)*
+    };
 }
+pub(crate) use patterns;
 
 /// Collapses each run of whitespace to one space, and trims the ends.
 pub fn one_line(text: &str) -> String {

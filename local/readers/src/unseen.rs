@@ -1,50 +1,42 @@
 //! Takes out of a text what its reader never sees. Every line keeps its number, since citations go by those.
 
-use std::sync::LazyLock;
-
 use pulldown_cmark::{Event, Parser, Tag};
-use regex::{Captures, Regex};
+use regex::Regex;
 
-use crate::{outline, text::pattern};
+use crate::{outline, text::patterns};
 
 /// A shorter `data:` address is an example in the prose, and holds no file.
 const SHORTEST_FILE: usize = 56;
 /// How far the end of a statement is looked for.
 const STATEMENT_LINES: usize = 500;
 
-static DATA: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r#"(?x)
-        data:(?-u:[\w.+/=;-])*;(?i-u:base64),
-            (?: (?:[A-Za-z0-9+/=%]*[\ \t]*\n[\ \t]*)+ [A-Za-z0-9+/=%]* (?<wrapped>[)"'>]) | \ ?[A-Za-z0-9+/=%_-]+ )
-        | (?<double>") data:image/svg[^"\n]*
-        | (?<single>') data:image/svg[^'\n]*
-        | data:image/svg[^,\s]*, (?: <svg[^\n]*?</svg> | (?:[^\s()>]|\([^\s()]*\))+ )"#,
-    )
-});
-static STATEMENT: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r#"(?x-u) ^import \s* (?:type\s+)? (?: [{*'"] | \s[\w$]+ \s* (?:,|from\s*['"]|$) | [\w$]+\s+from\s*['"] )
-        | ^export \s* (?: [{*] | \s(?:const|let|var|function|async|default|class|type|interface)\b )"#,
-    )
-});
-static STRING: LazyLock<Regex> = LazyLock::new(|| pattern(r#""(?:[^"\\]|\\.)*"|\B'(?:[^'\\]|\\.)*'|\s//.*"#));
+patterns! {
+    DATA = r#"(?x)
+        [("'<] data:(?-u:[\w.+/=;-])*;(?i-u:base64), (?:[A-Za-z0-9+/=%]*[\ \t]*\n[\ \t]*)+ [A-Za-z0-9+/=%]* [)"'>]
+        | data:(?-u:[\w.+/=;-])*;(?i-u:base64), \ ?[A-Za-z0-9+/=%_-]+
+        | "data:image/svg[^"\n]*
+        | 'data:image/svg[^'\n]*
+        | data:image/svg[^,\s]*, (?: <svg[^\n]*?</svg> | (?:[^\s()>]|\([^\s()]*\))+ )"#;
+    STATEMENT = r#"(?x-u) ^import \s* (?:type\s+)? (?: [{*'"] | \s[\w$]+ \s* (?:,|from\s*['"]|$) | [\w$]+\s+from\s*['"] )
+        | ^export \s* (?: [{*] | \s(?:const|let|var|function|async|default|class|type|interface)\b )"#;
+    STRING = r#""(?:[^"\\]|\\.)*"|\B'(?:[^'\\]|\\.)*'|\s//.*"#;
+}
 
 /// Puts `…` for each file that is written out in a `data:` address. Its letters would match nearly any short word.
 pub fn without_inline_files(text: String) -> String {
     if !text.contains("data:") {
         return text;
     }
-    let shortened = |found: &Captures<'_>| {
-        let part = |name| found.name(name).map_or("", |part| part.as_str());
-        match &found[0] {
-            whole if whole.len() < SHORTEST_FILE => whole.to_owned(),
-            whole => {
-                [part("double"), part("single"), "…", part("wrapped"), &"\n".repeat(outline::newlines(whole))].concat()
-            }
-        }
-    };
-    DATA.replace_all(&text, shortened).into()
+    let (mut left, mut from) = (String::new(), 0);
+    for file in DATA.find_iter(&text).filter(|file| file.len() >= SHORTEST_FILE) {
+        // The pattern takes the marks around an address where it needs them to tell the end.
+        let line_ends = outline::newlines(file.as_str());
+        let start = file.start() + usize::from(!file.as_str().starts_with('d'));
+        let closing = &text[file.end() - usize::from(line_ends > 0)..file.end()];
+        left.extend([&text[from..start], "…", closing, &"\n".repeat(line_ends)]);
+        from = file.end();
+    }
+    left + &text[from..]
 }
 
 /// Empties the lines of MDX's `import` and `export` statements. Those in a block of code are its text.
@@ -98,7 +90,7 @@ mod tests {
         for (source, left) in [
             ("![Pier](data:image/png;base64,FILE \"t\") opens", "![Pier](… \"t\") opens"),
             ("[pier]: <data:image/png;base64,FILE==>\nopens", "[pier]: <…>\nopens"),
-            ("[pier]: data:image/png;base64,FILE\nopens in May", "[pier]: …\nopens in May"),
+            ("[pier]: data:image/png;base64,FILE\nIt's May", "[pier]: …\nIt's May"),
             ("<img src='data:image/gif;name=a;base64,FILE\n  FILE\nFILE='>\nopens", "<img src='…'\n\n>\nopens"),
             ("![](data:image/svg+xml,%3Csvg%20FILE%3E) opens", "![](…) opens"),
             ("<img src=\"data:image/svg+xml;utf8,<svg a='FILE'/>\"> opens", "<img src=\"…\"> opens"),

@@ -204,7 +204,8 @@ impl From<rusqlite::Error> for Fault {
 
 /// Two ways to spell a text, for SQL to compare by.
 pub(super) fn add_functions(connection: &Connection) -> Result<()> {
-    let spellings: [(_, fn(&str) -> String); 2] = [
+    type Spell = fn(&str) -> String;
+    let spellings: [(_, Spell); 2] = [
         ("plain", beakr_readers::terms::plain),
         ("composed", |path| beakr_sdk::flows::spelling::composed(path).into()),
     ];

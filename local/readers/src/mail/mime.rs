@@ -1,7 +1,7 @@
 //! Takes a message apart. mail-parser reads the headers. It would give up on a part whose boundary is missing, and
 //! believe any charset, so the parts are cut here and their bytes decoded as those of every other file are.
 
-use std::{borrow::Cow, sync::LazyLock};
+use std::borrow::Cow;
 
 use encoding_rs::Encoding;
 use mail_parser::{
@@ -10,25 +10,19 @@ use mail_parser::{
 };
 use regex::bytes::{Captures, Regex};
 
-use crate::{encoding, html, problem::Result};
+use crate::{encoding, html, problem::Result, text::patterns};
 
-const WORD: &str = r"=\?([^?*\s]+)[^?\s]*\?([bBqQ])\?([^?]*)\?=";
+const WORD: &str = r"(?-u)=\?([^?*\s]+)[^?\s]*\?([bBqQ])\?([^?]*)\?=";
 
-macro_rules! patterns {
-    ($($name:ident = $pattern:expr;)*) => {
-        $(static $name: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(&format!("(?-u){}", $pattern)).expect("the pattern is valid"));)*
-    };
-}
 patterns! {
     HEADER = r"^[!-9;-~]+:";
-    USUAL_HEADER = r"(?im)^(?:from|to|cc|subject|date|received|message-id|mime-version|content-[a-z-]+):";
-    ENVELOPE = r"(?m)^From (?:\S*|.*\d:\d\d.*\d{4}.*|.*\d{4}.*\d:\d\d.*)[ \r]*\n([!-9;-~]+:)";
-    QUOTED_FROM = r"(?m)^>(>*From )";
-    FIRST_BOUNDARY = r"(?im)^--(\S.*?)\s*\ncontent-";
+    USUAL_HEADER = r"(?im-u)^(?:from|to|cc|subject|date|received|message-id|mime-version|content-[a-z-]+):";
+    ENVELOPE = r"(?m-u)^From (?:\S*|.*\d:\d\d.*\d{4}.*|.*\d{4}.*\d:\d\d.*)[ \r]*\n([!-9;-~]+:)";
+    QUOTED_FROM = r"(?m-u)^>(>*From )";
+    FIRST_BOUNDARY = r"(?im-u)^--(\S.*?)\s*\ncontent-";
     ESCAPE = r"=(?:[ \t\r]*(?:\n|\z)|([[:xdigit:]])([[:xdigit:]]))";
     ONE_WORD = WORD;
-    WORDS = format!(r"{WORD}(?:\s*{WORD})*");
+    WORDS = &format!(r"{WORD}(?:\s*{WORD})*");
 }
 
 /// The messages of an mbox file, or else the one that `bytes` is.

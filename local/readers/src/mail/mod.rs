@@ -32,20 +32,21 @@ pub fn read(bytes: &[u8], attached: Attached<'_>) -> Result<Extracted> {
     };
     let mended = (!bytes.contains(&b'\n')).then(|| bytes.split(|byte| *byte == b'\r').collect::<Vec<_>>().join(&b'\n'));
     let messages = mime::messages(mended.as_deref().unwrap_or(&bytes).trim_ascii_start());
-    let (mut reader, mut text) = (Reader { attached, lost: Vec::new(), has_read: false }, String::new());
+    let (mut reader, mut text) =
+        (Reader { attached, lost: Vec::new(), has_read: false, has_lost_text: false }, String::new());
     if let [message] = &messages[..] {
         text = reader.message(message, 1, 0)?;
     } else {
         for (number, message) in (1..).zip(&messages) {
             match reader.message(message, 2, 0) {
                 Ok(message) => text += &message,
-                Err(_) => reader.lost.push(format!("message {number}")),
+                Err(_) => reader.lose_text(&format!("message {number}")),
             }
             check_size(text.len())?;
         }
     }
     // Headers are all there is of some messages, but do not stand for a text that could not be read.
-    Ok(Extracted::without(if reader.has_read || reader.lost.is_empty() { text } else { String::new() }, &reader.lost))
+    Ok(Extracted::without(if reader.has_read || !reader.has_lost_text { text } else { String::new() }, &reader.lost))
 }
 
 struct Reader<'a> {
@@ -53,6 +54,8 @@ struct Reader<'a> {
     lost: Vec<String>,
     /// Whether any body or attachment had text.
     has_read: bool,
+    /// Whether a body could not be read.
+    has_lost_text: bool,
 }
 
 #[derive(Default)]
@@ -62,6 +65,11 @@ struct Content {
 }
 
 impl Reader<'_> {
+    fn lose_text(&mut self, what: &str) {
+        self.has_lost_text = true;
+        self.lost.push(what.into());
+    }
+
     /// `level` is that of its heading.
     fn message(&mut self, bytes: &[u8], level: usize, depth: usize) -> Result<String> {
         let entity = Entity::parse(bytes.trim_ascii_start());
@@ -85,9 +93,9 @@ impl Reader<'_> {
         let (mut content, mut name) = (Content::default(), name.unwrap_or("unnamed"));
         match &*kind {
             "multipart/encrypted" | "application/pkcs7-mime" | "application/x-pkcs7-mime" => {
-                self.lost.push("an encrypted or sealed message".into());
+                self.lose_text("an encrypted or sealed message");
             }
-            "application/ms-tnef" => self.lost.push("what Outlook packed into winmail.dat".into()),
+            "application/ms-tnef" => self.lose_text("what Outlook packed into winmail.dat"),
             _ if kind.starts_with("multipart/") => content = self.parts(entity, &kind, level, depth + 1)?,
             _ if matches!(&*kind, "message/rfc822" | "message/global") || name.to_lowercase().ends_with(".eml") => {
                 content.attachments = self.message(&entity.content(), level + 1, depth + 1)?;
@@ -97,7 +105,7 @@ impl Reader<'_> {
                 match entity.text().and_then(|text| if kind == "text/html" { page(text) } else { Ok(prose(&text)) }) {
                     Ok(body) if body.trim().is_empty() => {}
                     Ok(body) => content.body = body,
-                    Err(_) => self.lost.push("the text of a message".into()),
+                    Err(_) => self.lose_text("the text of a message"),
                 }
             }
             _ => {

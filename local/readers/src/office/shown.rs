@@ -1,6 +1,6 @@
 //! Writes a number as Excel shows it.
 
-use std::{collections::HashMap, sync::LazyLock};
+use std::collections::HashMap;
 
 use regex::{Captures, Regex};
 use ssfmt::{
@@ -8,19 +8,20 @@ use ssfmt::{
     ast::{Condition, DatePart, DigitPlaceholder, ElapsedPart, FormatPart, Section},
 };
 
-use crate::text;
+use crate::text::patterns;
 
 /// The days from Excel's usual first day to 1 January 1904.
 const DAYS_TO_1904: f64 = 1462.0;
 /// Stands for an `m` while ssfmt parses a code. It would take each one after an hour for minutes.
 const M: &str = "\u{e000}";
+/// Stands for `General`, which it would move or drop among other text.
+const GENERAL: &str = "\u{e001}";
 
-static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
-    text::pattern(
-        r#"(?x) "[^"]*" | [\\_*]. | \[[^\]]*\] | (?i-u: am/pm | a/p | general | s\.0 )
-        | (?<m>[mM]+) | (?<dotted>[hHsS])\. | (?<weekday>aaaa?) | (?<era>g+e+) | (?<noon>上午/下午)"#,
-    )
-});
+patterns! {
+    TOKEN = r#"(?x) "[^"]*" | [\\_*]. | \[[^\]]*\] | (?i-u: am/pm | a/p | s\.0 )
+        | (?<general>(?i-u:general)) | (?<m>[mM]+) | (?<dotted>[hHsS])\. | (?<weekday>aaaa?)
+        | (?<era>g+e+) | (?<noon>上午/下午)"#;
+}
 
 /// The format codes that a workbook uses, each parsed once.
 #[derive(Default)]
@@ -84,11 +85,20 @@ impl Rule {
                 return None;
             }
             size += if has_day && counts_from_1904 && !section.metadata.has_elapsed_time { DAYS_TO_1904 } else { 0.0 };
+        } else if size < 1e13 && (size.fract() != 0.0 || is_scaled(section)) {
+            // A half rounds up, but 1.005 is stored as a little less, and ssfmt cuts a whole number that it scales.
+            size *= 1.0 + 2.0 * f64::EPSILON;
         }
         let shown = self.format.try_format(size, &FormatOptions::default()).ok()?;
+        let shown = if shown.contains(GENERAL) { shown.replace(GENERAL, &general(number.abs())) } else { shown };
         let has_minus = number < 0.0 && is_signed && shown.contains(|c| matches!(c, '1'..='9'));
         Some(if has_minus { format!("-{}", shown.trim_start()) } else { shown })
     }
+}
+
+/// A comma after the last digit divides by a thousand.
+fn is_scaled(section: &Section) -> bool {
+    section.parts.iter().rfind(|part| part.is_numeric_part()) == Some(&FormatPart::ThousandsSeparator)
 }
 
 fn is_of_clock(part: DatePart) -> bool {
@@ -99,8 +109,10 @@ fn is_of_clock(part: DatePart) -> bool {
 /// The sections for numbers, in the order in which they are tried.
 fn rules(code: &str) -> Vec<Rule> {
     let code = TOKEN.replace_all(code, |token: &Captures<'_>| {
-        let found = ["m", "dotted", "weekday", "era", "noon"].into_iter().find(|name| token.name(name).is_some());
+        let found =
+            ["general", "m", "dotted", "weekday", "era", "noon"].into_iter().find(|name| token.name(name).is_some());
         match found {
+            Some("general") => format!("\"{GENERAL}\""),
             Some("m") => format!("\"{}\"", M.repeat(token[0].len())),
             Some("dotted") => format!("{}\".\"", &token["dotted"]),
             Some("weekday") => "d".repeat(token[0].len()),
@@ -216,6 +228,14 @@ mod tests {
             (12.5, "0.00 [$USD]", "12.50 USD"),
             (-12_345.0, "0.00E+00", "-1.23E+04"),
             (-1.5, "# ?/?", "-1 1/2"),
+            (1.005, "0.00", "1.01"),
+            (0.285, "0%", "29%"),
+            (1_234_567.0, "#,##0,\"k\"", "1,235k"),
+            (2_500_000.0, "0,,\" m\"", "3 m"),
+            (2_000_000.0, "0.0,,", "2.0"),
+            (-3.0, "General;(General)", "(3)"),
+            (-3.0, "0;[Red]-General", "-3"),
+            (-0.5, "[Blue]General", "-0.5"),
             (2.675, "0.00", "2.68"),
             (1234.0, r#"_(* #,##0_);_(* \(#,##0\);_(* "-"_);_(@_)"#, "1,234"),
             (1.5625, "[mm]:ss", "2250:00"),

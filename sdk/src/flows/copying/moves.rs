@@ -68,7 +68,11 @@ fn name(path: &str) -> &str {
 
 fn heading(text: &str) -> &str {
     let mut lines = text.trim_start_matches('\u{feff}').lines().map(str::trim).filter(|line| !line.is_empty());
-    lines.clone().find(|line| line.starts_with("# ") || line.starts_with("title:")).or(lines.next()).unwrap_or_default()
+    lines
+        .clone()
+        .find(|line| ["# ", "title:", "title ="].iter().any(|start| line.starts_with(start)))
+        .or(lines.next())
+        .unwrap_or_default()
 }
 
 /// The share of the longer text that stands on lines which both have.
