@@ -9,7 +9,7 @@ use crate::problem::{Problem, Result};
 /// what it says.
 pub fn decode(bytes: &[u8], declared: Option<&'static Encoding>) -> Result<String> {
     let guess = || {
-        let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+        let mut detector = EncodingDetector::new(Iso2022JpDetection::Allow);
         detector.feed(bytes, true);
         detector.guess(None, Utf8Detection::Allow)
     };
@@ -17,7 +17,10 @@ pub fn decode(bytes: &[u8], declared: Option<&'static Encoding>) -> Result<Strin
         let text = declared.decode(bytes).0;
         text.matches('\u{fffd}').count() * 2 <= text.chars().filter(|c| !c.is_ascii()).count()
     };
-    let utf8 = str::from_utf8(bytes).is_ok() && declared.is_none_or(Encoding::is_ascii_compatible);
+    // ISO-2022-JP is made of ASCII's bytes.
+    let is_shifted = bytes.is_ascii() && bytes.contains(&0x1b) && guess() != UTF_8;
+    let declared = declared.filter(|declared| !is_shifted || !declared.is_ascii_compatible());
+    let utf8 = !is_shifted && str::from_utf8(bytes).is_ok() && declared.is_none_or(Encoding::is_ascii_compatible);
     let (text, used, _) = if utf8 { UTF_8 } else { declared.filter(fits).unwrap_or_else(guess) }.decode(bytes);
     // A log or a transcript may hold a stray NUL. Binary data and UTF-16 without its mark are full of them.
     let nuls = text.bytes().filter(|byte| *byte == 0).count();

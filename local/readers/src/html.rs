@@ -47,6 +47,15 @@ pub fn decode(bytes: &[u8]) -> Result<String> {
 
 /// The page without the escapes that would stop a grep for `snake_case` from matching its prose.
 pub fn read(source: &str) -> Result<String> {
+    convert(source, true)
+}
+
+/// The same with what surrounds `<main>`, which in a mail is a reply or a warning.
+pub fn read_all(source: &str) -> Result<String> {
+    convert(source, false)
+}
+
+fn convert(source: &str, only_main: bool) -> Result<String> {
     // XHTML may close any element in its opening tag. To an HTML parser, `<title/>` would swallow the page.
     let source =
         SELF_CLOSED.replace_all(source, |tag: &Captures<'_>| match VOID.split(' ').any(|void| *void == tag[1]) {
@@ -68,7 +77,12 @@ pub fn read(source: &str) -> Result<String> {
             "rp",
             "rt",
         ])
-        .add_handler(vec!["body"], body)
+        .add_handler(
+            vec!["body"],
+            move |handlers: &dyn Handlers, element: &Element| {
+                if only_main { body(handlers, element) } else { handlers.fallback(element) }
+            },
+        )
         .add_handler(vec!["img", "a"], without_inline_data)
         .add_handler(vec!["font", "span"], signs)
         .add_handler(vec!["sup", "sub", "msup", "msub", "mfrac", "msqrt"], formula)

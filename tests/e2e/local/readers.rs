@@ -381,3 +381,50 @@ fn markdown_is_searched_without_its_pictures_and_imports() {
     assert_has(&found(&beakr, "mooring").to_string(), "deprecated");
     assert_has(&beakr.run("kb cat 'Berth plan'").ok(), "Dredge in May.");
 }
+
+#[test]
+fn a_cell_keeps_its_exponent_its_signs_and_its_link() {
+    let run = |properties, words| format!("<r><rPr>{properties}</rPr><t>{words}</t></r>");
+    let raised = run("", "10") + &run(r#"<vertAlign val="superscript"/>"#, "6");
+    let strings = format!("<sst><si><t>106</t></si><si>{raised}</si></sst>");
+    let dose = run(r#"<rFont val="Symbol"/>"#, "m") + &run("", "g");
+    let sheet = format!(
+        r#"<worksheet><sheetData><row r="1"><c r="A1" t="s"><v>0</v></c><c r="B1" t="s"><v>1</v></c>
+        <c r="C1" t="inlineStr"><is>{dose}</is></c>
+        <c r="D1" t="str"><f>HYPERLINK("https://example.com/a","Tides")</f><v>Tides</v></c></row></sheetData></worksheet>"#
+    );
+    let kinds = "http://schemas.openxmlformats.org/officeDocument/2006/relationships";
+    let links = |targets| links(targets).replace("Type=\"a", &format!("Type=\"{kinds}"));
+    let workbook = archive(&[
+        ("_rels/.rels", &links(&[("officeDocument", "xl/workbook.xml")])),
+        ("xl/workbook.xml", r#"<workbook><sheets><sheet name="A" r:id="worksheet"/></sheets></workbook>"#),
+        (
+            "xl/_rels/workbook.xml.rels",
+            &links(&[("worksheet", "worksheets/a.xml"), ("sharedStrings", "sharedStrings.xml")]),
+        ),
+        ("xl/sharedStrings.xml", &strings),
+        ("xl/worksheets/a.xml", &sheet),
+    ]);
+    assert_has(&read("a.xlsx", workbook), "| 106 | 10^6 | μg | [Tides](https://example.com/a) |");
+    let older = r#"<Workbook xmlns="urn:schemas-microsoft-com:office:spreadsheet"><Worksheet><Table><Row>
+        <Cell><Data>10<Sup>6</Sup> <Font Face="Symbol">m</Font>g</Data></Cell></Row></Table></Worksheet></Workbook>"#;
+    assert_has(&read("a.xls", older), "10^6 μg");
+}
+
+#[test]
+fn no_part_of_a_message_is_passed_over() {
+    let parts = |kind: &str, rest: &str| format!("Content-Type: multipart/{kind}; boundary=b\n\n{rest}\n--b--");
+    for (message, expected) in [
+        ("Content-Type: text/html\n\n<p>Do not pay.</p><main>It is due.</main>".into(), "Do not pay."),
+        (parts("mixed", "Pay by Friday.\n--b\nContent-Type: text/plain; name=a.txt\n\nAttached."), "Pay by Friday."),
+        (
+            parts("alternative", "--b\n\nThe invoice is 4,200.\n--b\nContent-Type: text/html\n\nView it online."),
+            "4,200",
+        ),
+        ("Content-Type: text/plain; format=flowed; delsp=yes\n\nsuper \nlong  \nword".into(), "superlong word"),
+        ("Content-Type: text/plain; charset=us-ascii\n\n\x1b$B2q5D\x1b(B".into(), "会議"),
+        ("\nA \x1b[1mbold\x1b[0m log.".into(), "log."),
+    ] {
+        assert_has(&read("a.eml", format!("Subject: a\n{message}")), expected);
+    }
+}

@@ -64,3 +64,20 @@ fn a_project_that_was_synced_with_decomposed_names_is_neither_doubled_nor_emptie
     assert_eq!(beakr.run(&format!("files versions {DECOMPOSED} --jq length")).ok(), "2\n");
     assert_eq!(beakr.run("folders ls --jq length").ok(), "2\n");
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_second_spelling_beside_the_first_replaces_nothing() {
+    let beakr = machine();
+    beakr.write("docs/caf\u{e9}.md", "First.");
+    beakr.write("docs/other.md", "Other.");
+    beakr.run("sync docs").ok();
+    beakr.write("docs/cafe\u{301}.md", "Second.");
+    beakr.run("sync --yes").fails(1, "spelled differently");
+    assert_eq!(stored_text(&beakr, "docs/caf\u{e9}.md"), "First.");
+
+    ["Caf\u{e9}", "Cafe\u{301}"]
+        .iter()
+        .for_each(|title| _ = beakr.write(format!("cards/{title}.md"), format!("# {title}\n\nText.")));
+    assert_has(&beakr.run("kb sync cards --accept").exits(1).stdout, "is the same card");
+}

@@ -112,8 +112,25 @@ impl<'a> Entity<'a> {
     pub fn text(&self) -> Result<String> {
         match self.charset() {
             "" if self.media_type().is_some_and(|kind| kind == "text/html") => html::decode(&self.content()),
-            charset => decode(&self.content(), charset),
+            charset => decode(&self.content(), charset).map(|text| self.unflowed(text)),
         }
+    }
+
+    /// In `format=flowed`, a line that ends in a space goes on in the next, and with `delsp=yes` that space is no text.
+    fn unflowed(&self, text: String) -> String {
+        let is = |name, value: &str| {
+            self.head
+                .content_type()
+                .and_then(|kind| kind.attribute(name))
+                .is_some_and(|it| it.eq_ignore_ascii_case(value))
+        };
+        if !is("format", "flowed") || !is("delsp", "yes") {
+            return text;
+        }
+        let is_soft = |line: &&str| !["-- ", ">"].iter().any(|start| line.starts_with(start));
+        text.split_inclusive('\n')
+            .map(|line| line.strip_suffix(" \n").filter(|_| is_soft(&line)).unwrap_or(line))
+            .collect()
     }
 }
 

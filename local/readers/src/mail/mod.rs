@@ -2,7 +2,7 @@
 
 mod mime;
 
-use std::borrow::Cow;
+use std::{borrow::Cow, collections::HashSet};
 
 use encoding_rs::Encoding;
 use mail_parser::{Address, MimeHeaders};
@@ -101,7 +101,7 @@ impl Reader<'_> {
                 content.attachments = self.message(&entity.content(), level + 1, depth + 1)?;
             }
             "text/plain" | "text/html" if !is_attached => {
-                let page = |text: String| Ok(html::read(&text)? + "\n\n");
+                let page = |text: String| Ok(html::read_all(&text)? + "\n\n");
                 match entity.text().and_then(|text| if kind == "text/html" { page(text) } else { Ok(prose(&text)) }) {
                     Ok(body) if body.trim().is_empty() => {}
                     Ok(body) => content.body = body,
@@ -130,13 +130,16 @@ impl Reader<'_> {
         let usual = if kind == "multipart/digest" { "message/rfc822" } else { "text/plain" };
         for part in &parts {
             let Content { body, attachments } = self.content(part, usual, level, depth)?;
-            if !is_choice || !html::has_words(&all.body) {
+            if !is_choice || !html::has_words(&all.body) || says_much_more(&body, &all.body) {
                 all.body += &body;
             }
             all.attachments += &attachments;
         }
-        if all.body.is_empty() && all.attachments.is_empty() && self.lost.len() == lost {
-            all.body = prose(&encoding::decode(preamble, None)?);
+        // What stands before the parts is mostly a remark on MIME for old programs, and sometimes the only text.
+        if all.body.is_empty() && self.lost.len() == lost {
+            let text = encoding::decode(preamble, None)?;
+            all.body =
+                if parts.is_empty() || !text.to_uppercase().contains("MIME") { prose(&text) } else { String::new() };
         }
         Ok(all)
     }
@@ -159,6 +162,16 @@ impl Reader<'_> {
             }
         }
     }
+}
+
+/// Whether `other` lacks most of the words of `text`, as when one form of a message only points to the other.
+fn says_much_more(text: &str, other: &str) -> bool {
+    let words = |text: &str| {
+        let prose = text.split_whitespace().filter(|word| !word.contains("://") || word.contains("]("));
+        HashSet::<_>::from_iter(prose.flat_map(|it| it.split(|c: char| !c.is_alphanumeric())).map(str::to_lowercase))
+    };
+    let (own, others) = (words(text), words(other));
+    own.difference(&others).count() * 2 > own.len()
 }
 
 fn prose(text: &str) -> String {

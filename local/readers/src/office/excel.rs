@@ -7,6 +7,7 @@ use calamine::{Data, Dimensions, Reader, Sheet, SheetType, SheetVisible, Xls, Xl
 use super::{
     biff::CellFormats,
     drawing::Part,
+    rich_cells::{Placed, RichCells},
     shown::{self, Formats},
     xml_sheets,
 };
@@ -14,6 +15,7 @@ use crate::{
     field, html, markdown, opendocument,
     package::{COMPOUND_FILE, Package},
     problem::{Extracted, Problem, Result},
+    symbols::Font,
     table::Table,
     xml::Node,
 };
@@ -37,9 +39,11 @@ pub fn read(bytes: &[u8]) -> Result<Extracted> {
     let paths = index.find("sheet").into_iter().map(|sheet| (sheet.attribute("name"), main.path(sheet.prefixed("id"))));
     let paths: HashMap<_, _> = paths.collect();
     let (mut text, mut formats) = (String::new(), Formats::new(workbook.has_1904_epoch()));
+    let rich = RichCells::read(&package, main.paths("sharedStrings").next())?;
     for sheet in workbook.sheets_metadata().to_vec().iter().filter(|sheet| sheet.typ == SheetType::WorkSheet) {
-        let part = Part::new(&package, paths.get(&Some(&*sheet.name)).copied().flatten().unwrap_or("?"))?;
-        let table = cells(&mut workbook, &sheet.name, &mut formats, part.paths("hyperlink").next().is_some());
+        let path = paths.get(&Some(&*sheet.name)).copied().flatten().unwrap_or("?");
+        let (part, rich) = (Part::new(&package, path)?, |has_own| rich.on_sheet(&package, path, has_own));
+        let table = cells(&mut workbook, &sheet.name, &mut formats, part.paths("hyperlink").next().is_some(), &rich);
         let Some(table) = package.or_lost(table, || format!("the sheet {}", sheet.name))? else { continue };
         text.extend([heading(sheet), table]);
         for path in part.paths("drawing") {
@@ -73,26 +77,45 @@ fn exported(source: &str) -> Result<String> {
 }
 
 /// Cell by cell, because a grid would be as large as the farthest cell is distant.
-fn cells(workbook: &mut Xlsx<Cursor<&[u8]>>, sheet: &str, formats: &mut Formats, has_links: bool) -> Result<String> {
-    let (mut table, mut any_empty) = (Table::default(), false);
+fn cells(
+    workbook: &mut Xlsx<Cursor<&[u8]>>,
+    sheet: &str,
+    formats: &mut Formats,
+    has_links: bool,
+    rich: &dyn Fn(bool) -> Result<Vec<Placed>>,
+) -> Result<String> {
+    let (mut table, mut any_empty, mut has_own_strings) = (Table::default(), false, false);
     let mut cells = workbook.worksheet_cells_reader(sheet).map_err(Problem::damaged)?;
     let stored = cells.styles().iter().map(|style| style.number_format.as_ref());
     let code = |format: &calamine::NumberFormat| {
         shown::code(format.format_id.unwrap_or(0), Some(&format.format_code)).to_owned()
     };
     let codes: Vec<_> = stored.map(|format| format.map(code)).collect();
+    let font = |style: &calamine::Style| {
+        Font::named(style.font.as_ref().and_then(|it| it.name.as_deref()).unwrap_or_default())
+    };
+    let fonts: Vec<_> = cells.styles().iter().map(font).collect();
     while let Some((cell, style)) = cells.next_cell_with_style_id().map_err(Problem::damaged)? {
-        let value = Data::from(cell.get_value().clone());
+        has_own_strings |= matches!(cell.get_value(), calamine::DataRef::String(_));
+        let value = match (Data::from(cell.get_value().clone()), fonts.get(style).filter(|font| font.has_signs())) {
+            (Data::String(words), Some(font)) => Data::String(font.read(&words)),
+            (value, _) => value,
+        };
         any_empty |= value == Data::Empty;
         table.put(place(cell.get_position()), &written(&value, codes.get(style).and_then(Option::as_deref), formats));
     }
     drop(cells);
-    if any_empty {
+    rich(has_own_strings)?.into_iter().for_each(|(place, words)| table.put(place, &words));
+    if any_empty || has_own_strings {
         // A program that writes a formula often leaves it to Excel to work out.
         let mut cells = workbook.worksheet_cells_reader(sheet).map_err(Problem::damaged)?;
         while let Ok(Some(cell)) = cells.next_cell_with_formula() {
-            if let (Some(formula), calamine::DataRef::Empty) = (cell.formula, cell.value) {
+            let Some(formula) = cell.formula else { continue };
+            let linked = formula.strip_prefix("HYPERLINK(\"").and_then(|rest| rest.split_once('"'));
+            if cell.value == calamine::DataRef::Empty {
                 table.put(place(cell.pos), &format!("={formula}"));
+            } else if let Some((address, _)) = linked.filter(|(_, rest)| rest.starts_with([',', ')'])) {
+                table.link(place(cell.pos), address);
             }
         }
     }

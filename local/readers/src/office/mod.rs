@@ -6,6 +6,7 @@ mod drawing;
 pub mod excel;
 mod math;
 mod numbering;
+mod rich_cells;
 mod shown;
 pub mod slides;
 mod styles;

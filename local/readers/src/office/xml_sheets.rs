@@ -3,7 +3,13 @@
 use std::collections::HashMap;
 
 use super::shown::{self, Formats};
-use crate::{markdown, problem::Result, table::Table, xml::Node};
+use crate::{
+    markdown::{self, Line, Script},
+    problem::Result,
+    symbols::Font,
+    table::Table,
+    xml::Node,
+};
 
 pub fn read(workbook: &Node) -> Result<String> {
     let styles = workbook.at("Styles").into_iter().flat_map(|styles| styles.all("Style"));
@@ -52,7 +58,9 @@ fn placed<'a>(parent: &'a Node, name: &'a str, span: &'a str) -> impl Iterator<I
 }
 
 fn written(data: &Node, code: &str, formats: &mut Formats) -> String {
-    let value = data.text();
+    let mut line = Line::default();
+    push(data, Script::Level, Font::named(""), &mut line);
+    let value = line.finish();
     let shown = match data.attribute("Type") {
         Some("Number") => value.trim().parse().ok().map(|number| formats.number(number, code)),
         Some("DateTime") => serial(value.trim()).map(|days| formats.time(days, code)),
@@ -60,6 +68,17 @@ fn written(data: &Node, code: &str, formats: &mut Formats) -> String {
         _ => None,
     };
     shown.unwrap_or(value)
+}
+
+/// A cell's text may have the tags of HTML.
+fn push(node: &Node, script: Script, font: Font, line: &mut Line) {
+    let script = match node.name() {
+        "" => return line.push(&font.read(&node.text()), script),
+        "Sup" => Script::Raised,
+        "Sub" => Script::Lowered,
+        _ => script,
+    };
+    node.children.iter().for_each(|child| push(child, script, node.attribute("Face").map_or(font, Font::named), line));
 }
 
 /// Excel's count of days for `2026-03-17T09:05:00.000`. A time alone is on the last day of 1899.

@@ -6,6 +6,7 @@ use crate::flows::cards::{
     Row, Table, section_id, split_heading,
     tables::{self, Broken},
 };
+use crate::flows::spelling::composed;
 
 pub(super) const USUAL_TYPE: &str = "topic";
 
@@ -45,7 +46,7 @@ impl Card {
     /// What no two cards of a project share.
     pub(super) fn identity(&self) -> String {
         if self.file.is_empty() {
-            format!("title {}", self.title.to_lowercase())
+            format!("title {}", composed(&self.title).to_lowercase())
         } else {
             format!("file {}", self.file)
         }

@@ -1,7 +1,7 @@
 //! Turns the paths that the caller gave into files to send, files refused and files skipped.
 
 use std::{
-    collections::HashMap,
+    collections::{HashMap, HashSet},
     fs,
     path::{Component, Path, PathBuf},
 };
@@ -60,6 +60,12 @@ pub(crate) fn scan(upload: &Upload, known: &Hashes) -> Result<Found> {
         }
     }
     let Scan { candidates, mut found, .. } = scan;
+    let mut spellings = HashMap::new();
+    let twins = candidates.iter().filter(|it| {
+        let source = it.source.to_string_lossy();
+        !source.is_ascii() && *spellings.entry(composed(&source).into_owned()).or_insert(&it.source) != &it.source
+    });
+    let twins: HashSet<_> = twins.map(|it| it.path.clone()).collect();
     read.extend(
         candidates
             .into_iter()
@@ -70,6 +76,15 @@ pub(crate) fn scan(upload: &Upload, known: &Hashes) -> Result<Found> {
         match item.map(|item| (taken.get(&path).map(|sha256| *sha256 == item.sha256), item)) {
             Err(error) => found.refused.push(Uploaded::failed(path, error)),
             Ok((Some(true), _)) => {}
+            // Nothing tells which of the two is meant, so the project keeps what it has.
+            Ok((Some(false), _)) if twins.contains(&path) => {
+                found.items.retain(|item| item.path != path);
+                let error =
+                    Error::failed(format!("Two files are called {path}, with accents that are spelled differently."));
+                found
+                    .refused
+                    .push(Uploaded::failed(path, error.with_code("ambiguous_path").with_fix("rename or delete one")));
+            }
             Ok((Some(false), item)) if upload.on_existing == OnExisting::Version => {
                 let name = item.label.as_ref().unwrap_or(&path);
                 let error = Error::failed(format!("{name} would replace another file of this upload at {path}."))
