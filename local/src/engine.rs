@@ -4,7 +4,7 @@ use std::{
     fmt,
     net::{Ipv4Addr, TcpListener},
     path::Path,
-    sync::Arc,
+    sync::{Arc, atomic::Ordering},
     thread,
 };
 
@@ -72,6 +72,12 @@ impl Engine {
     /// [`finish`](Self::finish) does not wait for them. That needs [`run_child_if_asked`](crate::run_child_if_asked).
     pub fn embed_in_background(&self, background: bool) {
         self.shared.pace.hurry(background);
+    }
+
+    /// Says that it serves clients which do not know of each other. A read then waits only for files that are quick to
+    /// index, and names the others as not searched.
+    pub fn serve_many(&self) {
+        self.shared.has_many_clients.store(true, Ordering::Relaxed);
     }
 
     /// Waits until every file that this engine took in is indexed, then stops it.

@@ -2,12 +2,13 @@
 
 use std::{
     sync::{Condvar, Mutex, PoisonError},
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use crate::{Fault, Result, store::lock};
 
 const CATCH_UP: Duration = Duration::from_secs(2);
+const POLL: Duration = Duration::from_millis(10);
 
 #[derive(Default)]
 pub struct Pace {
@@ -57,9 +58,12 @@ impl Pace {
         self.update(|state| state.abandoned = true);
     }
 
-    /// Waits briefly for the files that this run has queued.
-    pub fn catch_up(&self) {
-        drop(self.changed.wait_timeout_while(lock(&self.state), CATCH_UP, |state| !state.idle()));
+    /// Waits briefly for the first pass, and then for any other while `is_awaited` says so.
+    pub fn catch_up(&self, is_awaited: impl Fn() -> bool) {
+        let (start, mut state) = (Instant::now(), *lock(&self.state));
+        while !state.idle() && start.elapsed() < CATCH_UP && (state.seen.is_none() || is_awaited()) {
+            state = self.wait_while(POLL, |now| now.seen == state.seen);
+        }
     }
 
     /// Ends a pass that began after this many writes.
@@ -85,5 +89,21 @@ impl Pace {
 
     pub fn abandoned(&self) -> bool {
         lock(&self.state).abandoned
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::cell::Cell;
+
+    use super::*;
+
+    #[test]
+    fn a_read_waits_only_while_something_is_awaited() {
+        let (pace, asked) = (Pace::default(), Cell::new(0));
+        pace.passed(0, None);
+        pace.wake();
+        pace.catch_up(|| asked.replace(asked.get() + 1) < 1);
+        assert_eq!(asked.get(), 2);
     }
 }

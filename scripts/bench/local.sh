@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
-# Measures the local engine: loading Markdown files of about 5 KB, searching them, and how each cost grows.
-# Usage: scripts/bench/local.sh [FILES=10000] [RUNS=20]. It also loads a tenth as many, and at the end gives those the
-# embedding model. Needs bash 5 and Python.
+# Measures search by meaning: embedding made-up Markdown files of about 6 KB, and searching them and ten times as many.
+# Usage: scripts/bench/local.sh [FILES=10000] [RUNS=20]. Needs bash 5 and Python. features.sh times all else.
 set -euo pipefail
 
 files=${1:-10000}
@@ -51,56 +50,20 @@ median_ms() {
   done <questions | awk '{ print ($2 - $1) * 1000 }' | sort -n | awk '{ ms[NR] = $1 } END { printf "%.1f", ms[int((NR + 1) / 2)] }'
 }
 
-whoami_once() { "$beakr" whoami; }
-
 time_commands() {
-  echo "  whole command, median of $runs: whoami $(median_ms whoami_once) ms," \
+  echo "  whole command, median of $runs:" \
     "documents search $(median_ms "$beakr" documents search) ms, research $(median_ms "$beakr" research) ms"
-}
-
-# time_watch FOLDER: the longest of five times from a save until a search finds it.
-time_watch() {
-  local watcher save start
-  "$beakr" sync "$1" --watch >/dev/null 2>watch.log &
-  watcher=$!
-  until grep -q Watching watch.log; do kill -0 "$watcher" && sleep 0.1; done
-  for save in a b c d e; do
-    start=$EPOCHREALTIME
-    echo "quokka$save" >>"$1/0/0.md"
-    until [[ $("$beakr" documents search "quokka$save" --jq '.results | length') -gt 0 ]]; do kill -0 "$watcher" && sleep 0.05; done
-    echo "$start $EPOCHREALTIME"
-  done | awk '$2 - $1 > most { most = $2 - $1 } END { printf "  under --watch, a save is found within %.2f s\n", most }'
-  kill "$watcher"
-  wait "$watcher" || true
 }
 
 database() { echo "database $(du -sm "$BEAKR_HOME/local" | cut -f1) MiB"; }
 
-seconds=()
 for count in $((files / 10)) "$files"; do
   corpus "$count"
   export BEAKR_HOME=$scratch/home$count
-  start=$EPOCHREALTIME
   "$beakr" upload "docs$count" --quiet
-  seconds+=("$(awk -v start="$start" -v end="$EPOCHREALTIME" 'BEGIN { printf "%.2f", end - start }')")
   [[ $("$beakr" projects status --jq .synced) == "$count" ]] || { echo "Not every file was indexed." >&2; exit 1; }
   [[ $("$beakr" documents search "$(head -1 questions)" --jq '.results | length') -gt 0 ]] || { echo "Nothing was found." >&2; exit 1; }
-  megabytes=$(find "docs$count" -type f -exec cat {} + | wc -c | awk '{ printf "%.1f", $1 / 1e6 }')
-  share=$(du -sk "$BEAKR_HOME/local" | awk -v text="$megabytes" '{ printf "%.1f", $1 * 1024 / 1e6 / text }')
-  echo "$count files, $megabytes MB: searchable in ${seconds[-1]} s; $(database), $share times the text"
-  time_commands
-  # The first sync of a folder reads every file, and later ones only those that were touched.
-  for which in first second; do
-    start=$EPOCHREALTIME
-    "$beakr" sync "docs$count" --quiet
-    awk -v which="$which" -v start="$start" -v end="$EPOCHREALTIME" -v load="${seconds[-1]}" \
-      'BEGIN { printf "  %s sync with nothing changed: %.2f s, %.3f of the load\n", which, end - start, (end - start) / load }'
-  done
-  time_watch "docs$count"
 done
-awk -v small="${seconds[0]}" -v large="${seconds[1]}" 'BEGIN { printf "Ten times the files took %.1f times as long.\n", large / small }'
-
-python3 "$root/scripts/bench/local/growth.py" "$beakr" --scale "$(awk -v files="$files" 'BEGIN { print files / 10000 }')"
 
 export BEAKR_HOME=$scratch/home$((files / 10))
 SECONDS=0

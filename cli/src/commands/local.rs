@@ -32,6 +32,7 @@ pub async fn serve(cx: &Context, args: args::LocalServe) -> Result<()> {
     cx.guard_file(&beakr_local::database_path(home))?;
     let stopped = interrupt::next()?;
     let engine = Engine::start(home, args.port as u16)?;
+    engine.serve_many();
     let (url, key) = (engine.url(), engine.api_key());
     if cx.out.wants_data() {
         cx.out.json_lines([json!({"url": url, "api_key": key}).to_string().as_bytes()])?;

@@ -1,6 +1,6 @@
 //! A citation: what it recorded of its source, how it is shown, and whether it still holds.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use beakr_sdk::{
     flows::citations::{self, Place, keys},
@@ -185,7 +185,10 @@ impl Citation {
 impl Section {
     /// The body with readable references for places in files, or with `all` for every citation.
     pub fn readable(&self, all: bool) -> String {
-        self.spell_out(&self.body, all)
+        // Looking through them for each token would be quadratic in a card's rows.
+        let spelled = self.citations.iter().rev().map(|it| (&*it.key, Some(it).filter(|_| all || it.place.is_some())));
+        let spelled: HashMap<_, _> = spelled.collect();
+        citations::replace(&self.body, |key| spelled.get(key)?.map(Citation::reference))
     }
 
     pub fn spell_out(&self, text: &str, all: bool) -> String {

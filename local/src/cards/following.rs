@@ -121,7 +121,7 @@ fn revise_citations(
             revised.insert(before.head.id, before.head.revision);
         }
     }
-    for id in db.pending_proposals()? {
+    for id in db.proposals_concerning(&Vec::from_iter(revised.keys().chain([&file.id])))? {
         let mut changes = db.changes::<Change>(&id)?;
         let before = serde_json::to_string(&changes)?;
         for change in &mut changes {

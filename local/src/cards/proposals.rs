@@ -33,6 +33,14 @@ impl From<Page> for Change {
 }
 
 impl Change {
+    /// The ids of what it cites, and of a page that it replaces. It must follow when one of those changes.
+    fn concerns(&self) -> Vec<&String> {
+        match self {
+            Self::Put(page) => page.sources().into_iter().chain([&page.head.id]).collect(),
+            Self::Add { citations, .. } => citations.iter().map(|citation| &citation.source).collect(),
+        }
+    }
+
     /// The page as it is, if it exists, and as it would be.
     fn preview(&self, db: &Db) -> Result<(Option<Page>, Page)> {
         let id = match self {
@@ -109,7 +117,8 @@ pub fn propose(
     };
     // A proposal for one page is mostly that page again.
     let base = current.as_ref().filter(|_| previews.len() == 1).map(|page| page.head.revision);
-    db.add_proposal(&proposal, texts, base, pages).map(|()| proposal)
+    db.add_proposal(&proposal, texts, base, pages)?;
+    db.note_concerns(&proposal.id, changes.iter().flat_map(Change::concerns)).map(|()| proposal)
 }
 
 /// Makes a proposal's changes, and returns the pages as they now are.
@@ -138,8 +147,8 @@ fn describe(kind: &str, previews: &[(Option<Page>, Page)], current: Option<&Page
     let described = |section: &Section| {
         // Those that it loses too, so that the lines which go can be read.
         let old = current.iter().flat_map(|page| &page.sections).filter(|old| old.id == section.id);
-        let lost =
-            old.flat_map(|old| &old.citations).filter(|old| section.citations.iter().all(|it| it.key != old.key));
+        let kept: HashSet<_> = section.citations.iter().map(|citation| &citation.key).collect();
+        let lost = old.flat_map(|old| &old.citations).filter(|old| !kept.contains(&old.key));
         let shown = |cited: &Citation| Citation { words: None, ..cited.clone() };
         let (citations, lost) = (Vec::from_iter(section.citations.iter().map(shown)), Vec::from_iter(lost.map(shown)));
         json!({"id": section.id, "title": section.title, "citations": citations, "event": section.event, "dropped_citations": lost})

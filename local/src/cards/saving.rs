@@ -39,7 +39,7 @@ impl Page {
 
     /// A page with nothing to show waits out of sight, unless others hang from it.
     pub(super) fn hide_if_blank(&mut self, db: &Db) -> Result<()> {
-        if self.sections.is_empty() && !self.head.archived && db.children(&self.head)?.is_empty() {
+        if self.sections.is_empty() && !self.head.archived && !db.has_children(&self.head)? {
             (self.head.archived, self.head.withdrawn) = (true, true);
         }
         Ok(())

@@ -92,7 +92,10 @@ impl Selection {
     fn files(&self, request: &Request<'_>, after: Option<String>) -> Result<Vec<File>> {
         let last = after.as_ref().map(|after| request.db.file(after)).transpose()?.flatten();
         let (path, id) = last.map_or((after.unwrap_or_default(), "~".into()), |file| (file.path, file.id));
-        let mut files = request.db.files_after(&self.projects, &path, &id)?;
+        let mut files = match &self.only {
+            Some(only) => Vec::from_iter(request.db.file(only)?.filter(|it| (&it.path, &it.id) > (&path, &id))),
+            None => request.db.files_after(&self.projects, &path, &id)?,
+        };
         files.retain(|file| self.covers(file));
         Ok(files)
     }
@@ -172,17 +175,21 @@ impl Handlers for Request<'_> {
 
     fn grep(&self, input: Grep) -> Result<DocumentsResult> {
         let selection = selection!(self, input, input.document);
+        let _scan = self.db.scanning()?;
         let regex = pattern(&input.pattern, input.fixed_strings != Some(true), input.ignore_case == Some(true))?;
         let (skip, limit, around) = (offset(input.offset), count(input.head_limit, 50, 500), offset(input.context));
         let mode = input.output_mode.as_ref().map_or("content", |mode| mode.as_str());
         let files = selection.files(self, input.after_document)?;
         let (mut entries, mut folders, mut checked) = (Vec::new(), BTreeMap::<String, (usize, usize)>::new(), 0);
+        // A pattern with no anchor that matches a line also matches the whole text, which is far quicker to ask.
+        let is_anchored = ["^", "$", r"\A", r"\z"].iter().any(|anchor| regex.as_str().contains(anchor));
         for file in &files {
             if entries.len() > skip + limit {
                 break;
             }
             checked += usize::from(file.status != "queued");
-            let Some(whole) = self.db.text_of(&file.id)? else { continue };
+            let whole = self.db.text_of(&file.id)?.filter(|whole| is_anchored || regex.is_match(&whole.text));
+            let Some(whole) = whole else { continue };
             let lines: Vec<_> = whole.text.lines().collect();
             let hits: Vec<_> = (0..lines.len()).filter(|at| regex.is_match(lines[*at])).collect();
             match mode {

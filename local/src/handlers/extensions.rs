@@ -86,6 +86,12 @@ static EXTENSIONS: &[Extension] = &[
         description: "List the files in the trash, and no others.",
     },
     Extension {
+        name: "with_name",
+        kind: "string",
+        operations: &[&files::LIST],
+        description: "Only the files whose path ends in this name.",
+    },
+    Extension {
         name: "only_empty",
         kind: "boolean",
         operations: &[&folders::DELETE],

@@ -35,6 +35,7 @@ impl Handlers for Request<'_> {
             folder: input.folder_id,
             at_the_top: input.exclude_foldered,
             failed: false,
+            named: self.extensions.text("with_name").map(Into::into),
             words: input.search,
         };
         let files = self.db.list_files(&projects, only, (key, input.sort_dir == "asc"), (input.cursor, input.limit))?;

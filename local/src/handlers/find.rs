@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use beakr_sdk::{flows::cards::Table, models::WikiCommandResult, text};
+use regex::Regex;
 
 use super::{
     around_match, count,
@@ -13,7 +14,7 @@ use super::{
 use crate::{
     Fault, Request, Result,
     cards::{
-        Citation, Page,
+        Citation, Page, Section,
         dates::{Window, period},
         edits::pattern,
     },
@@ -23,6 +24,23 @@ use crate::{
 };
 
 const TIMELINE_EVENTS: usize = 100;
+const SIFTED_AT_ONCE: usize = 512;
+
+/// Tells from a page's stored sections whether `regex`, which may be just this `text`, could match it.
+fn sieve<'a>(regex: &'a Regex, text: Option<&str>) -> Result<impl Fn(&Head, &str) -> bool + Sync + use<'a>> {
+    // JSON escapes no letter or digit, and a spelled-out citation adds no word that it does not hold.
+    let word = text.and_then(|text| text.split(|c: char| !c.is_alphanumeric()).max_by_key(|word| word.len()));
+    let word = word.map(|word| pattern(word, false, true)).transpose()?;
+    let matches =
+        |it: &Section| regex.is_match(&it.title) || it.readable(false).lines().any(|line| regex.is_match(line));
+    Ok(move |head: &Head, json: &str| {
+        regex.is_match(&head.title)
+            || match &word {
+                Some(word) => word.is_match(json),
+                None => serde_json::from_str::<Vec<Section>>(json).map_or(true, |all| all.iter().any(matches)),
+            }
+    })
+}
 
 impl Handlers for Request<'_> {
     fn sections(&self, input: Sections) -> Result<WikiCommandResult> {
@@ -71,12 +89,19 @@ impl Handlers for Request<'_> {
         let (mut entries, mut cited) = (Vec::new(), Vec::new());
         let projects = self.projects(scope)?;
         let outdated = Outdated::among(self.db, &projects)?;
-        for head in self.db.heads(&projects, input.page_type.as_deref(), input.after_title.as_deref(), false)? {
+        let _scan = self.db.scanning()?;
+        let heads = self.db.heads(&projects, input.page_type.as_deref(), input.after_title.as_deref(), false)?;
+        let is_text = input.mode.as_ref().is_none_or(|mode| mode.as_str() == "text");
+        let may_match = sieve(&regex, Some(&*input.query).filter(|query| is_text || regex::escape(query) == *query))?;
+        let sifted = heads.chunks(SIFTED_AT_ONCE).map(|heads| self.db.sift(heads, &may_match));
+        for head in sifted
+            .flat_map(|kept| kept.map_or_else(|fault| vec![Err(fault)], |kept| kept.into_iter().map(Ok).collect()))
+        {
             // One match past the limit tells a full list from a cut one.
             if entries.len() > limit {
                 break;
             }
-            let page = Page::load(self.db, head)?;
+            let page = Page::load(self.db, head?.clone())?;
             let (mut blocks, mut total) = (String::new(), 0);
             for section in &page.sections {
                 let body = section.readable(false);

@@ -36,7 +36,7 @@ impl Handlers for Request<'_> {
         let pages = list(self.db, &projects, only, input.sort_by.as_deref(), paging)?;
         Ok(paged!(WikiPageList, pages, |head: Head| {
             Ok(model!(WikiPageSummary {
-                has_children: !self.db.children(&head)?.is_empty(),
+                has_children: self.db.has_children(&head)?,
                 id: head.id,
                 title: head.title,
                 page_type: head.page_type,

@@ -75,11 +75,13 @@ impl Handlers for Request<'_> {
         }
         if let Some(column) = &input.order_by {
             found.first().map(|first| first.cell(table, column)).transpose()?;
-            found.sort_by(|a, b| {
-                let [a, b] = [a, b].map(|row| row.cell(table, column).unwrap_or_default().to_lowercase());
-                let [x, y] = [&a, &b].map(|cell| cell.parse().unwrap_or(f64::INFINITY));
-                x.total_cmp(&y).then(a.cmp(&b))
-            });
+            let key = |row: &Found<'_>| {
+                let cell = row.cell(table, column).unwrap_or_default().to_lowercase();
+                (cell.parse().unwrap_or(f64::INFINITY), cell)
+            };
+            let mut keyed = Vec::from_iter(found.into_iter().map(|row| (key(&row), row)));
+            keyed.sort_by(|((x, a), _), ((y, b), _)| x.total_cmp(y).then(a.cmp(b)));
+            found = keyed.into_iter().map(|(_, row)| row).collect();
         }
         if input.descending == Some(true) {
             found.reverse();

@@ -1,5 +1,7 @@
 //! The write door's actions on whole pages and sections. Each files a proposal.
 
+use std::collections::{HashSet, VecDeque};
+
 use beakr_sdk::{models::WikiWriteResult, text};
 
 use super::{convert, door};
@@ -152,10 +154,10 @@ impl Request<'_> {
     pub(super) fn archived(&self, scope: Option<&str>, named: &[String], with_children: bool) -> Result<Vec<Page>> {
         let projects = self.projects(scope)?;
         let heads = named.iter().map(|name| self.db.head_named(&projects, name).map(|head| (head, true)));
-        let mut pending: std::collections::VecDeque<_> = heads.collect::<Result<_>>()?;
-        let mut pages: Vec<Page> = Vec::new();
+        let mut pending: VecDeque<_> = heads.collect::<Result<_>>()?;
+        let (mut pages, mut seen) = (Vec::new(), HashSet::new());
         while let Some((mut head, archive)) = pending.pop_front() {
-            if pages.iter().any(|page| page.head.id == head.id) {
+            if !seen.insert(head.id.clone()) {
                 continue;
             }
             if archive {

@@ -157,7 +157,7 @@ impl Exchange<'_> {
         };
         if route.operation.reads {
             if AFTER_INDEXING.contains(&route.group) {
-                engine.pace.catch_up();
+                engine.catch_up(route.group == "progress");
             }
             return engine.store.read(work);
         }

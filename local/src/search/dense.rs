@@ -37,7 +37,8 @@ pub fn fuse(
     let scaled = keywords.iter().map(|(id, keyword)| (*id, KEYWORD_WEIGHT * keyword));
     explanations.note(|| "keywords, on the scale of similarity".into(), scaled);
     let mut fused = Ranked::new();
-    for document in db.scan(|| similarities(db, encoder, question, within))? {
+    let documents = db.scanning().and_then(|_scan| similarities(db, encoder, question, within))?;
+    for document in documents {
         // A passage counts as much as its document does, so that a page on the subject beats an aside.
         let overall = document.iter().map(|(_, similarity)| similarity).sum::<f64>() / document.len() as f64;
         for (passage, similarity) in document {

@@ -59,5 +59,25 @@ END;
 -- versions or was last saved in an earlier format, and then only the page itself can say whether it is stale.
 ALTER TABLE cited ADD COLUMN version TEXT;
 
--- The latest changes are listed without a sort of every page.
+-- Each page of a list goes on in an index where the one before ended, with no sort.
 CREATE INDEX pages_by_time ON pages (updated_at, id);
+CREATE INDEX pages_by_age ON pages (created_at, id);
+DROP INDEX files_by_folder;
+CREATE INDEX files_by_folder ON files (folder, updated_at, id);
+CREATE INDEX files_by_place ON files (folder, path);
+CREATE INDEX files_in_trash ON files (updated_at, id) WHERE removed_from IS NOT NULL;
+DROP INDEX folders_by_parent;
+CREATE INDEX folders_by_parent ON folders (parent, path);
+CREATE INDEX folders_by_path ON folders (path);
+CREATE INDEX proposals_by_time ON proposals (created_at);
+CREATE INDEX conversations_by_time ON conversations (subject, updated_at);
+
+-- The pages that each pending proposal changes, and the sources that it cites. One of an earlier format has only '',
+-- and may concern any.
+CREATE TABLE concerns (
+    id TEXT NOT NULL,
+    proposal TEXT NOT NULL REFERENCES proposals ON DELETE CASCADE,
+    PRIMARY KEY (id, proposal)
+) WITHOUT ROWID;
+CREATE INDEX concerns_by_proposal ON concerns (proposal);
+INSERT INTO concerns SELECT '', id FROM proposals WHERE status = 'pending';

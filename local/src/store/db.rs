@@ -24,7 +24,8 @@ macro_rules! record {
 
         impl super::db::Record for $name {
             fn read(row: &rusqlite::Row<'_>) -> rusqlite::Result<Self> {
-                Ok(Self { $($field: row.get(stringify!($field))?,)* })
+                let mut next = 0;
+                Ok(Self { $($field: row.get(super::db::position(row, stringify!($field), &mut next)?)?,)* })
             }
         }
     };
@@ -39,6 +40,14 @@ macro_rules! record {
             }
         }
     };
+}
+
+/// The position of a column, which is looked for from `next` on. Fields mostly come in their columns' order, and
+/// starting from the first for each would cost more than the query.
+pub(super) fn position(row: &Row<'_>, name: &str, next: &mut usize) -> rusqlite::Result<usize> {
+    let (statement, count) = (row.as_ref(), row.as_ref().column_count());
+    let found = (*next..count).chain(0..*next).find(|at| statement.column_name(*at).is_ok_and(|own| own == name));
+    found.inspect(|at| *next = at + 1).ok_or_else(|| rusqlite::Error::InvalidColumnName(name.into()))
 }
 
 /// A connection inside a transaction.
@@ -69,12 +78,10 @@ impl Db {
         work().and_then(|()| self.run("ROLLBACK TO trial", &[]))
     }
 
-    /// For `work` that reads many pages once each. Making room to keep them would cost more than reading them.
-    pub fn scan<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    /// Hold this while reading many pages once each. Making room to keep them would cost more than reading them.
+    pub fn scanning(&self) -> Result<Scan<'_>> {
         self.connection.pragma_update(None, "cache_size", -SCAN_CACHE_KIB)?;
-        let outcome = work();
-        self.connection.pragma_update(None, "cache_size", -CACHE_KIB)?;
-        outcome
+        Ok(Scan(self))
     }
 
     /// As [`put`](Self::put), where the table has `more` columns than the record.
@@ -118,6 +125,15 @@ impl Db {
         visit: &mut dyn FnMut(&Row<'_>) -> rusqlite::Result<()>,
     ) -> Result<()> {
         Ok(self.connection.prepare_cached(sql)?.query_map(params, visit)?.collect::<rusqlite::Result<()>>()?)
+    }
+}
+
+/// Gives the connection its cache back when it is dropped.
+pub struct Scan<'a>(&'a Db);
+
+impl Drop for Scan<'_> {
+    fn drop(&mut self) {
+        _ = self.0.connection.pragma_update(None, "cache_size", -CACHE_KIB);
     }
 }
 

@@ -70,6 +70,8 @@ pub struct FileFilter {
     pub folder: Option<String>,
     pub at_the_top: bool,
     pub failed: bool,
+    /// The last name of the path.
+    pub named: Option<String>,
     /// Some of the title or path.
     pub words: Option<String>,
 }
@@ -153,18 +155,21 @@ impl Db {
             _ => "updated_at",
         };
         // A condition that is always there would keep SQLite from its index.
-        let in_folder = if only.folder.is_some() { "folder = lower(?2)" } else { "?2 IS NULL" };
-        let failed = if only.failed { "AND status = 'failed'" } else { "" };
-        let (files, in_folder, foldered) = match only.in_trash {
-            true => ("removed_files", "?2 IS NULL", "instr(path, '/')"),
-            false => ("current_files", in_folder, "folder IS NOT NULL"),
-        };
+        let conditions = [
+            (only.folder.is_some() && !only.in_trash, "folder = lower(?2)"),
+            (only.folder.is_some() && only.in_trash, "FALSE"),
+            (only.at_the_top, if only.in_trash { "NOT instr(path, '/')" } else { "folder IS NULL" }),
+            (only.failed, "status = 'failed'"),
+            (only.named.is_some(), "name = ?3"),
+        ];
+        let conditions = String::from_iter(conditions.iter().filter(|it| it.0).flat_map(|it| [it.1, " AND "]));
         let sql = format!(
-            "SELECT * FROM {files} WHERE +project IN (SELECT value FROM json_each(?1)) AND {in_folder} {failed}
-            AND NOT (?3 AND {foldered}) AND (?4 IS NULL OR instr(plain(title || ' ' || path), plain(?4)))"
+            "SELECT * FROM {} WHERE {conditions} +project IN (SELECT value FROM json_each(?1))
+            AND (?4 IS NULL OR instr(plain(title || ' ' || path), plain(?4)))",
+            if only.in_trash { "removed_files" } else { "current_files" }
         );
         let order = if ascending { Order::Up(key) } else { Order::Down(key) };
-        self.listing(&sql, &[projects, &only.folder, &only.at_the_top, &only.words], order, paging)
+        self.listing(&sql, &[projects, &only.folder, &only.named, &only.words], order, paging)
     }
 
     pub fn list_versions(&self, file: Option<String>, paging: Paging) -> Result<Listing<Version>> {

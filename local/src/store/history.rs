@@ -1,16 +1,20 @@
 //! The revisions of a page. The latest is kept whole, and each earlier one as what differs from the next.
 
+use std::thread;
+
 use serde::{Serialize, de::DeserializeOwned};
 
 use super::{
     Db, Head, Projects,
     listing::{Listing, Order, Paging},
-    packing::{Packed, delta, restore},
+    packing::{Packed, delta, inflate, restore},
 };
 use crate::{Fault, Result};
 
 /// The author of the revisions that only follow a file.
 pub const INDEXER: &str = "indexer";
+/// Fewer pages than this are not worth a thread.
+const LEAST_SHARE: usize = 32;
 
 record! {
     pub struct Revision {
@@ -70,6 +74,25 @@ impl Db {
             }
             next += 1;
         }
+    }
+
+    /// Those of `heads` whose latest sections, as JSON, `may_match`. Inflating is most of the work, so cores share it.
+    pub fn sift<'a>(&self, heads: &'a [Head], may_match: impl Fn(&Head, &str) -> bool + Sync) -> Result<Vec<&'a Head>> {
+        let sql = "SELECT sections FROM revisions WHERE page = ? AND number = ? AND typeof(sections) = 'blob'";
+        let packed = heads.iter().map(|head| Ok((head, self.find::<Vec<u8>>(sql, &[&head.id, &head.revision])?)));
+        let packed = packed.collect::<Result<Vec<_>>>()?;
+        // What cannot be read here is kept, for the caller to read or to fail on.
+        let keeps = |(head, packed): &&(&'a Head, Option<Vec<u8>>)| {
+            let json = packed.as_ref().and_then(|packed| String::from_utf8(inflate(packed).ok()?).ok());
+            json.is_none_or(|json| may_match(head, &json))
+        };
+        let share = packed.len().div_ceil(thread::available_parallelism().map_or(1, usize::from)).max(LEAST_SHARE);
+        let sift = |part: &[_]| Vec::from_iter(part.iter().filter(keeps).map(|(head, _)| *head));
+        thread::scope(|scope| {
+            let parts = Vec::from_iter(packed.chunks(share).map(|part| scope.spawn(move || sift(part))));
+            let kept = parts.into_iter().map(|part| part.join().map_err(|_| Fault::internal("a search stopped")));
+            Ok(kept.collect::<Result<Vec<_>>>()?.concat())
+        })
     }
 
     fn stored_sections(&self, page: &str, number: i64) -> Result<(Packed, bool)> {

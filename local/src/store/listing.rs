@@ -21,11 +21,12 @@ pub enum Order {
     Down(&'static str),
 }
 
+/// A row, its sort key, which is the last column, and its id.
 struct Keyed<T>(T, String, String);
 
 impl<T: Record> Record for Keyed<T> {
     fn read(row: &Row<'_>) -> rusqlite::Result<Self> {
-        Ok(Self(T::read(row)?, row.get("sort_key")?, row.get("id")?))
+        Ok(Self(T::read(row)?, row.get(row.as_ref().column_count() - 1)?, row.get("id")?))
     }
 }
 
@@ -44,7 +45,7 @@ impl Db {
         Ok((rows, self.one(&format!("SELECT count(*) {from}"), params)?))
     }
 
-    /// The rows of `query` that follow `cursor`.
+    /// The rows of `query` that follow `cursor`. Unless an index has them in this order, each page sorts them all.
     pub(super) fn listing<T: Record>(
         &self,
         query: &str,
@@ -64,7 +65,7 @@ impl Db {
             params.extend_from_slice(&[sort_key, id]);
         }
         let sql = format!(
-            "SELECT *, {key} AS sort_key FROM ({query}) {condition} ORDER BY {key} {direction}, id {direction} LIMIT {}",
+            "SELECT *, {key} FROM ({query}) {condition} ORDER BY {key} {direction}, id {direction} LIMIT {}",
             limit + 1
         );
         let mut rows: Vec<Keyed<T>> = self.all(&sql, &params)?;

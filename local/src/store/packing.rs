@@ -24,7 +24,7 @@ pub fn deflate(bytes: &[u8]) -> io::Result<Vec<u8>> {
 }
 
 pub fn inflate(packed: &[u8]) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
+    let mut bytes = Vec::with_capacity(packed.len() * 4);
     DeflateDecoder::new(packed).read_to_end(&mut bytes).map(|_| bytes)
 }
 

@@ -148,6 +148,10 @@ impl Db {
         Ok(above)
     }
 
+    pub fn has_children(&self, head: &Head) -> Result<bool> {
+        self.one("SELECT EXISTS (SELECT 1 FROM pages WHERE parent = ? AND NOT archived)", &[&head.id])
+    }
+
     pub fn children(&self, head: &Head) -> Result<Vec<Head>> {
         self.all("SELECT * FROM pages WHERE parent = ? AND NOT archived ORDER BY key", &[&head.id])
     }

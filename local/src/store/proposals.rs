@@ -13,7 +13,10 @@ use super::{
 };
 use crate::Result;
 
-const WITH_STATUS: &str = "FROM proposals WHERE ?1 IN (status, 'all') AND project IN (SELECT value FROM json_each(?2))";
+fn with_status(status: &str) -> String {
+    let having = if status == "all" { "?1 = 'all'" } else { "status = ?1" };
+    format!("FROM proposals WHERE {having} AND project IN (SELECT value FROM json_each(?2))")
+}
 
 record! {
     pub struct Proposal in "proposals" {
@@ -49,8 +52,15 @@ impl Db {
             .try_for_each(|page| self.run("INSERT OR IGNORE INTO proposed VALUES (?, ?)", &[&page, &proposal.id]))
     }
 
-    /// Stores a change to its status or its page.
+    /// Notes the pages that a pending proposal changes and the sources that it cites.
+    pub fn note_concerns<'a>(&self, proposal: &str, ids: impl Iterator<Item = &'a String>) -> Result<()> {
+        let sql = "INSERT INTO concerns SELECT value, ? FROM json_each(?)";
+        self.run(sql, &[&proposal, &Json(HashSet::<_>::from_iter(ids))])
+    }
+
+    /// Stores that it is no longer pending, and its page.
     pub fn settle(&self, proposal: &Proposal) -> Result<()> {
+        self.run("DELETE FROM concerns WHERE proposal = ?", &[&proposal.id])?;
         self.run(
             "UPDATE proposals SET status = ?, page = ? WHERE id = ?",
             &[&proposal.status, &proposal.page, &proposal.id],
@@ -58,7 +68,8 @@ impl Db {
     }
 
     pub fn list_proposals(&self, projects: &Projects, status: &str, paging: Paging) -> Result<Listing<Proposal>> {
-        self.listing(&format!("SELECT * {WITH_STATUS}"), &[&status, projects], Order::Down("created_at"), paging)
+        let sql = format!("SELECT * {}", with_status(status));
+        self.listing(&sql, &[&status, projects], Order::Down("created_at"), paging)
     }
 
     /// Some of the latest, and how many there are.
@@ -69,11 +80,13 @@ impl Db {
         skip: usize,
         most: usize,
     ) -> Result<(Vec<Proposal>, usize)> {
-        self.window("*", WITH_STATUS, &[&status, projects], "created_at", (skip, most))
+        self.window("*", &with_status(status), &[&status, projects], "created_at", (skip, most))
     }
 
-    pub fn pending_proposals(&self) -> Result<Vec<String>> {
-        self.all("SELECT id FROM proposals WHERE status = 'pending'", &[])
+    /// The pending proposals that may change or cite one of these pages and files.
+    pub fn proposals_concerning(&self, ids: &[&String]) -> Result<Vec<String>> {
+        let sql = "SELECT DISTINCT proposal FROM concerns WHERE id IN (SELECT value FROM json_each(?) UNION SELECT '')";
+        self.all(sql, &[&Json(ids)])
     }
 
     /// The proposals that hold text of this page.

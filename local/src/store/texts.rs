@@ -78,7 +78,11 @@ impl Db {
                 None => self.one(sql, &[&block.content, &block.ordinal])?,
             };
             let [from, to] = [start, end].map(|at| at.saturating_sub(block.start).min(bytes.len()));
-            text.extend(&bytes[from..to]);
+            if text.is_empty() && (from, to) == (0, bytes.len()) {
+                text = bytes;
+            } else {
+                text.extend(&bytes[from..to]);
+            }
         }
         String::from_utf8(text).map_err(Fault::internal)
     }

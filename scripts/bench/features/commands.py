@@ -134,20 +134,31 @@ class Shell:
     def __init__(self, project: Project) -> None:
         self.machine, file = project.machine, project.file
         values = {"question": QUESTION, "rare": RARE, "file": file.path, "name": file.path.rpartition("/")[2]}
-        values |= {"evidence": f"{file.path}:{file.line}", "proposal": project.proposals[-1], "conversation": project.conversation}
+        values |= {
+            "evidence": f"{file.path}:{file.line}",
+            "proposal": project.proposals[-1],
+            "conversation": project.conversation,
+        }
         self.values = {name: shlex.quote(value) for name, value in values.items()}
 
     def time(self, kind: Kind, line: str, expected: str = "", remark: str = "", given: str = "", **values: str) -> str:
-        name = re.sub(r"(?<!\{)\{(\w+)\}", lambda blank: blank[1].upper(), line.replace(FACT, "").split(" --old-row")[0]).strip()
+        name = re.sub(
+            r"(?<!\{)\{(\w+)\}", lambda blank: blank[1].upper(), line.replace(FACT, "").split(" --old-row")[0]
+        ).strip()
         words = shlex.split(line.format_map(self.values | values))
-        return self.machine.time(kind, name + remark, words, expected, given, EDITOR=f"{shutil.which('sed')} -i s/every/each/")
+        return self.machine.time(
+            kind, name + remark, words, expected, given, EDITOR=f"{shutil.which('sed')} -i s/every/each/"
+        )
 
 
 def transcript(project: Project, session: str) -> str:
     """Writes a session of Claude Code, and gives the event that its hooks get."""
     folder = project.machine.folder
     head = {"sessionId": session, "cwd": str(folder)}
-    turns = [head | {"type": ("user", "assistant")[turn % 2], "message": {"content": project.evidence(turn).words}} for turn in range(40)]
+    turns = [
+        head | {"type": ("user", "assistant")[turn % 2], "message": {"content": project.evidence(turn).words}}
+        for turn in range(40)
+    ]
     (folder / f"{session}.jsonl").write_text("".join(json.dumps(turn) + "\n" for turn in turns))
     return json.dumps({"cwd": str(folder), "session_id": session, "transcript_path": f"{folder}/{session}.jsonl"})
 
@@ -156,12 +167,18 @@ def read(project: Project) -> None:
     shell, machine = Shell(project), project.machine
     for line, expected in READS.items():
         shell.time(READ, line, expected)
-    shell.time(READ, "context --format claude_md --project auto --hook", "Recent pages", given=transcript(project, "start"))
+    shell.time(
+        READ, "context --format claude_md --project auto --hook", "Recent pages", given=transcript(project, "start")
+    )
     machine.run("hooks", "recall", "on")
     sessions = iter(range(100))
 
     def recall() -> tuple[str, Cost]:
-        prompt = {"cwd": str(machine.folder), "session_id": f"r{next(sessions)}", "prompt": f"Which island does the {RARE} live on?"}
+        prompt = {
+            "cwd": str(machine.folder),
+            "session_id": f"r{next(sessions)}",
+            "prompt": f"Which island does the {RARE} live on?",
+        }
         return machine.attempt(READ, ["context", "--recall", "--hook"], json.dumps(prompt))
 
     machine.note("context --recall --hook", "Rottnest", recall)
@@ -195,13 +212,15 @@ def watch(project: Project) -> None:
     with machine.serving("sync", "docs", "--watch", "--output", "jsonl") as watcher:
 
         def save(word: str) -> str:
-            project.edit(project.file.path, lambda text: f"{text}\n{word}\n")
+            project.append(project.file.path, word)
             while "docs/" not in (found := machine.run("documents", "search", word)) and watcher.process.poll() is None:
                 time.sleep(0.05)
             return found
 
         save("wombat")
-        machine.note("sync --watch, from a save until it is found", "numbat", lambda: watcher.cost(WRITE, lambda: save("numbat")))
+        machine.note(
+            "sync --watch, from a save until it is found", "numbat", lambda: watcher.cost(WRITE, lambda: save("numbat"))
+        )
 
 
 def beside_indexing(project: Project) -> None:
@@ -212,10 +231,14 @@ def beside_indexing(project: Project) -> None:
             file.write(f"{project.evidence(number).words} {number}\n\n")
     with project.engine() as engine:
         for name, variables in {"local serve": engine.variables, "a second process": {}}.items():
-            project.edit("long.md", lambda text: f"{text}More.\n")
+            project.append("long.md", "More.")
             machine.attempt(WRITE, ["upload", "long.md"], **engine.variables)
-            output, cost = machine.attempt(READ, ["documents", "search", RARE], **variables)
-            machine.note(f"documents search beside indexing, in {name}", "Rottnest", lambda: (output, cost))  # noqa: B023
+            searched = machine.attempt(READ, ["documents", "search", RARE, "--json"], **variables)
+            machine.keep(
+                f"documents search beside indexing, in {name}",
+                "(?s)Rottnest.*still being|still being.*Rottnest",
+                *searched,
+            )
             machine.attempt(WRITE, ["upload", "long.md", "--wait"], **engine.variables)
 
 
@@ -232,7 +255,12 @@ def delete(project: Project) -> None:
     for line, expected in DELETIONS.items():
         shell.time(WRITE, line, expected)
         machine.settle()
-    for line in ("files trash empty --yes", "folders rm docs/flat --yes", "projects rm Bench --yes", "local restore ../backup.db --yes"):
+    for line in (
+        "files trash empty --yes",
+        "folders rm docs/flat --yes",
+        "projects rm Bench --yes",
+        "local restore ../backup.db --yes",
+    ):
         shell.time(BULK, line)
         machine.settle()
 
@@ -249,4 +277,6 @@ def not_covered(machine: Machine) -> list[str]:
                 yield from served(command) if command.get("commands") else [command["path"]]
 
     everything = list(served(json.loads(machine.run("schema"))))
-    return [path for path in everything if not any(words[: len(path.split())] == path.split() for words in machine.commands)]
+    return [
+        path for path in everything if not any(words[: len(path.split())] == path.split() for words in machine.commands)
+    ]

@@ -18,7 +18,9 @@ def session(machine: Machine, scale: float) -> None:
         messages = [{"role": role, "content": words(2700)} for role in ("user", "assistant")]
         batch = {"client": "codex", "session_id": "s", "compound": True, "base_index": 2 * step, "messages": messages}
         request = ["api", "request", "POST", "/v1/conversations/import", "--data", "-", "--yes"]
-        machine.time(Kind.WRITE, "The last step of a session of 10 or 100", request, "conversation_id", json.dumps(batch))
+        machine.time(
+            Kind.WRITE, "The last step of a session of 10 or 100", request, "conversation_id", json.dumps(batch)
+        )
 
 
 def question(machine: Machine, scale: float) -> None:
@@ -28,7 +30,9 @@ def question(machine: Machine, scale: float) -> None:
     for number in range(30):
         (machine.folder / f"lines/{number}.md").write_text("\n".join(CHANCE.choices(known, k=2000)))
     machine.run("upload", "lines", "--mine")
-    machine.time(Kind.READ, "A question of 5 or 47 words, over short lines", ["documents", "search", " ".join(known)], "lines/")
+    machine.time(
+        Kind.READ, "A question of 5 or 47 words, over short lines", ["documents", "search", " ".join(known)], "lines/"
+    )
 
 
 def pdf(machine: Machine, scale: float) -> None:

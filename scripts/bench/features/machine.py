@@ -61,7 +61,12 @@ class Machine:
     def __init__(self, beakr: Path, home: Path) -> None:
         self.beakr, self.home, self.folder = beakr, home, home / "work"
         self.folder.mkdir(parents=True)
-        self.environment = {"HOME": str(home), "BEAKR_LOCAL": "1", "BEAKR_NO_KEYRING": "1", "BEAKR_NO_UPDATE_CHECK": "1"}
+        self.environment = {
+            "HOME": str(home),
+            "BEAKR_LOCAL": "1",
+            "BEAKR_NO_KEYRING": "1",
+            "BEAKR_NO_UPDATE_CHECK": "1",
+        }
         self.costs: dict[str, Cost] = {}
         self.failures: list[str] = []
         self.commands: list[list[str]] = []
@@ -72,10 +77,13 @@ class Machine:
         costs = [cost]
         while cost.kind is Kind.READ and cost.seconds < PATIENCE and len(costs) < READS:
             costs.append(attempt()[1])
+        return self.keep(name, expected, output, sorted(costs, key=lambda cost: cost.seconds)[len(costs) // 2])
+
+    def keep(self, name: str, expected: str, output: str, cost: Cost) -> str:
         if output.startswith("FAILED") or not re.search(expected, output):
             self.failures.append(f"{name} did not give {expected!r}: {output[:400]}")
         else:
-            self.costs[name] = sorted(costs, key=lambda cost: cost.seconds)[len(costs) // 2]
+            self.costs[name] = cost
         return output
 
     def attempt(self, kind: Kind, words: list[str], given: str = "", **variables: str) -> tuple[str, Cost]:
@@ -89,7 +97,9 @@ class Machine:
             source.write(given)
             source.seek(0)
             start, environment = time.perf_counter(), self.environment | variables
-            child = subprocess.Popen(command, cwd=self.folder, env=environment, stdin=source, stdout=output, stderr=errors)
+            child = subprocess.Popen(
+                command, cwd=self.folder, env=environment, stdin=source, stdout=output, stderr=errors
+            )
             _, child.returncode, usage = os.wait4(child.pid, 0)
             seconds = time.perf_counter() - start
             output.seek(0)
@@ -104,7 +114,9 @@ class Machine:
             raise SystemExit(f"beakr {' '.join(words)}: {output[:2000]}")
         return output
 
-    def time(self, kind: Kind, name: str, words: list[str], expected: str = "", given: str = "", **variables: str) -> str:
+    def time(
+        self, kind: Kind, name: str, words: list[str], expected: str = "", given: str = "", **variables: str
+    ) -> str:
         return self.note(name, expected, lambda: self.attempt(kind, words, given, **variables))
 
     @contextmanager
@@ -112,7 +124,9 @@ class Machine:
         self.commands.append(list(words))
         pipe, environment = subprocess.PIPE, self.environment | variables
         command = [str(self.beakr), *words]
-        with subprocess.Popen(command, cwd=self.folder, env=environment, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, text=True) as child:
+        with subprocess.Popen(
+            command, cwd=self.folder, env=environment, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, text=True
+        ) as child:
             try:
                 yield Server(child)
             finally:

@@ -2,7 +2,6 @@
 
 import argparse
 import tempfile
-from collections.abc import Callable
 from pathlib import Path
 
 import commands
@@ -27,7 +26,10 @@ def measure(arguments: argparse.Namespace, sources: list[tuple[str, str]], scrat
     project = Project(machine, sources)
     text = sum(Path(source).stat().st_size for source, _ in sources) / 1e6
     project.fill()
-    print(f"{len(sources):,} files of {text:.1f} MB and {project.cards} cards: a database of {machine.megabytes():.0f} MB", flush=True)
+    print(
+        f"{len(sources):,} files of {text:.1f} MB and {project.cards} cards: a database of {machine.megabytes():.0f} MB",
+        flush=True,
+    )
     commands.read(project)
     servers.screens(project)
     servers.flows(project, arguments.flows)
@@ -50,23 +52,28 @@ def report(small: dict[str, Cost], large: dict[str, Cost], in_full: bool) -> Non
         ratio = large[name].cpu / small[name].cpu if large[name].cpu > NOTICEABLE else 1
         return max(ratio, large[name].megabytes / small[name].megabytes)
 
-    def table(title: str, belongs: Callable[[str], bool], most: int | None = None) -> None:
-        rows = [name for name in names if belongs(name)][:most]
+    def table(title: str, rows: list[str]) -> None:
         print(f"\n## {title}\n")
         print("| Call | Kind | ms | ms of CPU | MB | Growth |\n" + "|---" * 6 + "|" if rows else "None.")
         for name in rows:
             a, b = small[name], large[name]
             pairs = [(a.seconds * 1e3, b.seconds * 1e3), (a.cpu * 1e3, b.cpu * 1e3), (a.megabytes, b.megabytes)]
-            print(f"| {name} | {b.kind.value} |", " | ".join(f"{x:,.0f}; {y:,.0f}" for x, y in pairs), f"| {b.cpu / a.cpu:.1f} |")
+            print(
+                f"| {name} | {b.kind.value} |",
+                " | ".join(f"{x:,.0f}; {y:,.0f}" for x, y in pairs),
+                f"| {b.cpu / a.cpu:.1f} |",
+            )
 
     print(f"\n{len(names)} calls. Each pair is of the small project and the large one, and growth is that of CPU time.")
     if in_full:
-        table("Every call", lambda _: True)
-    for kind in Kind:
-        table(f"The slowest: {kind.value}", lambda name: large[name].kind is kind, SLOWEST)  # noqa: B023
-    table(f"Reads of over {SLOW_READ * 1e3:.0f} ms", lambda name: large[name].kind is Kind.READ and large[name].seconds > SLOW_READ)
-    table("Time or memory grows faster than the project", lambda name: growth(name) > LINEAR)
-    table("The same job costs more in a larger project", lambda name: large[name].kind is not Kind.BULK and CONSTANT < growth(name) <= LINEAR)
+        table("Every call", names)
+    of_kind = {kind: [name for name in names if large[name].kind is kind] for kind in Kind}
+    for kind, own in of_kind.items():
+        table(f"The slowest: {kind.value}", own[:SLOWEST])
+    table(f"Reads of over {SLOW_READ * 1e3:.0f} ms", [it for it in of_kind[Kind.READ] if large[it].seconds > SLOW_READ])
+    table("Time or memory grows faster than the project", [it for it in names if growth(it) > LINEAR])
+    fixed = of_kind[Kind.READ] + of_kind[Kind.WRITE]
+    table("The same call costs more in a larger project", [it for it in fixed if CONSTANT < growth(it) <= LINEAR])
 
 
 def main() -> None:

@@ -6,7 +6,7 @@ import re
 import shutil
 import urllib.request
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -31,7 +31,10 @@ def documents(folders: list[Path], count: int) -> list[tuple[str, str]]:
         for parent, _, names in os.walk(folder):
             for path in (os.path.join(parent, name) for name in names if name.endswith(ENDINGS)):
                 below = os.path.relpath(path, folder)
-                if not re.search(r"(^|/)(\.|target/|node_modules/)|secret|credential|token|key", below) and os.path.getsize(path) in BYTES:
+                if (
+                    not re.search(r"(^|/)(\.|target/|node_modules/)|secret|credential|token|key", below)
+                    and os.path.getsize(path) in BYTES
+                ):
                     found.append((path, below))
     found.sort(key=lambda it: zlib.crc32(it[1].encode()))
     pages = [it for it in found if it[0].endswith(".html")]
@@ -39,7 +42,9 @@ def documents(folders: list[Path], count: int) -> list[tuple[str, str]]:
     chosen = others[: count - min(len(pages), count // PER_WEB_PAGE)]
     chosen += pages[: count - len(chosen)]
     if len(chosen) < count:
-        raise SystemExit(f"These folders have {len(chosen)} documents that fit, and {count} are needed. Name more folders.")
+        raise SystemExit(
+            f"These folders have {len(chosen)} documents that fit, and {count} are needed. Name more folders."
+        )
     return sorted(chosen, key=lambda it: zlib.adler32(it[1][::-1].encode()) % 1009)
 
 
@@ -78,7 +83,11 @@ class Project:
             path = f"docs/flat/{number}-{Path(below).name}" if number % 2 else f"docs/tree/{below}"
             (machine.folder / path).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(source, machine.folder / path)
-            lines = Path(source).read_text(errors="replace").split("\n") if number % 2 and not path.endswith(".html") else []
+            lines = (
+                Path(source).read_text(errors="replace").split("\n")
+                if number % 2 and not path.endswith(".html")
+                else []
+            )
             self.cited += [Cited(path, at, line) for at, line in enumerate(lines, 1) if SENTENCE.fullmatch(line)][:1]
         self.cards = self.size // PER_CARD
         self.file = self.cited[-1]
@@ -104,11 +113,13 @@ class Project:
             return f"| fact {number} | {cited.words.split()[2].strip(',')} | 2026-{number % 12 + 1:02} | {cited.path}:{cited.line} |\n"
 
         table = "| Attribute | Value | When | Evidence |\n| --- | --- | --- | --- |\n" + "".join(map(row, facts))
-        (self.machine.folder / f"knowledge/{title}.md").write_text(f"# {title}\n\n## About\n\n{about}\n\n## Facts\n\n{table}")
+        (self.machine.folder / f"knowledge/{title}.md").write_text(
+            f"# {title}\n\n## About\n\n{about}\n\n## Facts\n\n{table}"
+        )
 
-    def edit(self, path: str, change: Callable[[str], str]) -> None:
-        file = self.machine.folder / path
-        file.write_text(change(file.read_text(errors="replace")))
+    def append(self, path: str, line: str) -> None:
+        with (self.machine.folder / path).open("a") as file:
+            file.write(f"\n{line}\n")
 
     def fill(self) -> None:
         machine = self.machine
@@ -116,19 +127,39 @@ class Project:
         (machine.folder / "knowledge").mkdir()
         self.write_card("Hub", "What every card is about.", range(self.cards))
         for number in range(self.cards):
-            self.write_card(f"Card {number}", f"Part of [[Hub]]. {self.evidence(number).words.lstrip('/! ')}", range(3 * number, 3 * number + 3))
+            self.write_card(
+                f"Card {number}",
+                f"Part of [[Hub]]. {self.evidence(number).words.lstrip('/! ')}",
+                range(3 * number, 3 * number + 3),
+            )
         machine.time(Kind.BULK, "kb sync, taking in every card", ["kb", "sync", "knowledge", "--accept"], "Hub")
         with self.engine() as engine:
             for number in range(self.size // PER_PROPOSAL):
-                arguments = self.fact(f"Card {number}" if number % 10 else "Hub", f"proposed {number}") | {"scope": self.id}
-                self.proposals.append(engine.post("/v1/knowledge/wiki/write", {"action": "add_fact"} | arguments)["proposal"]["id"])
+                arguments = self.fact(f"Card {number}" if number % 10 else "Hub", f"proposed {number}") | {
+                    "scope": self.id
+                }
+                self.proposals.append(
+                    engine.post("/v1/knowledge/wiki/write", {"action": "add_fact"} | arguments)["proposal"]["id"]
+                )
             for number in range(self.size // PER_CONVERSATION):
-                turns = [{"role": ("user", "assistant")[turn % 2], "content": self.evidence(number + turn).words} for turn in range(20)]
+                turns = [
+                    {"role": ("user", "assistant")[turn % 2], "content": self.evidence(number + turn).words}
+                    for turn in range(20)
+                ]
                 turns.append({"role": "user", "content": "The launch is in March."})
-                session = {"client": "codex", "session_id": f"s{number}", "project_id": self.id, "compound": True, "store_full_text": True}
-                self.conversation = engine.post("/v1/conversations/import", session | {"messages": turns})["conversation_id"]
+                session = {
+                    "client": "codex",
+                    "session_id": f"s{number}",
+                    "project_id": self.id,
+                    "compound": True,
+                    "store_full_text": True,
+                }
+                self.conversation = engine.post("/v1/conversations/import", session | {"messages": turns})[
+                    "conversation_id"
+                ]
             machine.attempt(Kind.WRITE, ["projects", "status"], **engine.variables)
         for cited in map(self.evidence, range(0, 3 * self.cards, 15)):
-            self.edit(cited.path, lambda text: text.replace(cited.words, f"{cited.words} Or so it was."))  # noqa: B023
+            file = machine.folder / cited.path
+            file.write_text(file.read_text(errors="replace").replace(cited.words, f"{cited.words} Or so it was."))
         machine.time(Kind.BULK, "sync, a hundredth changed", ["sync", "docs", "--json"], "updated")
         machine.settle()

@@ -7,11 +7,12 @@ import subprocess
 import urllib.error
 import urllib.parse
 import urllib.request
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from commands import ID, READ, WRITE
-from machine import Kind, Server
+from machine import Cost, Kind, Server
 from project import QUESTION, RARE, Project
 
 
@@ -21,12 +22,19 @@ def tools(project: Project) -> list[str]:
     with machine.serving("mcp", "--tools", "all") as server:
 
         def ask(method: str, parameters: dict[str, Any]) -> Any:
-            print(json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": parameters}), file=server.input, flush=True)
+            print(
+                json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": parameters}),
+                file=server.input,
+                flush=True,
+            )
             while "id" not in (reply := json.loads(server.output.readline())):
                 pass
             return reply.get("result", {"isError": True, "content": reply.get("error")})
 
-        ask("initialize", {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "bench", "version": "1"}})
+        ask(
+            "initialize",
+            {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "bench", "version": "1"}},
+        )
         print(json.dumps({"jsonrpc": "2.0", "method": "notifications/initialized"}), file=server.input, flush=True)
         listed = {tool["name"]: tool["annotations"]["readOnlyHint"] for tool in ask("tools/list", {})["tools"]}
         called = set()
@@ -79,7 +87,9 @@ def tools(project: Project) -> list[str]:
             staged = call("knowledge_base_write", ID, action="add_fact", arguments=project.fact("Card 8", verdict))
             proposal = {"proposal_id": re.findall(ID, staged)[0]}
             if verdict == "accept":
-                proposal["reviewed_hash"] = re.findall("[0-9a-f]{64}", call("show_proposal of a new one", "accept", **proposal))[0]
+                proposal["reviewed_hash"] = re.findall(
+                    "[0-9a-f]{64}", call("show_proposal of a new one", "accept", **proposal)
+                )[0]
             call(f"{verdict}_proposal", f"(?i){verdict}", **proposal)
         (machine.folder / "three.md").write_text("# Three\n\nA new note.\n")
         call("upload_files", "three.md", paths=["three.md"])
@@ -102,9 +112,13 @@ def screens(project: Project) -> None:
             """Gives the fields of the forms on the screen."""
 
             def attempt() -> str:
-                address = home.split("/p/")[0] + path if path == "/projects" else home + urllib.parse.quote(path, safe="/?=&")
+                address = (
+                    home.split("/p/")[0] + path if path == "/projects" else home + urllib.parse.quote(path, safe="/?=&")
+                )
                 try:
-                    page: str = browser.open(address, urllib.parse.urlencode(form).encode() if form else None).read().decode()
+                    page: str = (
+                        browser.open(address, urllib.parse.urlencode(form).encode() if form else None).read().decode()
+                    )
                 except urllib.error.HTTPError as refusal:
                     return f"FAILED {refusal}"
                 return ("FAILED " if 'role="alert"' in page else "") + page
@@ -137,7 +151,10 @@ def flows(project: Project, program: Path) -> None:
     """`program` runs the flow that each line names, against `local serve`. The costs are of the two together."""
     machine, pipe = project.machine, subprocess.PIPE
     with project.engine() as engine:
-        words, environment = [str(program), project.id, QUESTION, project.file.path], machine.environment | engine.variables
+        words, environment = (
+            [str(program), project.id, QUESTION, project.file.path],
+            machine.environment | engine.variables,
+        )
         with subprocess.Popen(words, cwd=machine.folder, env=environment, stdin=pipe, stdout=pipe, text=True) as child:
             client = Server(child)
 
@@ -145,10 +162,10 @@ def flows(project: Project, program: Path) -> None:
                 print(name, file=client.input, flush=True)
                 return client.output.readline()
 
-            def attempt(kind: Kind, name: str) -> Any:
+            def attempt(kind: Kind, name: str) -> tuple[str, Cost]:
                 (output, own), served = engine.server.cost(kind, lambda: client.cost(kind, lambda: run(name)))
                 own.cpu, own.megabytes = own.cpu + served.cpu, own.megabytes + served.megabytes
                 return output, own
 
             for kind, name in (flow.split(":") for flow in client.output.readline().split()):
-                machine.note(f"SDK {name}", "^true", lambda: attempt(Kind(kind), name))  # noqa: B023
+                machine.note(f"SDK {name}", "^true", partial(attempt, Kind(kind), name))

@@ -4,13 +4,14 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use futures_util::{StreamExt, TryStreamExt, stream};
 
-use super::projects::is_id;
-use crate::{Beakr, Error, ErrorKind, Result, models::ArtifactOut, text};
+use super::{installation::Installation, projects::is_id};
+use crate::{Beakr, Error, ErrorKind, Result, api, models::ArtifactOut, text};
 
 const LISTINGS_AT_ONCE: usize = 8;
 /// Fewer digits than this are too easily a name.
 const SHORTEST_PREFIX: usize = 4;
 const CANDIDATES_NAMED: usize = 5;
+const WITH_NAME: &str = "with_name";
 
 impl Stored {
     /// Whether the installation filed it itself, from a conversation. It is private, and has no copy on any disk.
@@ -108,6 +109,19 @@ impl Tree {
         self.files_in(beakr, folders).await
     }
 
+    /// The files of the project whose paths end so. None, where finding them would take a list of every folder.
+    async fn ending_in(&self, beakr: &Beakr, ending: &str) -> Result<Vec<Stored>> {
+        if !Installation::load(beakr, None).await.lists(&api::files::LIST, WITH_NAME) {
+            return Ok(Vec::new());
+        }
+        let request = beakr.files().list().project_id(&self.project_id).with_field(WITH_NAME, split(ending).1);
+        let placed = |file: ArtifactOut| Some(Stored { path: file.metadata.get("path")?.as_str()?.into(), file });
+        let mut found = Vec::from_iter(request.limit(200).stream().all().await?.into_iter().filter_map(placed));
+        found.retain(|stored| stored.path == ending || stored.path.ends_with(&format!("/{ending}")));
+        found.sort_by(|a, b| a.path.cmp(&b.path));
+        Ok(found)
+    }
+
     /// The files that are directly in one folder, or only those whose title holds `search`.
     pub async fn list(&self, beakr: &Beakr, folder: &str, search: Option<&str>) -> Result<Vec<Stored>> {
         let mut found = Vec::new();
@@ -144,6 +158,9 @@ pub async fn file_id(beakr: &Beakr, reference: &str, project_id: Option<&str>) -
         let (folder, name) = split(wanted);
         let mut found = tree.list(beakr, folder, Some(name)).await?;
         found.retain(|stored| stored.path == wanted);
+        if found.is_empty() && !is_id_prefix(wanted) {
+            found = tree.ending_in(beakr, wanted).await?;
+        }
         if found.is_empty() {
             found = tree.files_below(beakr, "").await?;
         }

@@ -22,6 +22,7 @@ mod readers;
 mod recall;
 mod reranking;
 mod search;
+mod shortcuts;
 mod space;
 mod superseded;
 mod sureness;
