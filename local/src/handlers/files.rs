@@ -157,11 +157,16 @@ impl Handlers for Request<'_> {
 
 impl Request<'_> {
     pub(super) fn describe_file(&self, file: File) -> Result<models::ArtifactOut> {
+        let names = [
+            ("original_filename", Some(&*file.name)),
+            ("path", Some(&file.path)),
+            ("relative_path", file.upload_path.as_deref()),
+        ];
         Ok(model!(ArtifactOut {
             knowledge_status?: file.knowledge_status(),
             index_status: if file.status == "queued" { "pending" } else { &file.status },
             is_processing: file.status == "queued",
-            metadata: convert(&json!({"original_filename": file.name, "path": file.path, "relative_path": file.upload_path}))?,
+            metadata: names.into_iter().map(|(key, name)| (key.into(), name.into())).collect(),
             home_project_name: self.db.project_name(&file.project)?,
             home_project_id: file.project,
             id: file.id,

@@ -2,7 +2,7 @@
 
 use beakr_sdk::{Nullable, models};
 
-use super::{convert, without};
+use super::{fields, without};
 use crate::{
     Fault, Request, Result,
     cards::{self, Page},
@@ -67,7 +67,7 @@ impl Handlers for Request<'_> {
         let Folder { id, project, .. } = self.folder(&input.folder_id)?;
         let only = FileFilter { folder: Some(id), ..FileFilter::default() };
         let files = self.db.list_files(&Json(vec![project]), only, ("path", true), (input.cursor, input.limit))?;
-        Ok(paged!(ObjectPage, files, |file| convert(&self.describe_file(file)?)))
+        Ok(paged!(ObjectPage, files, |file| fields(&self.describe_file(file)?)))
     }
 }
 

@@ -80,7 +80,7 @@ impl Handlers for Request<'_> {
     }
 
     fn backlinks(&self, input: Backlinks) -> Result<models::WikiBacklinks> {
-        let pages = self.db.list_backlinks(&self.head(&input.page_id)?.id, (input.cursor, input.limit))?;
+        let pages = self.db.list_backlinks(&self.head(&input.page_id)?, (input.cursor, input.limit))?;
         Ok(paged!(WikiBacklinks, pages, |head: Head| Ok(model!(WikiBacklink {
             id: head.id,
             title: head.title,

@@ -156,7 +156,7 @@ impl Request<'_> {
     fn describe_proposal(&self, proposal: Proposal) -> Result<models::Proposal> {
         let caveats = if proposal.status == "pending" { caveats(self.db, &proposal)? } else { Vec::new() };
         let mut described = model!(Proposal {
-            payload: convert(&self.db.payload(&proposal.id)?)?,
+            payload: serde_json::from_value(self.db.payload(&proposal.id)?)?,
             id: proposal.id,
             status: proposal.status,
             proposal_type: proposal.kind,

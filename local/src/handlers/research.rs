@@ -179,15 +179,19 @@ impl Request<'_> {
     fn extracts(&self, question: &Question, scope: Scope, most: usize) -> Result<Vec<Extract>> {
         let mut extracts: Vec<Extract> = Vec::new();
         for hit in search(self.db, question, &scope.for_an_answer())?.take(500) {
-            let hit = self.with_caveats(hit?)?;
-            let Hit { passage, quote, score, .. } = &hit;
-            if extracts.len() == most || *score < LEAST_SCORE {
+            let hit = hit?;
+            if extracts.len() == most || hit.score < LEAST_SCORE {
                 break;
             }
-            let Some((owner, source)) = passage.document() else { continue };
+            let Some((owner, source)) = hit.passage.document().map(|(owner, id)| (owner, id.to_owned())) else {
+                continue;
+            };
             if extracts.iter().filter(|extract| extract.citation.source == source).count() == PER_SOURCE {
                 continue;
             }
+            // This reads the hit's whole card, so it comes after what passes hits over.
+            let hit = self.with_caveats(hit)?;
+            let (quote, source) = (&hit.quote, &*source);
             let (mut citation, remarks) = if owner == Owner::Page {
                 (Citation::of_page(&self.head(source)?), Vec::from_iter(hit.outdated.clone()))
             } else {

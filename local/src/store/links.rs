@@ -8,6 +8,9 @@ use super::{
 };
 use crate::Result;
 
+/// From this many links to a page on, a list of them goes through the pages in order, and does not sort them each time.
+const MANY_LINKS: i64 = 400;
+
 /// The name that is linked to, the relation, and the name as it was written.
 pub type Link = [String; 3];
 
@@ -77,9 +80,16 @@ impl Db {
         self.all(sql, &[&head.id, &head.project])
     }
 
-    pub fn list_backlinks(&self, page: &str, paging: Paging) -> Result<Listing<Head>> {
-        let sql = "SELECT * FROM pages WHERE id IN (SELECT source FROM edges_in WHERE target = ?)";
-        self.listing(sql, &[&page], Order::Up("key"), paging)
+    pub fn list_backlinks(&self, head: &Head, paging: Paging) -> Result<Listing<Head>> {
+        let sql =
+            "SELECT count(*) FROM (SELECT 1 FROM names CROSS JOIN links USING (slug) WHERE names.page = ? LIMIT ?)";
+        if head.archived || self.one::<i64>(sql, &[&head.id, &MANY_LINKS])? < MANY_LINKS {
+            let sql = "SELECT * FROM pages WHERE id IN (SELECT source FROM edges_in WHERE target = ?)";
+            return self.listing(sql, &[&head.id], Order::Up("key"), paging);
+        }
+        let sql = "SELECT * FROM pages WHERE NOT archived AND +project = ?2 AND id != ?1 AND EXISTS (
+            SELECT 1 FROM links WHERE page = pages.id AND +slug IN (SELECT slug FROM meanings WHERE page = ?1))";
+        self.listing(sql, &[&head.id, &head.project], Order::Up("key"), paging)
     }
 
     /// The pages that somebody wrote on and that cite this source.

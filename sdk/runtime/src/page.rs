@@ -70,7 +70,7 @@ impl Page {
         let next = match paging.style {
             _ if body.more(paging) == Some(false) => None,
             PageStyle::Cursor => body.text(paging.next).map(|next| cursor_in(&next, paging.cursor).unwrap_or(next)),
-            PageStyle::LastRow => rows.last().and_then(|row| Body { reply, json: row }.text(paging.next)),
+            PageStyle::LastRow => rows.last().and_then(|row| Body::new(reply, row).text(paging.next)),
             PageStyle::Link => link()?,
             PageStyle::Offset => {
                 let seen = asked.unwrap_or(0).saturating_add(count);
@@ -150,24 +150,30 @@ fn target(link: &str, reply: &Reply, api: &Api, base: &Url) -> Result<String> {
 struct Body<'a> {
     reply: &'a Reply,
     json: &'a RawValue,
+    /// Read once, since finding any one of them means passing over all the rows.
+    fields: HashMap<String, &'a RawValue>,
 }
 
 impl<'a> Body<'a> {
     fn of(reply: &'a Reply) -> Result<Self> {
         let bytes = reply.bytes().trim_ascii();
         let json = if bytes.is_empty() { Ok(RawValue::NULL) } else { serde_json::from_slice(bytes) };
-        Ok(Self { reply, json: json.map_err(|cause| reply.undecodable(&cause))? })
+        Ok(Self::new(reply, json.map_err(|cause| reply.undecodable(&cause))?))
+    }
+
+    fn new(reply: &'a Reply, json: &'a RawValue) -> Self {
+        Self { reply, json, fields: serde_json::from_str(json.get()).unwrap_or_default() }
     }
 
     fn field(&self, path: &str) -> Option<&'a RawValue> {
         let inside = |json: &'a RawValue, name: &str| {
             serde_json::from_str::<HashMap<String, &RawValue>>(json.get()).ok()?.remove(name)
         };
-        if path.is_empty() {
-            None
-        } else {
-            inside(self.json, path).or_else(|| path.split('.').try_fold(self.json, inside))
-        }
+        let nested = || {
+            let (first, rest) = path.split_once('.')?;
+            rest.split('.').try_fold(*self.fields.get(first)?, inside)
+        };
+        self.fields.get(path).copied().or_else(nested).filter(|_| !path.is_empty())
     }
 
     fn text(&self, path: &str) -> Option<String> {

@@ -47,3 +47,14 @@ fn a_search_through_a_server_answers_while_a_long_file_waits_and_says_so() {
     assert_has(text(&answer["text"]), "Pears suit loam.");
     assert_has(text(&answer["not_checked"]), "1 file still being indexed");
 }
+
+#[test]
+fn many_backlinks_are_listed_in_order_and_each_once() {
+    let beakr = machine();
+    beakr.write("docs/hub.md", "# Hub\n\nSee [[Hub]].");
+    beakr.write("docs/other.md", "# Other\n\nSee [[Note 001]].");
+    let titles = Vec::from_iter((0..410).map(|number| format!("Note {number:03}")));
+    titles.iter().for_each(|title| _ = beakr.write(format!("docs/{title}.md"), "See [[Hub]], or [it](hub.md)."));
+    beakr.run("upload docs").ok();
+    assert_eq!(beakr.run("kb backlinks Hub --all --jq .[].title").ok().trim(), titles.join("\n"));
+}

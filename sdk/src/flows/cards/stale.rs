@@ -1,5 +1,7 @@
 //! Finds what a project's pages say on the strength of words that have since changed or gone.
 
+use std::collections::{HashMap, HashSet};
+
 use futures_util::{StreamExt, TryStreamExt, stream};
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -133,13 +135,18 @@ async fn on_page(beakr: &Beakr, id: String) -> Result<Vec<StaleLine>> {
     }
     let page = beakr.knowledge().page(id).await?;
     let (sections, mut found) = (page.content_sections(), Vec::new());
+    let mut citing = HashMap::<_, Vec<_>>::new();
+    for (section, line) in sections.iter().flat_map(|section| section.body.lines().map(move |line| (section, line))) {
+        for key in HashSet::<_>::from_iter(citations::keys(line)) {
+            citing.entry((&*section.id, key)).or_default().push(line);
+        }
+    }
     for (record, state) in records {
         let said = |value: &Value| value.as_str().map(String::from);
         let section_id = said(&record["section"]["id"]).unwrap_or_default();
         let section = sections.iter().find(|section| section.id == section_id);
-        let cites = |line: &&str| citations::keys(line).any(|key| record["citation_key"] == key);
-        let citing = section.into_iter().flat_map(|section| section.body.lines()).filter(cites);
-        let mut lines: Vec<_> = citing.map(|line| (claim(line), line)).collect();
+        let own = record["citation_key"].as_str().and_then(|key| citing.get(&(&*section_id, key)));
+        let mut lines: Vec<_> = own.into_iter().flatten().map(|line| (claim(line), *line)).collect();
         // A citation on a line of its own, or in no line, stands behind its whole section.
         if lines.iter().all(|(text, _)| text.is_empty()) {
             lines = vec![(section.map_or_else(String::new, |section| claim(&section.body)), "")];
