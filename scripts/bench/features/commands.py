@@ -232,14 +232,14 @@ def beside_indexing(project: Project) -> None:
     with project.engine() as engine:
         for name, variables in {"local serve": engine.variables, "a second process": {}}.items():
             project.append("long.md", "More.")
-            machine.attempt(WRITE, ["upload", "long.md"], **engine.variables)
+            machine.attempt(WRITE, ["upload", "long.md", "-P", "Bench"], **engine.variables)
             searched = machine.attempt(READ, ["documents", "search", RARE, "--json"], **variables)
             machine.keep(
                 f"documents search beside indexing, in {name}",
                 "(?s)Rottnest.*still being|still being.*Rottnest",
                 *searched,
             )
-            machine.attempt(WRITE, ["upload", "long.md", "--wait"], **engine.variables)
+            machine.attempt(WRITE, ["upload", "long.md", "-P", "Bench", "--wait"], **engine.variables)
 
 
 def delete(project: Project) -> None:

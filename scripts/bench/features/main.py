@@ -77,7 +77,7 @@ def report(small: dict[str, Cost], large: dict[str, Cost], in_full: bool) -> Non
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser()
+    parser = argparse.ArgumentParser(prog="features.sh")
     parser.add_argument("beakr", type=Path)
     parser.add_argument("flows", type=Path)
     parser.add_argument("folders", type=Path, nargs="+")
