@@ -36,7 +36,7 @@ impl Handlers for Request<'_> {
         let pages = list(self.db, &projects, only, input.sort_by.as_deref(), paging)?;
         Ok(paged!(WikiPageList, pages, |head: Head| {
             Ok(model!(WikiPageSummary {
-                has_children: !self.db.children(&head)?.is_empty(),
+                has_children: self.db.has_children(&head)?,
                 id: head.id,
                 title: head.title,
                 page_type: head.page_type,
@@ -80,7 +80,7 @@ impl Handlers for Request<'_> {
     }
 
     fn backlinks(&self, input: Backlinks) -> Result<models::WikiBacklinks> {
-        let pages = self.db.list_backlinks(&self.head(&input.page_id)?.id, (input.cursor, input.limit))?;
+        let pages = self.db.list_backlinks(&self.head(&input.page_id)?, (input.cursor, input.limit))?;
         Ok(paged!(WikiBacklinks, pages, |head: Head| Ok(model!(WikiBacklink {
             id: head.id,
             title: head.title,
