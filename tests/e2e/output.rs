@@ -42,6 +42,14 @@ fn a_list_is_whole_or_says_how_to_go_on() {
 }
 
 #[test]
+fn a_long_list_has_each_row_once_and_in_order() {
+    for count in [1000, 1001, 2501] {
+        let lines = String::from_iter((0..count).map(|n| format!("l{n}\tLabel {n}\n")));
+        assert_eq!(sandbox().api(&labels(count)).run("labels ls").ok(), lines);
+    }
+}
+
+#[test]
 fn a_hint_keeps_the_filters() {
     let mock = Mock::start();
     let file = sample_with("ArtifactOut", json!({"title": "budget.md", "knowledge_status": "created"}));

@@ -70,7 +70,9 @@ impl Page {
         let next = match paging.style {
             _ if body.more(paging) == Some(false) => None,
             PageStyle::Cursor => body.text(paging.next).map(|next| cursor_in(&next, paging.cursor).unwrap_or(next)),
-            PageStyle::LastRow => rows.last().and_then(|row| Body::new(reply, row).text(paging.next)),
+            PageStyle::LastRow => {
+                rows.last().and_then(|row| Body::new(reply, row.get().as_bytes()).ok()?.text(paging.next))
+            }
             PageStyle::Link => link()?,
             PageStyle::Offset => {
                 let seen = asked.unwrap_or(0).saturating_add(count);
@@ -149,7 +151,7 @@ fn target(link: &str, reply: &Reply, api: &Api, base: &Url) -> Result<String> {
 /// A JSON reply whose fields are found by dotted path, and left as they were written.
 struct Body<'a> {
     reply: &'a Reply,
-    json: &'a RawValue,
+    json: &'a [u8],
     /// Read once, since finding any one of them means passing over all the rows.
     fields: HashMap<String, &'a RawValue>,
 }
@@ -157,12 +159,13 @@ struct Body<'a> {
 impl<'a> Body<'a> {
     fn of(reply: &'a Reply) -> Result<Self> {
         let bytes = reply.bytes().trim_ascii();
-        let json = if bytes.is_empty() { Ok(RawValue::NULL) } else { serde_json::from_slice(bytes) };
-        Ok(Self::new(reply, json.map_err(|cause| reply.undecodable(&cause))?))
+        Self::new(reply, if bytes.is_empty() { b"null" } else { bytes })
     }
 
-    fn new(reply: &'a Reply, json: &'a RawValue) -> Self {
-        Self { reply, json, fields: serde_json::from_str(json.get()).unwrap_or_default() }
+    /// What is no object has no fields, and is checked when it is read as [`rows`](Self::rows).
+    fn new(reply: &'a Reply, json: &'a [u8]) -> Result<Self> {
+        let fields = json.starts_with(b"{").then(|| serde_json::from_slice(json)).transpose();
+        Ok(Self { reply, json, fields: fields.map_err(|cause| reply.undecodable(&cause))?.unwrap_or_default() })
     }
 
     fn field(&self, path: &str) -> Option<&'a RawValue> {
@@ -189,9 +192,9 @@ impl<'a> Body<'a> {
     }
 
     fn rows(&self, paging: &Paging) -> Result<Vec<Box<RawValue>>> {
-        let wrapped = !paging.rows.is_empty() && self.json.get().starts_with('{');
-        let list = if wrapped { self.field(paging.rows).unwrap_or(RawValue::NULL) } else { self.json };
-        let rows: Option<_> = serde_json::from_str(list.get()).map_err(|cause| self.reply.undecodable(&cause))?;
+        let wrapped = !paging.rows.is_empty() && self.json.starts_with(b"{");
+        let list = if wrapped { self.field(paging.rows).unwrap_or(RawValue::NULL).get().as_bytes() } else { self.json };
+        let rows: Option<_> = serde_json::from_slice(list).map_err(|cause| self.reply.undecodable(&cause))?;
         Ok(rows.unwrap_or_default())
     }
 }

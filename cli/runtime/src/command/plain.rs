@@ -69,6 +69,7 @@ fn print(cx: &dyn App, json: &[u8]) -> Result<()> {
     let mut view = match bind::instead(cx).and_then(|other| other.view).or(command.view) {
         Some(view) => cx.view(view, if json.is_empty() { b"null" } else { json })?,
         None if json.is_empty() || is_said => View::default(),
+        None if json.starts_with(b"[") => View::default().rows(decode(json)?),
         None => View::default().record(decode(json)?, &[]),
     };
     if command.always {

@@ -28,7 +28,7 @@ pub(super) fn lines(style: &Style, value: &Value) -> Vec<String> {
 }
 
 /// The line of one object. One with neither id nor label may take several.
-pub(super) fn line(style: &Style, value: &Value) -> String {
+pub(crate) fn line(style: &Style, value: &Value) -> String {
     let Some(object) = value.as_object() else { return cell(value) };
     let (id, label) = (first_present(object, style.ids), first_present(object, style.labels));
     if id.or(label).is_none() {
@@ -38,26 +38,29 @@ pub(super) fn line(style: &Style, value: &Value) -> String {
     cells.extend(label.map(|label| cell(&object[label])));
     let room = MAX_COLUMNS - cells.len();
     cells.extend(
-        fields(style, object).into_iter().take(room).map(|(key, short)| format!("{short}={}", cell(&object[key]))),
+        fields(style, object, id, label)
+            .into_iter()
+            .take(room)
+            .map(|(key, short)| format!("{short}={}", cell(&object[key]))),
     );
     let error = &value["error"];
     let error = [error, &error["message"], &error["code"]]
         .into_iter()
         .find_map(|error| error.as_str().filter(|text| !text.is_empty()));
     cells.extend(error.map(|error| format!("error={}", text::clip(&text::one_line(error), 300))));
-    let uncut = object.iter().filter(|(key, value)| style.is_uncut(key) && value.is_string() && present(value));
+    let uncut = object.iter().filter(|(key, value)| value.is_string() && present(value) && style.is_uncut(key));
     cells.extend(uncut.map(|(key, value)| pair(style, key, value)));
     cells.join("\t")
 }
 
 /// The keys that the line of `object` shows, for a table that declares no columns.
 pub(super) fn keys(style: &Style, object: &Object) -> Vec<&'static str> {
-    let named = [style.ids, style.labels].into_iter().filter_map(|keys| first_present(object, keys));
-    named.chain(fields(style, object).into_iter().map(|(key, _)| key)).take(MAX_COLUMNS).collect()
+    let (id, label) = (first_present(object, style.ids), first_present(object, style.labels));
+    let others = fields(style, object, id, label).into_iter().map(|(key, _)| key);
+    id.into_iter().chain(label).chain(others).take(MAX_COLUMNS).collect()
 }
 
-fn fields(style: &Style, object: &Object) -> Vec<(&'static str, &'static str)> {
-    let (id, label) = (first_present(object, style.ids), first_present(object, style.labels));
+fn fields(style: &Style, object: &Object, id: Option<&str>, label: Option<&str>) -> Vec<(&'static str, &'static str)> {
     let mut chosen: Vec<(&str, &str)> = Vec::new();
     for (key, short) in pairs(style.fields) {
         let fresh = ![id, label].contains(&Some(key)) && chosen.iter().all(|(_, used)| *used != short);
@@ -117,7 +120,7 @@ pub fn cell(value: &Value) -> String {
 }
 
 fn first_present(object: &Object, keys: &'static str) -> Option<&'static str> {
-    keys.split_whitespace().find(|&key| object.get(key).is_some_and(present))
+    keys.split_ascii_whitespace().find(|&key| object.get(key).is_some_and(present))
 }
 
 fn present(value: &Value) -> bool {

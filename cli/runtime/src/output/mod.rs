@@ -1,6 +1,6 @@
 //! Everything that a program prints. Data goes to standard output and all else to standard error.
 
-mod compact;
+pub(crate) mod compact;
 mod fields;
 mod json;
 mod streams;

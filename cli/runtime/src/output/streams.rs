@@ -21,7 +21,7 @@ use crate::{Globals, globals::Mode};
 /// The program's output streams.
 pub struct Output {
     program: &'static str,
-    style: &'static Style,
+    pub(crate) style: &'static Style,
     mode: Mode,
     fields: Vec<String>,
     jq: Option<String>,

@@ -39,10 +39,10 @@ impl Style {
 }
 
 pub(super) fn lists(words: &str, key: &str) -> bool {
-    words.split_whitespace().any(|word| word == key)
+    words.split_ascii_whitespace().any(|word| word == key)
 }
 
 /// Each word with what follows its colon, or else with itself.
 pub(super) fn pairs(words: &'static str) -> impl Iterator<Item = (&'static str, &'static str)> {
-    words.split_whitespace().map(|word| word.split_once(':').unwrap_or((word, word)))
+    words.split_ascii_whitespace().map(|word| word.split_once(':').unwrap_or((word, word)))
 }

@@ -2,7 +2,7 @@
 
 use beakr_runtime::{Error, Result};
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Value, value::RawValue};
 
 use super::cells;
 
@@ -33,6 +33,7 @@ pub(crate) enum Form {
     Text(String),
     Styled(Box<dyn FnOnce(usize) -> String>),
     Record(Value, Vec<&'static str>),
+    Rows(Vec<Box<RawValue>>),
     Bytes(Vec<u8>),
 }
 
@@ -62,6 +63,11 @@ impl View {
     /// A table of a list, or a record of an object, with these columns or else the declared ones.
     pub fn record(self, value: Value, columns: &[&'static str]) -> Self {
         self.with(Part::Shown(Form::Record(value, columns.into()), None))
+    }
+
+    /// A list as the command's declaration lays it out. Each row is read only when its turn comes.
+    pub fn rows(self, rows: Vec<Box<RawValue>>) -> Self {
+        self.with(Part::Shown(Form::Rows(rows), None))
     }
 
     /// Text that is the same for every reader.

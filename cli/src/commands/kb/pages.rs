@@ -9,7 +9,8 @@ use beakr_sdk::{
     render::{self, Source},
     text,
 };
-use serde_json::{Value, json};
+use serde::Deserialize;
+use serde_json::{Value, json, value::RawValue};
 
 use crate::{Context, View, args, command, commands::research::hits::Layout, output::cells, prose};
 
@@ -18,18 +19,25 @@ pub const SNIPPET_CHARS: usize = 300;
 /// The most rows that the API gives in one request.
 const FULL_PAGE: u32 = 200;
 
-pub fn list(cx: &Context, pages: Vec<Value>) -> Result<View> {
-    Ok(suggest_all(cx, pages.is_empty(), View::default().record(pages.into(), &[])))
+pub fn list(cx: &Context, pages: Vec<Box<RawValue>>) -> Result<View> {
+    Ok(suggest_all(cx, pages.is_empty(), View::default().rows(pages)))
 }
 
-pub fn entities(cx: &Context, pages: Vec<Value>) -> Result<View> {
+pub fn entities(cx: &Context, pages: Vec<Box<RawValue>>) -> Result<View> {
+    #[derive(Deserialize)]
+    struct Typed {
+        page_type: String,
+    }
     let mut counts = BTreeMap::<_, usize>::new();
-    pages.iter().for_each(|page| *counts.entry(page["page_type"].as_str().unwrap_or("other")).or_default() += 1);
+    for page in &pages {
+        let kind = serde_json::from_str(page.get()).map_or_else(|_| "other".into(), |it: Typed| it.page_type);
+        *counts.entry(kind).or_default() += 1;
+    }
     let counts = Vec::from_iter(counts.iter().map(|(kind, count)| format!("{kind}: {count}"))).join(", ");
     Ok(suggest_all(
         cx,
         pages.is_empty(),
-        View::default().when(!pages.is_empty(), |view| view.aside(counts)).record(pages.into(), &[]),
+        View::default().when(!pages.is_empty(), |view| view.aside(counts)).rows(pages),
     ))
 }
 
