@@ -38,6 +38,8 @@ enum Entry {
         /// Inputs that the server refuses, and leaves out of its document.
         #[serde(default)]
         lacks: Vec<String>,
+        /// The model that its handler replies with, where the contract's own leaves the rows untyped.
+        reply: Option<String>,
     },
 }
 
@@ -52,9 +54,11 @@ pub fn emit(api: &Api, document: &Value, served: &Served, file: &str) -> Result<
         let module = name(&ident::snake(group));
         let (mut inputs, mut methods) = (Vec::new(), Vec::new());
         for (key, entry) in entries {
-            let (route, optional, lacks) = match entry {
-                Entry::Route(route) => (route, &[][..], &[][..]),
-                Entry::Adjusted { route, optional, lacks } => (route, &optional[..], &lacks[..]),
+            let (route, optional, lacks, reply) = match entry {
+                Entry::Route(route) => (route, &[][..], &[][..], None),
+                Entry::Adjusted { route, optional, lacks, reply } => {
+                    (route, &optional[..], &lacks[..], reply.as_deref())
+                }
             };
             let place = format!("{group}.{key}");
             let refuse = |problem: String| Error::at(format!("{file}: {place}"), problem);
@@ -67,6 +71,7 @@ pub fn emit(api: &Api, document: &Value, served: &Served, file: &str) -> Result<
             }
             let output = match &operation.output {
                 Output::Empty => quote!(()),
+                Output::Json(_) if let Some(model) = reply.map(name) => quote!(models::#model),
                 Output::Json(shape) => whole_type(api, shape),
                 _ => return Err(refuse(format!("{route} does not reply with JSON"))),
             };

@@ -2,7 +2,7 @@
 
 use beakr_sdk::{Nullable, models};
 
-use super::{fields, without};
+use super::without;
 use crate::{
     Fault, Request, Result,
     cards::{self, Page},
@@ -63,11 +63,11 @@ impl Handlers for Request<'_> {
         Ok(model!(FolderDeleted { deleted: files.len() as i64, moved_to_parent: inner.len() as i64 }))
     }
 
-    fn resources(&self, input: Resources) -> Result<models::ObjectPage> {
+    fn resources(&self, input: Resources) -> Result<models::ArtifactListResponse> {
         let Folder { id, project, .. } = self.folder(&input.folder_id)?;
         let only = FileFilter { folder: Some(id), ..FileFilter::default() };
         let files = self.db.list_files(&Json(vec![project]), only, ("path", true), (input.cursor, input.limit))?;
-        Ok(paged!(ObjectPage, files, |file| fields(&self.describe_file(file)?)))
+        Ok(paged!(ArtifactListResponse, files, |file| self.describe_file(file)))
     }
 }
 

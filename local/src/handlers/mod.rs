@@ -22,9 +22,6 @@ mod uploads;
 mod write;
 mod write_rows;
 
-use beakr_sdk::runtime::Object;
-use serde_json::Value;
-
 use crate::{Fault, Result};
 
 /// Refuses an input that selects by something the engine does not have, since ignoring it would widen the answer.
@@ -38,14 +35,6 @@ fn without<const N: usize>(inputs: [(&str, bool); N]) -> Result<()> {
 /// Reads a model as another type with the same fields.
 fn convert<T: serde::de::DeserializeOwned>(model: &impl serde::Serialize) -> Result<T> {
     serde_json::from_value(serde_json::to_value(model)?).map_err(|cause| Fault::invalid(format!("{cause}.")))
-}
-
-/// The fields of a model. It costs half of [`convert`].
-fn fields(model: &impl serde::Serialize) -> Result<Object> {
-    match serde_json::to_value(model)? {
-        Value::Object(fields) => Ok(fields),
-        _ => Err(Fault::internal("a model is no object")),
-    }
 }
 
 /// A folder as a path that ends in `/`, or is empty.
