@@ -87,7 +87,7 @@ impl Installation {
         let document = hash(&written);
         let catalog = match kept.filter(|(head, _)| head.document == document) {
             Some((_, unchanged)) => unchanged,
-            None => serde_json::from_str(&written).map(|document| catalog(&document)).unwrap_or_default(),
+            None => surveyed(&document, &written),
         };
         let (base_url, fetched_at) = (beakr.base_url().into(), SystemTime::now());
         let head = Head { base_url, fetched_at, document, catalog: hash(&catalog), contract: contract() };
@@ -241,6 +241,16 @@ fn route_of(operation: &Operation) -> Option<&'static Operation> {
 /// The text of the catalog of `document`, which is empty if that is of no use.
 fn catalog(document: &Value) -> String {
     survey::catalog(document).map(|catalog| catalog.text()).unwrap_or_default()
+}
+
+/// The [`catalog`] of the text `written`, which has this hash. The last one is remembered, for callers with no cache.
+fn surveyed(hash: &str, written: &str) -> String {
+    static LAST: Mutex<(String, String)> = Mutex::new((String::new(), String::new()));
+    let mut last = locked(&LAST);
+    if last.0 != hash {
+        *last = (hash.into(), serde_json::from_str(written).map(|document| catalog(&document)).unwrap_or_default());
+    }
+    last.1.clone()
 }
 
 /// What the folder `cache` holds, unless it is damaged, or another build of this client wrote it.

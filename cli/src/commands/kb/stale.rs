@@ -18,7 +18,7 @@ pub async fn list(cx: &Context, args: args::KbStale) -> Result<View> {
         return Err(error.with_fix("give a row its evidence again with `beakr kb edit-rows`"));
     }
     let mut lines = Vec::new();
-    for line in cards::stale(cx.beakr().await?, args.project.as_deref()).await? {
+    for line in cards::stale_at(cx.beakr().await?, &cx.installation().await?, args.project.as_deref()).await? {
         if !args.confirm || !confirm(cx, &line).await? {
             lines.push(line);
         }

@@ -24,7 +24,7 @@ pub use self::{
     reading::{FileEntry, LineMatch},
     rows::{CardRow, Row, Table, link_target, table_header, table_line},
     sections::{Section, read_page, section_id, split_heading, write_page, write_section},
-    stale::{StaleBatch, StaleLine, stale, stale_batch},
+    stale::{StaleBatch, StaleLine, stale, stale_at, stale_batch},
 };
 pub(crate) use self::{
     editing::{citation, source_rows},

@@ -99,7 +99,12 @@ pub struct StaleBatch {
 
 /// Every stale line of one project, or of the pages that are listed with none, in the order of the pages.
 pub async fn stale(beakr: &Beakr, project_id: Option<&str>) -> Result<Vec<StaleLine>> {
-    let call = pages_to_check(beakr, &Installation::load(beakr, None).await, project_id);
+    stale_at(beakr, &Installation::load(beakr, None).await, project_id).await
+}
+
+/// As [`stale`], for a caller that knows the installation already.
+pub async fn stale_at(beakr: &Beakr, installation: &Installation, project_id: Option<&str>) -> Result<Vec<StaleLine>> {
+    let call = pages_to_check(beakr, installation, project_id);
     on_pages(beakr, beakr.transport().rows(call.with("limit", 200)).all().await?).await
 }
 
