@@ -53,7 +53,7 @@ fn main() {
         ("run", emitted::uncompiled),
     ];
     let wanted: Vec<_> = env::args().skip(1).collect();
-    println!("| Work | beakr | Peer | Result |\n---|---|---|---|");
+    println!("| Work | beakr | Peer | Result |\n|---|---|---|---|");
     for (_, benchmark) in
         benchmarks.iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|word| word == name))
     {
